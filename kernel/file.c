@@ -97,10 +97,10 @@ int skua_file_open(struct drm_device *drm, struct drm_file *drm_file)
 		file->groups[engine].client_id = file->id;
 	}
 	file->groups[DRM_SKUA_ENGINE_COMPUTE].engine = &sdev->info.graphics;
-	/* Measured under NVIDIA's driver: the first is best for uploads, the third within VRAM. */
+	/* Measured under NVIDIA's driver: the first two are the fastest pair across PCIe. */
 	file->groups[DRM_SKUA_ENGINE_UPLOAD].engine = &sdev->info.copy_engines[0];
 	file->groups[DRM_SKUA_ENGINE_COPY].engine =
-		&sdev->info.copy_engines[min(2U, sdev->info.copy_engine_count - 1)];
+		&sdev->info.copy_engines[min(1U, sdev->info.copy_engine_count - 1)];
 
 	mutex_lock(&sdev->files->lock);
 	list_add_tail(&file->link, &sdev->files->open);

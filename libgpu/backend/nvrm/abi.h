@@ -42,7 +42,7 @@
 #define RM_ENGINE_COMPUTE 1
 #define RM_ENGINE_COPY0 9 /* shares the compute engine's run list */
 #define RM_ENGINE_COPY2 11 /* the first with a run list of its own */
-#define RM_ENGINE_COPY4 13 /* measured: the fastest within VRAM, but 5% slower for uploads */
+#define RM_ENGINE_COPY3 12
 
 /* Escapes */
 

@@ -9,12 +9,13 @@
 
 static_assert(NVRM_MAX_QUEUES * RM_USERD_BYTES <= BACKEND_BIG_PAGE_BYTES, "one page holds all");
 
+/* Measured: the wide engine 4 is slower than these across PCIe, when both directions run. */
 static const struct {
 	uint32_t channel;
 	uint32_t copy_object;
 } engine_types[BACKEND_ENGINES] = {
 	[BACKEND_ENGINE_COMPUTE] = { RM_ENGINE_COMPUTE, RM_ENGINE_COPY0 },
-	[BACKEND_ENGINE_COPY] = { RM_ENGINE_COPY4, RM_ENGINE_COPY4 },
+	[BACKEND_ENGINE_COPY] = { RM_ENGINE_COPY3, RM_ENGINE_COPY3 },
 	[BACKEND_ENGINE_UPLOAD] = { RM_ENGINE_COPY2, RM_ENGINE_COPY2 },
 };
 
