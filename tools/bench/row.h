@@ -11,7 +11,7 @@
 #define GIB ((size_t)1 << 30)
 
 #define MAX_SIDES 2
-#define MAX_ROUNDS 31
+#define MAX_ROUNDS 201
 
 enum unit {
 	UNIT_MS,

@@ -35,8 +35,9 @@ const struct row table_rows[] = {
 	  UNIT_GB_PER_S, &copy_ops, { 11, 1, GIB }, { 3, 1, MIB } },
 	{ "d2h_pinned_1g", "the same from the device",
 	  UNIT_GB_PER_S, &copy_ops, { 11, 1, GIB }, { 3, 1, MIB }, COPY_TO_HOST },
+	/* On a shared host, single rounds of either side differ by up to a quarter. */
 	{ "duplex_pinned_1g", "both at once on two streams, in all",
-	  UNIT_GB_PER_S, &duplex_ops, { 9, 2, GIB }, { 3, 2, MIB } },
+	  UNIT_GB_PER_S, &duplex_ops, { 201, 2, GIB }, { 3, 2, MIB } },
 	{ "h2d_pageable_1g", "copy 1 GiB from malloc() to the device, and wait",
 	  UNIT_GB_PER_S, &copy_ops, { 3, 1, GIB }, { 3, 1, MIB }, COPY_PAGEABLE },
 	{ "d2h_pageable_1g", "the same from the device",
