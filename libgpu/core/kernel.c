@@ -24,7 +24,7 @@ static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
 							 info->banks[i].size_bytes };
 	}
 	hw->banks[BANK_LAUNCH].size_bytes = info->param_offset + info->param_bytes;
-	device->chip->prepare_qmd(hw);
+	launch_prepare(hw);
 }
 
 void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,

@@ -56,21 +56,49 @@ static inline void set64(uint32_t *bank, uint32_t offset, uint64_t value)
 	set32(bank, offset + 4, upper_32_bits(value));
 }
 
-static void set_shape(uint32_t *bank, const struct hw_launch *launch)
+static inline void set_cluster(uint32_t *bank, const uint32_t size[3])
 {
 	for (uint32_t axis = 0; axis < 3; axis++) {
-		uint32_t size = launch_cluster_size(launch, axis);
+		set32(bank, BANK0_CLUSTER_SIZE + 4 * axis, size[axis]);
+		memcpy(&bank[BANK0_CLUSTER_SIZE_INVERSE / 4 + axis], &inverses[size[axis]],
+		       sizeof(float));
+	}
+	set32(bank, BANK0_BLOCKS_PER_CLUSTER, size[0] * size[1] * size[2]);
+}
 
+void bank0_sm90_prepare(void *out, const struct hw_kernel *kernel)
+{
+	const struct hw_context *context = kernel->context;
+	uint32_t *bank = out;
+
+	set_cluster(bank, (uint32_t[]){ 1, 1, 1 });
+	set32(bank, BANK0_CLUSTER_SHARED_BYTES, 16 * MIB);
+	set32(bank, BANK0_SM_COUNT, context->sm_count);
+
+	set64(bank, BANK0_SHARED_WINDOW, context->shared_window_va);
+	set32(bank, BANK0_SHARED_WINDOW_HIGH, upper_32_bits(context->shared_window_va));
+	set32(bank, BANK0_RESERVED_SHARED_BYTES, context->chip->reserved_shared_bytes);
+	set32(bank, BANK0_RESERVED_SHARED_USED, RESERVED_SHARED_USED_BYTES);
+	set64(bank, BANK0_LOCAL_WINDOW, context->local_window_va);
+	set32(bank, BANK0_STACK_TOP, context->chip->stack_top);
+
+	set64(bank, BANK0_KERNEL_ADDRESS, kernel->code_va);
+	set64(bank, BANK0_VARIABLES_ADDRESS, kernel->banks[BANK_VARIABLES].va);
+}
+
+static void set_shape(uint32_t *bank, const struct hw_launch *launch)
+{
+#pragma GCC unroll 3
+	for (uint32_t axis = 0; axis < 3; axis++) {
 		set32(bank, BANK0_BLOCK + 4 * axis, launch->block[axis]);
 		set32(bank, BANK0_GRID + 4 * axis, launch->grid[axis]);
-		set32(bank, BANK0_CLUSTER_SIZE + 4 * axis, size);
-		memcpy(&bank[BANK0_CLUSTER_SIZE_INVERSE / 4 + axis], &inverses[size],
-		       sizeof(float));
 		set32(bank, BANK0_GRID_IN_CLUSTERS + 4 * axis,
 		      launch_grid_in_clusters(launch, axis));
 	}
-	set32(bank, BANK0_HAS_CLUSTERS, !!launch->cluster[0]);
-	set32(bank, BANK0_BLOCKS_PER_CLUSTER, launch_cluster_blocks(launch));
+	if (launch->cluster[0]) {
+		set32(bank, BANK0_HAS_CLUSTERS, 1);
+		set_cluster(bank, launch->cluster);
+	}
 	if (launch->cooperative) {
 		set32(bank, BANK0_IS_COOPERATIVE, 1);
 		set32(bank, BANK0_GRID_BARRIER_HIGH, upper_32_bits(launch_barrier_va(launch)));
@@ -78,31 +106,18 @@ static void set_shape(uint32_t *bank, const struct hw_launch *launch)
 	}
 }
 
-void bank0_sm90_encode(void *out, const struct hw_launch *launch)
+void bank0_sm90_encode(void *restrict out, const struct hw_launch *restrict launch)
 {
 	const struct hw_kernel *kernel = launch->kernel;
-	const struct hw_context *context = kernel->context;
 	uint64_t own_va = launch->image_va + LAUNCH_BANK0_OFFSET;
 	uint64_t params_va = own_va + kernel->param_offset;
 	uint32_t *bank = out;
 
 	set_shape(bank, launch);
-	set32(bank, BANK0_CLUSTER_SHARED_BYTES, 16 * MIB);
 	set64(bank, BANK0_GRID_ID, launch->grid_id);
-	set32(bank, BANK0_SM_COUNT, context->sm_count);
-
-	set64(bank, BANK0_SHARED_WINDOW, context->shared_window_va);
-	set32(bank, BANK0_SHARED_WINDOW_HIGH, upper_32_bits(context->shared_window_va));
-	set32(bank, BANK0_RESERVED_SHARED_BYTES, context->chip->reserved_shared_bytes);
-	set32(bank, BANK0_RESERVED_SHARED_USED, RESERVED_SHARED_USED_BYTES);
 	set32(bank, BANK0_DYNAMIC_SHARED_BYTES, launch->dynamic_shared_bytes);
 	set32(bank, BANK0_SHARED_END, kernel->shared_bytes + launch->dynamic_shared_bytes);
-	set64(bank, BANK0_LOCAL_WINDOW, context->local_window_va);
-	set32(bank, BANK0_STACK_TOP, context->chip->stack_top);
-
-	set64(bank, BANK0_KERNEL_ADDRESS, kernel->code_va);
 	set64(bank, BANK0_OWN_ADDRESS, own_va);
-	set64(bank, BANK0_VARIABLES_ADDRESS, kernel->banks[BANK_VARIABLES].va);
 	set64(bank, BANK0_PARAMS_ADDRESS, params_va);
 	set64(bank, BANK0_PARAMS_END_ADDRESS, params_va + kernel->param_bytes);
 }

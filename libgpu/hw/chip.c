@@ -47,8 +47,8 @@ static const struct chip gh100 = {
 	.max_param_bytes = 32764,
 
 	.bank0_header_bytes = BANK0_SM90_HEADER_BYTES,
+	.prepare_bank0 = bank0_sm90_prepare,
 	.encode_bank0 = bank0_sm90_encode,
-	.qmd_bytes = QMD_BYTES,
 	.prepare_qmd = qmd_v4_prepare,
 	.encode_qmd = qmd_v4_encode,
 	.link_qmd = qmd_v4_link,

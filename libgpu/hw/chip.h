@@ -37,10 +37,10 @@ struct chip {
 	uint32_t max_local_bytes;
 	uint32_t max_param_bytes;
 
-	uint32_t bank0_header_bytes; /* what encode_bank0() fills in; parameters follow */
+	uint32_t bank0_header_bytes; /* parameters follow */
+	void (*prepare_bank0)(void *bank0, const struct hw_kernel *kernel);
 	void (*encode_bank0)(void *bank0, const struct hw_launch *launch);
-	uint32_t qmd_bytes;
-	void (*prepare_qmd)(struct hw_kernel *kernel);
+	void (*prepare_qmd)(void *qmd, const struct hw_kernel *kernel);
 	void (*encode_qmd)(void *qmd, const struct hw_launch *launch);
 	void (*link_qmd)(void *qmd, uint64_t next_image_va);
 };

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "hw/push.h"
+#include "util/barrier.h"
 
 #define QMD_BYTES 384
 #define QMD_ALIGN 256
@@ -20,6 +21,7 @@
 
 /* A launch's image is its descriptor, constant bank 0 and, if cooperative, its barrier. */
 #define LAUNCH_BANK0_OFFSET QMD_BYTES
+#define LAUNCH_HEAD_BYTES (LAUNCH_BANK0_OFFSET + BANK0_SM90_HEADER_BYTES)
 #define LAUNCH_IMAGE_MAX_BYTES (34 * 1024)
 
 struct chip;
@@ -48,7 +50,10 @@ struct hw_kernel {
 	uint32_t param_bytes;
 	uint32_t warps_per_sm; /* as its registers allow */
 	struct hw_bank banks[CONSTANT_BANKS]; /* bank 0's address is the launch's */
-	uint64_t qmd[QMD_BYTES / 8]; /* filled by the chip's prepare_qmd() */
+
+	/* From launch_prepare(). */
+	uint32_t image_bytes; /* without a cooperative grid's barrier */
+	uint64_t head[LAUNCH_HEAD_BYTES / 8]; /* what every image starts from */
 };
 
 struct hw_launch {
@@ -66,11 +71,6 @@ struct hw_launch {
 	struct release release; /* at address zero for none */
 };
 
-static inline uint32_t launch_cluster_size(const struct hw_launch *launch, uint32_t axis)
-{
-	return launch->cluster[axis] ? launch->cluster[axis] : 1;
-}
-
 static inline uint32_t launch_cluster_blocks(const struct hw_launch *launch)
 {
 	return launch->cluster[0] ? launch->cluster[0] * launch->cluster[1] * launch->cluster[2] :
@@ -84,16 +84,27 @@ static inline uint32_t launch_grid_in_clusters(const struct hw_launch *launch, u
 }
 
 /* In whole cache lines. */
-uint32_t launch_image_bytes(const struct hw_launch *launch);
-uint64_t launch_barrier_va(const struct hw_launch *launch);
+static inline uint32_t launch_image_bytes(const struct hw_launch *launch)
+{
+	return launch->kernel->image_bytes + (launch->cooperative ? LINE_BYTES : 0);
+}
+
+static inline uint64_t launch_barrier_va(const struct hw_launch *launch)
+{
+	return launch->image_va + launch->kernel->image_bytes;
+}
+
+/* Encodes what the kernel's launches share. */
+void launch_prepare(struct hw_kernel *kernel);
 /* Writes all of the image but the parameters, and returns their place. */
 void *launch_encode(void *image, const struct hw_launch *launch);
 
-void qmd_v4_prepare(struct hw_kernel *kernel);
-/* Adds the launch to a copy of its kernel's descriptor. */
-void qmd_v4_encode(void *out, const struct hw_launch *launch);
+/* Preparing adds a kernel to zeroed memory, and encoding adds a launch to a copy of that. */
+void qmd_v4_prepare(void *out, const struct hw_kernel *kernel);
+void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch);
 /* Sets next_image_va in an encoded descriptor. It only writes, so that may be in VRAM. */
 void qmd_v4_link(void *qmd, uint64_t next_image_va);
-void bank0_sm90_encode(void *out, const struct hw_launch *launch);
+void bank0_sm90_prepare(void *out, const struct hw_kernel *kernel);
+void bank0_sm90_encode(void *restrict out, const struct hw_launch *restrict launch);
 
 #endif

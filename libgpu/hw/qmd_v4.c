@@ -71,9 +71,9 @@ static inline void qmd_set(uint64_t *qmd, uint32_t first_bit, uint64_t value)
 	qmd[first_bit / 64] |= value << first_bit % 64;
 }
 
-static uint32_t shared_config(const struct hw_kernel *kernel, uint64_t bytes)
+static uint32_t shared_config(uint32_t split_bytes)
 {
-	return chip_shared_split_bytes(kernel->context->chip, bytes) / (4 * KIB) + 1;
+	return split_bytes / (4 * KIB) + 1;
 }
 
 static uint32_t resident_blocks(const struct hw_launch *launch)
@@ -85,11 +85,10 @@ static uint32_t resident_blocks(const struct hw_launch *launch)
 		       launch->kernel->context->chip->blocks_per_sm);
 }
 
-void qmd_v4_prepare(struct hw_kernel *kernel)
+void qmd_v4_prepare(void *out, const struct hw_kernel *kernel)
 {
-	uint64_t *qmd = kernel->qmd;
+	uint64_t *qmd = out;
 
-	memset(kernel->qmd, 0, sizeof(kernel->qmd));
 	qmd_set(qmd, QMD_MAJOR_VERSION, 4);
 	qmd_set(qmd, QMD_SASS_VERSION, QMD_SASS_SM90);
 	qmd_set(qmd, QMD_NO_CALL_LIMIT, 1);
@@ -157,6 +156,7 @@ static void set_grid(uint64_t *qmd, const struct hw_launch *launch)
 {
 	uint32_t type = QMD_TYPE_GRID;
 
+#pragma GCC unroll 3
 	for (uint32_t axis = 0; axis < 3; axis++) {
 		uint32_t size = launch_grid_in_clusters(launch, axis);
 
@@ -176,19 +176,22 @@ static void set_grid(uint64_t *qmd, const struct hw_launch *launch)
 static void set_shared_memory(uint64_t *qmd, const struct hw_launch *launch)
 {
 	const struct hw_kernel *kernel = launch->kernel;
+	const struct chip *chip = kernel->context->chip;
 	uint64_t block_bytes =
 		align_up(kernel->shared_bytes + launch->dynamic_shared_bytes, QMD_SHARED_ALIGN);
 	uint32_t carveout = launch->shared_carveout_bytes;
-	uint32_t config = shared_config(kernel, carveout ? max_u64(carveout, block_bytes) :
-							   block_bytes * resident_blocks(launch));
+	uint64_t wanted_bytes =
+		carveout ? max_u64(carveout, block_bytes) : block_bytes * resident_blocks(launch);
+	uint32_t config = shared_config(chip_shared_split_bytes(chip, wanted_bytes));
 
 	qmd_set(qmd, QMD_SHARED_BYTES, block_bytes);
 	qmd_set(qmd, QMD_MIN_SHARED_CONFIG, config);
 	qmd_set(qmd, QMD_TARGET_SHARED_CONFIG, config);
-	qmd_set(qmd, QMD_MAX_SHARED_CONFIG, carveout ? config : shared_config(kernel, UINT64_MAX));
+	qmd_set(qmd, QMD_MAX_SHARED_CONFIG,
+		carveout ? config : shared_config(chip->shared_bytes_per_sm));
 }
 
-void qmd_v4_encode(void *out, const struct hw_launch *launch)
+void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch)
 {
 	uint64_t *qmd = out;
 
