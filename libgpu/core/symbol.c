@@ -109,25 +109,21 @@ int module_find_function(const struct gpu_module *module, const char *name,
 	return fail(-ENOENT, "the module has no function %s", name);
 }
 
-static const struct cubin_function *function_at(const struct cubin *cubin, uint64_t offset)
-{
-	for (uint32_t i = 0; i < cubin->function_count; i++) {
-		const struct cubin_function *function = &cubin->functions[i];
-
-		if (offset - function->range.offset < function->range.size_bytes)
-			return function;
-	}
-	return NULL;
-}
-
-static const struct gpu_module *module_with_code(struct gpu_device *device, uint64_t va)
+static const struct cubin_function *function_at(struct gpu_device *device, uint64_t va,
+						const struct gpu_module **module_out)
 {
 	for (struct list *link = device->modules.next; link != &device->modules;
 	     link = link->next) {
 		const struct gpu_module *module = container_of(link, struct gpu_module, link);
 
-		if (function_at(&module->cubin, va - module->image->va))
-			return module;
+		*module_out = module;
+		for (uint32_t i = 0; i < module->cubin.function_count; i++) {
+			const struct cubin_function *function = &module->cubin.functions[i];
+
+			if (va - module->image->va - function->range.offset <
+			    function->range.size_bytes)
+				return function;
+		}
 	}
 	return NULL;
 }
@@ -135,12 +131,11 @@ static const struct gpu_module *module_with_code(struct gpu_device *device, uint
 bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_out,
 		      uint64_t *offset_out)
 {
-	const struct gpu_module *module = module_with_code(device, va);
-	const struct cubin_function *function;
+	const struct gpu_module *module;
+	const struct cubin_function *function = function_at(device, va, &module);
 
-	if (!module)
+	if (!function)
 		return false;
-	function = function_at(&module->cubin, va - module->image->va);
 	*name_out = function->name;
 	*offset_out = va - module->image->va - function->range.offset;
 	return true;
@@ -148,10 +143,10 @@ bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_
 
 bool module_has_trap_at(struct gpu_device *device, uint64_t va)
 {
-	const struct gpu_module *module = module_with_code(device, va);
+	const struct gpu_module *module;
 	uint16_t opcode;
 
-	if (!module || va % sizeof(opcode))
+	if (!function_at(device, va, &module) || va % sizeof(opcode))
 		return false;
 	memcpy(&opcode, (const char *)module->image->cpu + (va - module->image->va),
 	       sizeof(opcode));

@@ -30,6 +30,13 @@ int nvrm_status(struct backend_device *base, struct backend_fault *fault_out)
 	return nvrm_explain_fault(device, error_notifier(device)->xid, fault_out);
 }
 
+static void nap(uint64_t waited_ns, uint64_t left_ns)
+{
+	uint64_t nap_ns = min_u64(min_u64(waited_ns / NAP_DIVISOR, NAP_MAX_NS), left_ns);
+
+	nanosleep(&(struct timespec){ .tv_nsec = (long)nap_ns }, NULL);
+}
+
 /*
  * Naps, not an interrupt: that would have to be queued with the work, before anyone knows that the
  * wait will be long, and so would tax every short one.
@@ -40,15 +47,10 @@ void nvrm_sleep(struct backend_device *base, struct backend_memory *memory, cons
 	uint64_t start_ns = clock_now_ns(), now_ns = start_ns;
 
 	while (semaphore_load(word) < value && !faulted(to_nvrm(base)) && now_ns < deadline_ns) {
-		uint64_t nap_ns = (now_ns - start_ns) / NAP_DIVISOR;
-		struct timespec nap = {
-			.tv_nsec = (long)min_u64(min_u64(nap_ns, NAP_MAX_NS), deadline_ns - now_ns),
-		};
-
 		if (now_ns - start_ns < SPIN_NS)
 			cpu_relax();
 		else
-			nanosleep(&nap, NULL);
+			nap(now_ns - start_ns, deadline_ns - now_ns);
 		now_ns = clock_now_ns();
 	}
 }
