@@ -88,13 +88,15 @@ static unsigned int helpers_for(struct gpu_device *device, uint64_t whole_bytes)
 void move_in_host_memory(struct gpu_device *device, const struct transfer *part,
 			 uint64_t whole_bytes, bool more_follows)
 {
-	struct host_move move = { part,
-				  whole_bytes >= PAST_CACHE_MIN_BYTES ? bulk_store : copy_row };
+	unsigned int helpers = helpers_for(device, whole_bytes);
+	/* With helpers, cached lines would only pass from one core to another. */
+	bool is_past_cache = helpers || whole_bytes >= PAST_CACHE_MIN_BYTES;
+	struct host_move move = { part, is_past_cache ? bulk_store : copy_row };
 	struct crew_job job = {
 		.run = run_task,
 		.context = &move,
 		.tasks = align_up(transfer_bytes(part), TASK_BYTES) / TASK_BYTES,
-		.helpers = helpers_for(device, whole_bytes),
+		.helpers = helpers,
 		.more_follows = more_follows,
 	};
 

@@ -4,9 +4,11 @@
 
 #define SMALL_SLAB_BYTES (256 * KIB)
 #define LARGE_SLAB_BYTES (4 * MIB)
+#define LARGE_COPY_MIN_BYTES (2 * MIB)
 /* Nothing overlaps the first piece or the last, so even a short copy has several. */
-#define MIN_PIECES 8
-#define PIECE_UNIT_BYTES (64 * KIB)
+#define WANTED_PIECES 4
+/* Measured: smaller pieces cost more as commands than they gain by overlapping. */
+#define PIECE_UNIT_BYTES (128 * KIB)
 
 struct pipeline {
 	struct gpu_stream *stream;
@@ -54,11 +56,11 @@ static int grow_slabs(struct gpu_device *device, struct staging *staging, uint64
 }
 
 /* Large slabs take milliseconds to pin, and small ones do if that fails. */
-static int prepare_slabs(struct gpu_device *device, struct staging *staging, uint64_t piece_bytes)
+static int prepare_slabs(struct gpu_device *device, struct staging *staging, uint64_t whole_bytes)
 {
-	if (piece_bytes <= slab_bytes(staging))
+	if (slab_bytes(staging) == LARGE_SLAB_BYTES)
 		return 0;
-	if (piece_bytes > SMALL_SLAB_BYTES && !grow_slabs(device, staging, LARGE_SLAB_BYTES))
+	if (whole_bytes >= LARGE_COPY_MIN_BYTES && !grow_slabs(device, staging, LARGE_SLAB_BYTES))
 		return 0;
 	return staging->buffer ? 0 : grow_slabs(device, staging, SMALL_SLAB_BYTES);
 }
@@ -174,8 +176,8 @@ static int prepare(struct pipeline *pipeline, struct gpu_stream *stream,
 	struct staging *staging = &stream->queue->staging;
 	uint64_t whole_bytes = transfer_bytes(transfer);
 	uint64_t piece_bytes =
-		min_u64(align_up(whole_bytes / MIN_PIECES + 1, PIECE_UNIT_BYTES), LARGE_SLAB_BYTES);
-	int ret = prepare_slabs(stream->device, staging, piece_bytes);
+		align_up(whole_bytes, WANTED_PIECES * PIECE_UNIT_BYTES) / WANTED_PIECES;
+	int ret = prepare_slabs(stream->device, staging, whole_bytes);
 
 	*pipeline = (struct pipeline){ stream, staging, transfer, whole_bytes };
 	pipeline->limit = (struct piece_limit){ min_u64(piece_bytes, slab_bytes(staging)),

@@ -8,7 +8,7 @@
 #define CPU_STORE_BYTES (16 * KIB)
 #define KERNEL_BYTES (64 * KIB)
 #define INLINE_BYTES (64 * KIB)
-#define PIECE_BYTES (64 * KIB)
+#define PIECE_BYTES (128 * KIB)
 #define THREADS_BYTES MIB
 #define LARGE_SLABS_BYTES (2 * MIB)
 #define PAST_CACHE_BYTES (4 * MIB)
@@ -248,7 +248,7 @@ static const struct edge writers[] = {
 	{ PINNED, DEVICE, 2 * CPU_STORE_BYTES },
 	{ PAGEABLE, DEVICE, 4 * KIB },
 	{ PAGEABLE, DEVICE_UNMAPPED, 4 * KIB },
-	{ PAGEABLE, DEVICE, 8 * PIECE_BYTES },
+	{ PAGEABLE, DEVICE, 4 * PIECE_BYTES },
 	{ DEVICE, DEVICE, 4 * KIB },
 	{ DEVICE, DEVICE, KERNEL_BYTES },
 	{ .dst = DEVICE, 4 * KIB, true },

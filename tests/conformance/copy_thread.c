@@ -10,6 +10,8 @@
 #define THREAD_NAME "gpu-copy"
 /* Enough for every thread that these tests allow. */
 #define COPY_BYTES (2 * MIB + 77)
+/* More than the library can stage at once, so that an upload has to wait. */
+#define BEYOND_SLABS_BYTES (16 * MIB + 77)
 #define CALLERS 3
 
 struct census {
@@ -183,19 +185,19 @@ static void copy_to_untouched_pages(void)
 
 static void copy_that_timed_out_can_be_repeated(void)
 {
-	struct mirror device = mirror_random(DEVICE, COPY_BYTES);
-	struct mirror host = mirror_random(PAGEABLE, COPY_BYTES);
+	struct mirror device = mirror_random(DEVICE, BEYOND_SLABS_BYTES);
+	struct mirror host = mirror_random(PAGEABLE, BEYOND_SLABS_BYTES);
 	struct gate *gate = gate_hold(fx.stream);
 
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_STALL_TIMEOUT_NS, MILLISECOND_NS));
-	assert_refused(gpu_copy_from_host(fx.stream, device.address, host.host, COPY_BYTES),
+	assert_refused(gpu_copy_from_host(fx.stream, device.address, host.host, BEYOND_SLABS_BYTES),
 		       -ETIMEDOUT, TIMED_OUT);
-	assert_refused(gpu_copy_to_host(fx.stream, host.host, device.address, COPY_BYTES),
+	assert_refused(gpu_copy_to_host(fx.stream, host.host, device.address, BEYOND_SLABS_BYTES),
 		       -ETIMEDOUT, TIMED_OUT);
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_STALL_TIMEOUT_NS, fx.timeout_ns));
 	gate_open(gate);
 	mirror_check(&host, "after a copy that timed out");
-	mirror_copy(&device, 0, &host, 0, COPY_BYTES);
+	mirror_copy(&device, 0, &host, 0, BEYOND_SLABS_BYTES);
 	mirror_check(&device, "after the copy was repeated");
 }
 
