@@ -236,11 +236,6 @@ int cuGraphInstantiateWithFlags(void **executable_out, void *graph, unsigned lon
 	return 0;
 }
 
-int cuGraphUpload(void *executable, void *stream)
-{
-	return 0;
-}
-
 int cuGraphLaunch(void *executable, void *stream)
 {
 	if (has_flaw("fault_in_graph"))

@@ -21,7 +21,6 @@ UNITS = {
     "launch_stream": "us",
     "launch_threads": "us",
     "graph_build": "us",
-    "graph_build_lazy": "us",
     "graph_replay": "us",
     "h2d_4k": "us",
     "d2h_4k": "us",

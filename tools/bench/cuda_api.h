@@ -42,7 +42,6 @@ int cuLaunchKernel(void *function, unsigned int grid_x, unsigned int grid_y, uns
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamEndCapture(void *stream, void **graph_out);
 int cuGraphInstantiateWithFlags(void **executable_out, void *graph, unsigned long long flags);
-int cuGraphUpload(void *executable, void *stream);
 int cuGraphLaunch(void *executable, void *stream);
 int cuGraphExecDestroy(void *executable);
 int cuGraphDestroy(void *graph);

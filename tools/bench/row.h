@@ -44,8 +44,6 @@ struct row_ops {
 #define COPY_PAGEABLE 0x2u /* its CPU time is reported too */
 #define COPY_FILL 0x4u
 #define COPY_WAIT_ONCE 0x8u /* after a sample's last, not after each */
-/* Flag of the graph rows: CUDA leaves the upload to the first replay, which libgpu cannot. */
-#define GRAPH_LAZY 0x10u
 
 struct row {
 	const char *name;

@@ -107,13 +107,11 @@ static struct sample sample_threads(struct side *side, const struct row *row,
 	return (struct sample){ finished_ns - started_ns };
 }
 
-static void build_graph(struct side *side, const struct row *row, const struct work *work)
+static void build_graph(struct side *side, const struct work *work)
 {
 	side->ops->begin_capture(side->stream);
 	lane_record(&side->lanes[0], work->count);
 	side->ops->end_capture(side->stream);
-	if (side->ops->upload_graph && !(row->flags & GRAPH_LAZY))
-		side->ops->upload_graph(side->stream);
 }
 
 static void replay_graph(struct side *side, const struct work *work)
@@ -127,7 +125,7 @@ static struct sample sample_build(struct side *side, const struct row *row, cons
 {
 	struct sample sample = begin_sample(side);
 
-	build_graph(side, row, work);
+	build_graph(side, work);
 	sample = end_sample(side, sample);
 	replay_graph(side, work);
 	lane_check(&side->lanes[0]);
@@ -139,7 +137,7 @@ static void prepare_replay(struct side *side, const struct row *row, const struc
 {
 	side_start(side, 1);
 	side_wake(side);
-	build_graph(side, row, work);
+	build_graph(side, work);
 }
 
 static struct sample sample_replay(struct side *side, const struct row *row,

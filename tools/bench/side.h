@@ -97,8 +97,6 @@ struct side_ops {
 	/* A side has one graph at a time, which can be launched once its capture has ended. */
 	void (*begin_capture)(void *stream);
 	void (*end_capture)(void *stream);
-	/* Optional: starts to put the graph on the device, if ending the capture did not. */
-	void (*upload_graph)(void *stream);
 	void (*launch_graph)(void *stream);
 	void (*destroy_graph)(void);
 };

@@ -19,7 +19,7 @@
 	X(MemcpyDtoHAsync_v2) X(MemcpyDtoDAsync_v2) X(MemsetD32Async) X(LaunchKernel) \
 	X(DeviceGetDefaultMemPool) X(MemPoolSetAttribute) X(MemAllocAsync) X(MemFreeAsync) \
 	X(StreamBeginCapture_v2) X(StreamEndCapture) X(GraphInstantiateWithFlags) \
-	X(GraphUpload) X(GraphLaunch) X(GraphExecDestroy) X(GraphDestroy)
+	X(GraphLaunch) X(GraphExecDestroy) X(GraphDestroy)
 /* clang-format on */
 
 #define DECLARE_CALL(name) __typeof__(&cu##name) name; /* NOLINT(bugprone-macro-parentheses) */
@@ -197,11 +197,6 @@ static void cuda_end_capture(void *stream)
 	CALL(GraphInstantiateWithFlags, &executable_graph, graph, 0);
 }
 
-static void cuda_upload_graph(void *stream)
-{
-	CALL(GraphUpload, executable_graph, stream);
-}
-
 static void cuda_launch_graph(void *stream)
 {
 	CALL(GraphLaunch, executable_graph, stream);
@@ -237,7 +232,6 @@ const struct side_ops cuda_ops = {
 	.wait = cuda_wait,
 	.begin_capture = cuda_begin_capture,
 	.end_capture = cuda_end_capture,
-	.upload_graph = cuda_upload_graph,
 	.launch_graph = cuda_launch_graph,
 	.destroy_graph = cuda_destroy_graph,
 };

@@ -18,7 +18,7 @@ Record = dict[str, Any]
 # The records of each name and size, one from each run.
 Rows = dict[tuple[str, int], list[Record]]
 
-# The least speed-up that the project aims for, or zero for none.
+# The least speed-up that the project aims for.
 TARGETS = {
     "first_kernel": 20,
     "resident_memory": 15,
@@ -27,7 +27,6 @@ TARGETS = {
     "launch_stream": 3,
     "launch_threads": 4,
     "graph_build": 10,
-    "graph_build_lazy": 0,
     "graph_replay": 0.98,
     "h2d_4k": 2,
     "d2h_4k": 1.5,
@@ -115,7 +114,7 @@ def table(rows: Rows) -> Iterator[str]:
             f" | {figure(middle(runs, 'libgpu'))} | {figure(middle(runs, 'cuda'))}"
             f" | **{figure(median(speedups))}**"
             f" | {figure(min(speedups))} to {figure(max(speedups))}"
-            f" | {TARGETS[name] or 'none'}{', **missed**' if is_missed else ''} |"
+            f" | {TARGETS[name]}{', **missed**' if is_missed else ''} |"
         )
         if "libgpu_cpu_ms" in runs[0]:
             ours, theirs = (figure(middle(runs, f"{side[0]}_cpu_ms")) for side in SIDES)
