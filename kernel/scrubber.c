@@ -247,7 +247,8 @@ int skua_scrubber_init(struct skua_device *sdev)
 	skua_vm_init(&scrubber->vm, sdev, SKUA_VM_KERNEL);
 	scrubber->group.vm = &scrubber->vm;
 	/* Users copy on other engines, and should not delay each other's allocations. */
-	scrubber->group.engine = &sdev->info.copy_engines[min(2U, sdev->info.copy_engine_count - 1)];
+	scrubber->group.engine =
+		&sdev->info.copy_engines[min(2U, sdev->info.copy_engine_count - 1)];
 
 	ret = skua_scrubber_start(scrubber);
 	if (ret)
