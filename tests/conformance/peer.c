@@ -36,8 +36,8 @@ static uint64_t peer_poisoned(const struct peer *peer, size_t size_bytes)
 
 static void peer_copy_there_and_back(void)
 {
-	/* The last two have more pieces than there are slabs, and the last needs the large ones. */
-	static const size_t sizes[] = { 1, 4099, MIB + 5, 16 * MIB + 77 };
+	/* The slabs grow for the last two, and the last has more pieces than there are slabs. */
+	static const size_t sizes[] = { 1, 4099, MIB + 5, 32 * MIB + 77 };
 	struct peer peer = open_peer();
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes) - fx.in_guest; i++) {
