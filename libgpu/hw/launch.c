@@ -11,7 +11,6 @@ void launch_prepare(struct hw_kernel *kernel)
 
 	kernel->image_bytes = align_up(
 		LAUNCH_BANK0_OFFSET + kernel->param_offset + kernel->param_bytes, LINE_BYTES);
-	memset(kernel->head, 0, sizeof(kernel->head));
 	chip->prepare_qmd(kernel->head, kernel);
 	chip->prepare_bank0((char *)kernel->head + LAUNCH_BANK0_OFFSET, kernel);
 }

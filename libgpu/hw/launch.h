@@ -94,7 +94,7 @@ static inline uint64_t launch_barrier_va(const struct hw_launch *launch)
 	return launch->image_va + launch->kernel->image_bytes;
 }
 
-/* Encodes what the kernel's launches share. */
+/* Encodes what the kernel's launches share. Its head must be zeroed. */
 void launch_prepare(struct hw_kernel *kernel);
 /* Writes all of the image but the parameters, and returns their place. */
 void *launch_encode(void *image, const struct hw_launch *launch);
