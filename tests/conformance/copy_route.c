@@ -51,6 +51,13 @@ static const struct edge large_edges[] = {
 	{ PINNED, PAGEABLE, PAST_CACHE_BYTES },
 };
 
+/* Helpers store past the cache at any size, so only a lone thread has this edge. */
+static const struct edge lone_thread_edges[] = {
+	{ PAGEABLE, DEVICE, PAST_CACHE_BYTES },
+	{ DEVICE, PAGEABLE, PAST_CACHE_BYTES },
+	{ PINNED, PAGEABLE, PAST_CACHE_BYTES },
+};
+
 static void cross_edge(const struct edge *edge, struct mirror *dst, const struct mirror *src,
 		       size_t size_bytes)
 {
@@ -137,6 +144,12 @@ static void route_edges_of_the_pipeline(void)
 	check_edges(large_edges, ARRAY_SIZE(large_edges), false);
 	if (!fx.in_guest)
 		check_edges(large_edges, ARRAY_SIZE(large_edges), true);
+}
+
+static void route_edges_of_a_lone_thread(void)
+{
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_COPY_THREADS, 1));
+	check_edges(lone_thread_edges, ARRAY_SIZE(lone_thread_edges), false);
 }
 
 /* An idle stream that is capturing takes no shortcut: memory is read and written at each replay. */
@@ -395,6 +408,7 @@ static const struct test tests[] = {
 	TEST(route_edges_on_a_busy_stream),
 	TEST(route_edges_on_copy_channels),
 	TEST(route_edges_of_the_pipeline),
+	TEST(route_edges_of_a_lone_thread),
 	TEST(route_edges_in_a_graph),
 	TEST(route_of_pageable_memory_cannot_be_captured),
 	TEST(route_with_device_memory_full),
