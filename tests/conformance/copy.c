@@ -6,7 +6,7 @@
 #define RAGGED_LENGTHS 36
 #define RAGGED_SLOT_BYTES 64
 /* More pieces than the library has slabs to stage a pageable copy through. */
-#define LARGE_BYTES (32 * MIB + 4099)
+#define LARGE_BYTES (MAX_STAGED_BYTES + 4099)
 
 /* Every length at every offset on each side, with the sides aligned alike and not. */
 static void copy_ragged(struct mirror *dst, const struct mirror *src)

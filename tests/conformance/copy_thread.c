@@ -11,7 +11,7 @@
 /* Enough for every thread that these tests allow. */
 #define COPY_BYTES (2 * MIB + 77)
 /* More than the library can stage at once, so that an upload has to wait. */
-#define BEYOND_SLABS_BYTES (32 * MIB + 77)
+#define BEYOND_SLABS_BYTES (MAX_STAGED_BYTES + 77)
 #define CALLERS 3
 
 struct census {

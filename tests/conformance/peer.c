@@ -37,7 +37,7 @@ static uint64_t peer_poisoned(const struct peer *peer, size_t size_bytes)
 static void peer_copy_there_and_back(void)
 {
 	/* The slabs grow for the last two, and the last has more pieces than there are slabs. */
-	static const size_t sizes[] = { 1, 4099, MIB + 5, 32 * MIB + 77 };
+	static const size_t sizes[] = { 1, 4099, MIB + 5, MAX_STAGED_BYTES + 77 };
 	struct peer peer = open_peer();
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes) - fx.in_guest; i++) {
