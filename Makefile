@@ -12,7 +12,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef \
 	-Wvla -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-# "core/device.h" is under libgpu, "model/model.h" under tools, "harness/harness.h" under tests.
+# "core/device/device.h" is under libgpu, "model/model.h" under tools, "harness/harness.h" under tests.
 ALL_CPPFLAGS = -D_GNU_SOURCE -Ilibgpu/include -iquote libgpu -iquote tools -iquote tests $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -fPIC -pthread $(WARNINGS) $(SANITIZE_FLAGS) $(CFLAGS)
 LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@

@@ -3,7 +3,7 @@
 version_part = $(shell sed -n 's/^.define GPU_VERSION_$(1) //p' libgpu/include/gpu.h)
 VERSION := $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
 
-LIBGPU_SOURCES := $(filter-out libgpu/cuda/%,$(wildcard libgpu/*/*.c libgpu/backend/*/*.c))
+LIBGPU_SOURCES := $(filter-out libgpu/cuda/%,$(wildcard libgpu/*/*.c libgpu/*/*/*.c))
 LIBGPU_OBJS := $(call objects,$(LIBGPU_SOURCES)) $(MODEL_OBJS)
 LIBGPU_LDLIBS := -ldrm -lelf -ldl -lm
 DRM_CPPFLAGS := -Iuapi -isystem $(or $(shell pkg-config --variable=includedir libdrm 2>/dev/null),/usr/include)/libdrm

@@ -5,7 +5,7 @@ CUDA_LIB_DIR := $(BUILD)/lib/libgpu-cuda
 LIBCUDA_SO := $(CUDA_LIB_DIR)/libcuda.so.1
 # Each of the two libraries has a copy.
 CUDA_COMMON_OBJS := $(call objects,$(wildcard libgpu/cuda/*.c))
-LIBCUDA_OBJS := $(call objects,$(wildcard libgpu/cuda/driver/*.c)) $(CUDA_COMMON_OBJS)
+LIBCUDA_OBJS := $(call objects,$(wildcard libgpu/cuda/driver/*.c libgpu/cuda/driver/*/*.c)) $(CUDA_COMMON_OBJS)
 
 PRODUCTS += $(LIBCUDA_SO) $(CUDA_LIB_DIR)/libcuda.so
 

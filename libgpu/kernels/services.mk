@@ -7,4 +7,4 @@ $(addprefix $(BUILD)/tests/rebuilt/,$(SERVICE_CUBINS)): libgpu/kernels/services.
 $(addprefix $(BUILD)/tests/rebuilt/,$(SERVICE_CUBINS)): KERNEL_FLAGS := \
 	--keep-device-functions -Xptxas --compile-as-tools-patch
 
-$(call objects,libgpu/core/services.c): $(SERVICE_CUBINS)
+$(call objects,libgpu/core/services/services.c): $(SERVICE_CUBINS)

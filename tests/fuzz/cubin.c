@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "hw/cubin.h"
+#include "elf/cubin.h"
 #include "util/macros.h"
 
 #define GH100_ID 0x180

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "hw/fatbin.h"
+#include "elf/fatbin.h"
 #include "util/macros.h"
 
 /* Lower than the library's limit, for speed. */

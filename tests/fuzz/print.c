@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/print_ring.h"
+#include "core/services/print_ring.h"
 #include "fuzz.h"
 #include "util/macros.h"
 

@@ -5,8 +5,8 @@
 
 #include "common/cli.h"
 #include "dump/dump.h"
-#include "hw/cubin.h"
-#include "hw/fatbin.h"
+#include "elf/cubin.h"
+#include "elf/fatbin.h"
 #include "run/plain_name.h"
 #include "util/error.h"
 

@@ -18,8 +18,9 @@ allowed_for() {
 	libgpu/cuda/runtime/*) echo "$inline|libgpu/cuda/(runtime/|[a-z_]+\.h)" ;;
 	libgpu/cuda/*) echo "$api|$inline|libgpu/cuda/(driver/|[a-z_]+\.h)" ;;
 	libgpu/hw/*) echo "$util|libgpu/hw/" ;;
+	libgpu/elf/*) echo "$util|libgpu/(elf|hw)/" ;;
 	libgpu/kernels/*) echo 'libgpu/kernels/' ;;
-	libgpu/core/*) echo "$api|$util|libgpu/(core/|hw/|kernels/|backend/backend\.h)" ;;
+	libgpu/core/*) echo "$api|$util|libgpu/(core/|elf/|hw/|kernels/|backend/backend\.h)" ;;
 	libgpu/backend/model.c) echo "$api|$util|libgpu/(backend|hw)/|tools/model/" ;;
 	libgpu/backend/drm/*) echo "$api|$util|libgpu/(backend|hw)/|uapi/" ;;
 	libgpu/backend/*) echo "$api|$util|libgpu/(backend|hw)/" ;;

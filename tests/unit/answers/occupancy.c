@@ -3,8 +3,8 @@
 
 /* libgpu has a macro of this name too. */
 #undef fail
-#include "core/buffer.h"
-#include "core/module.h"
+#include "core/memory/buffer.h"
+#include "core/module/module.h"
 
 static struct gpu_kernel kernel;
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "core/arena.h"
-#include "core/region.h"
+#include "core/memory/arena.h"
+#include "core/memory/region.h"
 
 #define PAGE_BYTES (64 * KIB)
 #define PAGES 256

@@ -3,9 +3,9 @@
 
 #include "unit.h"
 
-#include "core/buffer.h"
-#include "core/module.h"
-#include "hw/fatbin.h"
+#include "core/memory/buffer.h"
+#include "core/module/module.h"
+#include "elf/fatbin.h"
 
 #define GH100_ID 0x180
 #define IMAGE_VA 0x7f1234560000ull

@@ -2,7 +2,7 @@
 /* States of printf()'s ring that no kernel can be made to hold still in. */
 #include "unit.h"
 
-#include "core/print_ring.h"
+#include "core/services/print_ring.h"
 
 #define RING_WORDS 16
 #define RECORD_BYTES (UINT64_C(2) * PRINT_WORD_BYTES)

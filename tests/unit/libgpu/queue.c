@@ -2,7 +2,7 @@
 /* What a stream's calls do inside, on the model. */
 #include "unit.h"
 
-#include "core/stream.h"
+#include "core/stream/stream.h"
 #include "util/clock.h"
 
 #define TIMEOUT_NS (60 * NSEC_PER_SEC)

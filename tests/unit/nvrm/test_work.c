@@ -8,7 +8,7 @@
 
 /* libgpu has a macro of this name too. */
 #undef fail
-#include "core/device.h"
+#include "core/device/device.h"
 
 /* Each has a compute channel and, unless it is alone, a copy channel. */
 #define QUEUES 16

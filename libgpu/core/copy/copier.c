@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "core/copy/copier.h"
+#include "core/module/module.h"
+#include "util/embed.h"
+
+EMBED_FILE(copy_cubin, "libgpu/kernels/copy.cubin");
+
+int copier_init(struct gpu_device *device)
+{
+	struct copier *copier = calloc(1, sizeof(*copier));
+
+	if (!copier)
+		return fail_no_memory();
+	crew_init(&copier->crew);
+	pthread_mutex_init(&copier->load_lock, NULL);
+	device->copier = copier;
+	return 0;
+}
+
+void copier_release(struct gpu_device *device)
+{
+	struct copier *copier = device->copier;
+
+	if (!copier)
+		return;
+	crew_fini(&copier->crew);
+	pthread_mutex_destroy(&copier->load_lock);
+	free(copier);
+}
+
+static int load_kernels(struct gpu_device *device, struct copier *copier)
+{
+	size_t size_bytes = (uintptr_t)copy_cubin_end - (uintptr_t)copy_cubin_start;
+	struct gpu_module *module;
+	int ret = module_load_builtin(device, copy_cubin_start, size_bytes, &module);
+
+	if (!ret)
+		ret = gpu_module_find_kernel(module, "libgpu_copy", &copier->copy_kernel);
+	return ret ? ret : gpu_module_find_kernel(module, "libgpu_fill", &copier->fill_kernel);
+}
+
+bool copier_load_kernels(struct gpu_device *device)
+{
+	struct copier *copier = device->copier;
+
+	if (atomic_load(&copier->is_loaded))
+		return true;
+	pthread_mutex_lock(&copier->load_lock);
+	if (!atomic_load(&copier->is_loaded))
+		atomic_store(&copier->is_loaded, !load_kernels(device, copier));
+	pthread_mutex_unlock(&copier->load_lock);
+	return atomic_load(&copier->is_loaded);
+}

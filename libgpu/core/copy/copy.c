@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: MIT
+/* The public copies and fills, and their checks. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/copy/route.h"
+
+/* How far a side reaches, from the start of its first row to the end of its last. */
+static int check_pitches(const struct transfer *transfer, struct side *side, const char *name,
+			 uint64_t *span_out)
+{
+	const struct {
+		uint64_t count;
+		uint64_t *pitch;
+		const char *name;
+	} axes[] = {
+		{ transfer->rows, &side->row_pitch, "row" },
+		{ transfer->slices, &side->slice_pitch, "slice" },
+	};
+	uint64_t span = transfer->width, before_last;
+
+	for (size_t i = 0; i < ARRAY_SIZE(axes); i++) {
+		if (axes[i].count == 1)
+			*axes[i].pitch = 0;
+		else if (*axes[i].pitch < span)
+			return fail(-EINVAL,
+				    "%s: the %s pitch, %" PRIu64 ", is less than the %" PRIu64
+				    " bytes that a %s spans",
+				    name, axes[i].name, *axes[i].pitch, span, axes[i].name);
+		if (__builtin_mul_overflow(axes[i].count - 1, *axes[i].pitch, &before_last) ||
+		    __builtin_add_overflow(before_last, span, &span))
+			return fail(-EINVAL, "%s: the %ss run past the end of the address space",
+				    name, axes[i].name);
+	}
+	*span_out = span;
+	return 0;
+}
+
+static int place_in_region(struct side *side, const char *name, uint64_t span,
+			   const struct region *region)
+{
+	uint64_t offset = side->va - region->range.va;
+
+	if (!range_fits(offset, span, region->range.size_bytes))
+		return fail(-EINVAL,
+			    "%s: %" PRIu64 " bytes at offset %" PRIu64
+			    " run past the end of an allocation of %" PRIu64,
+			    name, span, offset, region->range.size_bytes);
+	if (region->kind == GPU_MEMORY_HOST || region->kind == GPU_MEMORY_REGISTERED) {
+		side->place = PLACE_PINNED;
+		side->cpu = va_to_pointer(side->va);
+	} else {
+		side->place = PLACE_DEVICE;
+		side->cpu = region->cpu ? (char *)region->cpu + offset : NULL;
+	}
+	return 0;
+}
+
+static int place_address(struct gpu_device *device, struct side *side, const char *name,
+			 uint64_t span)
+{
+	struct region region;
+
+	if (!region_find(&device->regions, (struct va_range){ side->va, 1 }, &region))
+		return fail(-EINVAL,
+			    "%s: address %#" PRIx64
+			    " is in no allocation of device or pinned memory",
+			    name, side->va);
+	return place_in_region(side, name, span, &region);
+}
+
+static int place_pointer(struct gpu_device *device, struct side *side, const char *name,
+			 uint64_t span)
+{
+	struct va_range first_byte = { side->va, 1 };
+	struct region region;
+
+	if (!side->va)
+		return fail_null(name);
+	if (va_ranges_overlap(device->arena.range, first_byte))
+		return fail(-EINVAL, "%s: %#" PRIx64 " is a device address, not host memory", name,
+			    side->va);
+	/* The caller's own memory goes on, pageable, after a registered part of it. */
+	if (region_find(&device->regions, first_byte, &region) &&
+	    (region.kind == GPU_MEMORY_HOST ||
+	     range_fits(side->va - region.range.va, span, region.range.size_bytes)))
+		return place_in_region(side, name, span, &region);
+	if (!range_fits(side->va, span, PTRDIFF_MAX))
+		return fail(-EINVAL, "%s: %" PRIu64 " bytes run past the end of the address space",
+			    name, span);
+	side->place = PLACE_PAGEABLE;
+	side->cpu = va_to_pointer(side->va);
+	return 0;
+}
+
+/* Checks a side, and finds what memory it is in. */
+static int place_side(struct gpu_device *device, const struct transfer *transfer, struct side *side,
+		      const char *name, bool is_pointer)
+{
+	uint64_t span;
+	int ret = check_pitches(transfer, side, name, &span);
+
+	if (ret)
+		return ret;
+	return is_pointer ? place_pointer(device, side, name, span) :
+			    place_address(device, side, name, span);
+}
+
+static struct side side_of(const struct gpu_strided *strided)
+{
+	return (struct side){
+		.va = strided->address,
+		.row_pitch = strided->row_pitch_bytes,
+		.slice_pitch = strided->slice_pitch_bytes,
+	};
+}
+
+static int copy(struct gpu_stream *stream, struct transfer *transfer, uint32_t flags)
+{
+	struct gpu_device *device = stream->device;
+	int ret = 0;
+
+	if (!transfer->width || !transfer->rows || !transfer->slices)
+		return 0;
+	/* A side with an allocation comes first, since it can say more of a wrong size. */
+	if (!(flags & GPU_COPY_TO_HOST))
+		ret = place_side(device, transfer, &transfer->dst, "dst", false);
+	if (!ret)
+		ret = place_side(device, transfer, &transfer->src, "src",
+				 flags & GPU_COPY_FROM_HOST);
+	if (!ret && (flags & GPU_COPY_TO_HOST))
+		ret = place_side(device, transfer, &transfer->dst, "dst", true);
+	if (ret)
+		return ret;
+	if (transfer_overlaps(transfer))
+		return fail(-EINVAL, "dst and src overlap");
+	transfer_simplify(transfer);
+	return route_transfer(stream, transfer);
+}
+
+static int copy_range(struct gpu_stream *stream, uint64_t dst, uint64_t src, uint64_t size_bytes,
+		      uint32_t flags)
+{
+	struct transfer transfer = {
+		.dst.va = dst,
+		.src.va = src,
+		.width = size_bytes,
+		.rows = 1,
+		.slices = 1,
+	};
+	int ret = handle_check(stream);
+
+	return ret ? ret : copy(stream, &transfer, flags);
+}
+
+int gpu_copy(struct gpu_stream *stream, uint64_t dst, uint64_t src, uint64_t size_bytes)
+{
+	return copy_range(stream, dst, src, size_bytes, 0);
+}
+
+int gpu_copy_from_host(struct gpu_stream *stream, uint64_t dst, const void *src, size_t size_bytes)
+{
+	return copy_range(stream, dst, (uintptr_t)src, size_bytes, GPU_COPY_FROM_HOST);
+}
+
+int gpu_copy_to_host(struct gpu_stream *stream, void *dst, uint64_t src, size_t size_bytes)
+{
+	return copy_range(stream, (uintptr_t)dst, src, size_bytes, GPU_COPY_TO_HOST);
+}
+
+/* Holds a stream's later work until another's earlier work is done. */
+static int follow(struct gpu_stream *stream, struct gpu_stream *other)
+{
+	return stream_queue_wait(stream, other->queue,
+				 queue_signal(other->queue, other->last_point));
+}
+
+static int check_peer(struct gpu_stream *stream, const char *name)
+{
+	int ret = stream ? device_check_alive(stream->device) : fail_null(name);
+
+	return ret ? ret : stream_check_not_capturing(stream, "a copy between two streams");
+}
+
+int gpu_copy_peer(struct gpu_stream *dst_stream, uint64_t dst, struct gpu_stream *src_stream,
+		  uint64_t src, uint64_t size_bytes)
+{
+	struct transfer transfer = {
+		.dst.va = dst,
+		.src.va = src,
+		.width = size_bytes,
+		.rows = 1,
+		.slices = 1,
+	};
+	int ret = check_peer(dst_stream, "dst_stream");
+
+	if (!ret)
+		ret = check_peer(src_stream, "src_stream");
+	if (ret || !size_bytes)
+		return ret;
+	ret = place_side(dst_stream->device, &transfer, &transfer.dst, "dst", false);
+	if (!ret)
+		ret = place_side(src_stream->device, &transfer, &transfer.src, "src", false);
+	if (ret)
+		return ret;
+	if (transfer_overlaps(&transfer))
+		return fail(-EINVAL, "dst and src overlap");
+	if (dst_stream->device != src_stream->device)
+		return route_to_peer(dst_stream, src_stream, &transfer);
+
+	ret = follow(dst_stream, src_stream);
+	if (!ret)
+		ret = route_transfer(dst_stream, &transfer);
+	return ret ? ret : follow(src_stream, dst_stream);
+}
+
+int gpu_copy_strided(struct gpu_stream *stream, const struct gpu_copy_desc *desc)
+{
+	struct transfer transfer;
+	int ret = handle_check(stream);
+
+	if (!ret)
+		ret = check_input_struct(desc, sizeof(*desc), "desc");
+	if (!ret)
+		ret = check_flags(desc->flags, GPU_COPY_FROM_HOST | GPU_COPY_TO_HOST);
+	if (ret)
+		return ret;
+	if (desc->flags == (GPU_COPY_FROM_HOST | GPU_COPY_TO_HOST))
+		return fail(-EINVAL,
+			    "the flags make both sides host pointers, but only one may be");
+	transfer = (struct transfer){
+		.dst = side_of(&desc->dst),
+		.src = side_of(&desc->src),
+		.width = desc->width_bytes,
+		.rows = desc->rows,
+		.slices = desc->slices,
+	};
+	return copy(stream, &transfer, desc->flags);
+}
+
+static int read_pattern(struct transfer *transfer, const void *pattern, size_t pattern_bytes)
+{
+	if (!pattern)
+		return fail_null("pattern");
+	if (!pattern_bytes || sizeof(transfer->pattern) % pattern_bytes)
+		return fail(-EINVAL, "a pattern has 1, 2, 4 or 8 bytes, not %zu", pattern_bytes);
+	if (transfer->width % pattern_bytes)
+		return fail(-EINVAL,
+			    "the size, %" PRIu64 ", is not a multiple of the pattern's %zu bytes",
+			    transfer->width, pattern_bytes);
+	for (size_t i = 0; i < sizeof(transfer->pattern); i += pattern_bytes)
+		memcpy((char *)&transfer->pattern + i, pattern, pattern_bytes);
+	return 0;
+}
+
+int gpu_fill_strided(struct gpu_stream *stream, uint64_t dst, uint64_t row_pitch_bytes,
+		     const void *pattern, size_t pattern_bytes, uint64_t width_bytes, uint64_t rows)
+{
+	struct transfer transfer = {
+		.dst = { .va = dst, .row_pitch = row_pitch_bytes },
+		.src.place = PLACE_PATTERN,
+		.width = width_bytes,
+		.rows = rows,
+		.slices = 1,
+	};
+	int ret = handle_check(stream);
+
+	if (!ret)
+		ret = read_pattern(&transfer, pattern, pattern_bytes);
+	if (ret || !width_bytes || !rows)
+		return ret;
+	ret = place_side(stream->device, &transfer, &transfer.dst, "dst", false);
+	if (ret)
+		return ret;
+	transfer_simplify(&transfer);
+	return route_transfer(stream, &transfer);
+}
+
+int gpu_fill(struct gpu_stream *stream, uint64_t dst, const void *pattern, size_t pattern_bytes,
+	     uint64_t size_bytes)
+{
+	return gpu_fill_strided(stream, dst, 0, pattern, pattern_bytes, size_bytes, 1);
+}

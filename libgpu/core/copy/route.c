@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/* The choice of route. docs/copies.md has the measurements behind the sizes. */
+#include "core/copy/copier.h"
+#include "core/copy/route.h"
+#include "core/services/services.h"
+#include "core/debug/trace.h"
+
+#define CPU_STORE_MAX_BYTES (16 * KIB)
+#define CPU_LOAD_MAX_BYTES 256
+#define KERNEL_MIN_BYTES (64 * KIB)
+/* A row costs the CPU and the engine at least what this many bytes do. */
+#define ROW_COST_BYTES 64
+
+static uint64_t cost_bytes(const struct transfer *transfer)
+{
+	return max_u64(transfer->width, ROW_COST_BYTES) * transfer->rows * transfer->slices;
+}
+
+static bool has_pageable_side(const struct transfer *transfer)
+{
+	return transfer->dst.place == PLACE_PAGEABLE || transfer->src.place == PLACE_PAGEABLE;
+}
+
+static bool suits_cpu(const struct transfer *transfer)
+{
+	const struct side *dst = &transfer->dst, *src = &transfer->src;
+
+	if (!dst->cpu || (!src->cpu && !transfer_is_fill(transfer)))
+		return false;
+	if (src->place == PLACE_DEVICE)
+		return dst->place != PLACE_DEVICE && cost_bytes(transfer) <= CPU_LOAD_MAX_BYTES;
+	if (!has_pageable_side(transfer))
+		return cost_bytes(transfer) <= CPU_STORE_MAX_BYTES;
+	/* The CPU would move these bytes on any route. */
+	return dst->place != PLACE_DEVICE || cost_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES;
+}
+
+static bool suits_kernel(const struct transfer *transfer)
+{
+	/* The engine would take a command for each row. */
+	if (transfer_is_fill(transfer) && transfer->rows > 1)
+		return true;
+	return transfer->dst.place == PLACE_DEVICE &&
+	       (transfer->src.place == PLACE_DEVICE || transfer_is_fill(transfer)) &&
+	       cost_bytes(transfer) >= KERNEL_MIN_BYTES;
+}
+
+static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)
+{
+	if (transfer->src.place == PLACE_PAGEABLE &&
+	    transfer_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES)
+		return route_by_engine(stream, transfer, 0);
+	if (has_pageable_side(transfer))
+		return route_staged(stream, transfer);
+	if (suits_kernel(transfer) && copier_load_kernels(stream->device))
+		return route_by_kernel(stream, transfer);
+	return route_by_engine(stream, transfer, 0);
+}
+
+int route_transfer(struct gpu_stream *stream, const struct transfer *transfer)
+{
+	struct gpu_device *device = stream->device;
+	struct span *span = NULL;
+	int ret = device_check_fault(device);
+
+	if (!ret && has_pageable_side(transfer))
+		ret = stream_check_not_capturing(stream, "a copy of pageable memory");
+	if (ret)
+		return ret;
+
+	if (suits_cpu(transfer) && stream_is_idle(stream)) {
+		uint64_t begin_ns = trace_now_ns(device);
+
+		/* The copy may stand for a wait. */
+		services_deliver_text(device);
+		route_by_cpu(device, transfer);
+		if (stream_is_traced(stream))
+			trace_transfer_by_cpu(stream, transfer, begin_ns);
+		return 0;
+	}
+	if (stream_is_traced(stream))
+		ret = trace_begin_transfer(stream, NULL, transfer, &span);
+	return ret ? ret : trace_end(stream, span, route_by_gpu(stream, transfer));
+}
+
+int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
+		  const struct transfer *transfer)
+{
+	struct span *sending = NULL, *receiving = NULL;
+	int ret = 0;
+
+	if (stream_is_traced(src_stream))
+		ret = trace_begin_transfer(src_stream, "to peer", transfer, &sending);
+	if (!ret && stream_is_traced(dst_stream))
+		ret = trace_begin_transfer(dst_stream, "from peer", transfer, &receiving);
+	if (!ret)
+		ret = route_staged_twice(dst_stream, src_stream, transfer);
+	return trace_end(dst_stream, receiving, trace_end(src_stream, sending, ret));
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The ways to do a copy or fill that has been checked. docs/copies.md says when each is taken. */
+#ifndef LIBGPU_CORE_ROUTE_H
+#define LIBGPU_CORE_ROUTE_H
+
+#include "core/stream/stream.h"
+#include "core/copy/transfer.h"
+
+/* Up to here, pageable data travels beside its command and does not wait for a slab. */
+#define ROUTE_INLINE_MAX_BYTES (64 * KIB)
+
+/* Takes the best of the others. */
+int route_transfer(struct gpu_stream *stream, const struct transfer *transfer);
+/* A plain range, between streams of two devices. The source has been read when this returns. */
+int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
+		  const struct transfer *transfer);
+
+/* Does it now, whatever the streams are doing. The CPU must reach both sides. */
+void route_by_cpu(struct gpu_device *device, const struct transfer *transfer);
+/* A small source may be pageable. The flags are those of stream_begin(). */
+int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, unsigned int flags);
+/* Needs copier_load_kernels(). */
+int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
+/* One side is pageable, and is done with when this returns. */
+int route_staged(struct gpu_stream *stream, const struct transfer *transfer);
+/* Through the slabs of both streams. */
+int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
+		       const struct transfer *transfer);
+
+/* A part of a copy of @whole_bytes, on as many threads as that is worth. */
+void move_in_host_memory(struct gpu_device *device, const struct transfer *part,
+			 uint64_t whole_bytes, bool more_follows);
+/* Gives pages to a pageable destination that has none yet, faster than faults would. */
+void populate_destination(struct gpu_device *device, const struct transfer *transfer);
+/* Plain stores by this thread, with no barrier. */
+void move_by_this_thread(const struct transfer *transfer);
+
+#endif

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+/* Copies and fills by the kernels of kernels/copy.cu. */
+#include "core/copy/copier.h"
+#include "core/copy/route.h"
+#include "kernels/copy_args.h"
+
+/* Even a narrow row gets a few, for the bytes of its edges. */
+#define MIN_THREADS_PER_ROW 8
+
+static uint32_t threads_per_row(uint64_t width, uint32_t thread_bytes)
+{
+	uint32_t threads = MIN_THREADS_PER_ROW;
+
+	while (threads < COPY_BLOCK_THREADS && (uint64_t)threads * thread_bytes < width)
+		threads *= 2;
+	return threads;
+}
+
+static uint32_t blocks_for(uint64_t count, uint32_t per_block)
+{
+	return (count + per_block - 1) / per_block;
+}
+
+static struct copy_side kernel_side(const struct side *side)
+{
+	return (struct copy_side){ va_to_pointer(side->va), side->row_pitch, side->slice_pitch };
+}
+
+static int launch_piece(struct gpu_stream *stream, const struct transfer *piece)
+{
+	const struct copier *copier = stream->device->copier;
+	bool is_fill = transfer_is_fill(piece);
+	uint32_t thread_bytes =
+		COPY_CELL_BYTES * (is_fill ? FILL_CELLS_PER_THREAD : COPY_CELLS_PER_THREAD);
+	uint32_t along = threads_per_row(piece->width, thread_bytes);
+	uint32_t across = min_u64(COPY_BLOCK_THREADS / along, piece->rows);
+	struct copy_args args = {
+		.dst = kernel_side(&piece->dst),
+		.src = kernel_side(&piece->src),
+		.pattern = piece->pattern,
+		.width = piece->width,
+		.rows = piece->rows,
+	};
+	struct gpu_launch_desc desc = {
+		.size = sizeof(desc),
+		.grid = { blocks_for(piece->width, along * thread_bytes),
+			  blocks_for(piece->rows, across), piece->slices },
+		.block = { along, across, 1 },
+		.arg_count = 1,
+		.args = &(struct gpu_arg)GPU_ARG(args),
+	};
+
+	return stream_launch_builtin(stream, is_fill ? copier->fill_kernel : copier->copy_kernel,
+				     &desc);
+}
+
+/* A kernel is not preempted, so the split also bounds how long others can wait for one. */
+int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer)
+{
+	const struct gpu_device *device = stream->device;
+	struct piece_limit limit = { device->copy_split_bytes, device->chip->max_grid[1],
+				     device->chip->max_grid[2] };
+	struct transfer piece;
+	int ret = 0;
+
+	for (uint64_t done = 0; done < transfer_bytes(transfer) && !ret;
+	     done += transfer_bytes(&piece)) {
+		piece = transfer_piece(transfer, done, limit);
+		ret = launch_piece(stream, &piece);
+	}
+	return ret;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+#include <assert.h>
+
+#include "core/debug/dump.h"
+#include "core/graph/graph.h"
+#include "util/logfile.h"
+
+static_assert((int)DUMP_COPY_CHANNEL == (int)BACKEND_ENGINE_COPY, "an engine is an owner");
+static_assert((int)DUMP_UPLOAD_CHANNEL == (int)BACKEND_ENGINE_UPLOAD, "an engine is an owner");
+
+static const struct dump_header header = { DUMP_MAGIC, DUMP_VERSION };
+
+static struct logfile dump_file = {
+	.variable = "LIBGPU_DUMP",
+	.header = &header,
+	.header_bytes = sizeof(header),
+	.trailer = "",
+	.lock = PTHREAD_MUTEX_INITIALIZER,
+};
+
+static atomic_uint handles;
+
+static void add(struct dump_record record, enum dump_kind kind, uint64_t va, const void *data,
+		size_t size_bytes)
+{
+	record.kind = kind;
+	record.size_bytes = size_bytes;
+	record.va = va;
+	if (size_bytes)
+		logfile_append(&dump_file, &record, sizeof(record), data, size_bytes);
+}
+
+static void forget_file(void)
+{
+	atomic_store(&handles, 0);
+	logfile_forget(&dump_file);
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, forget_file);
+}
+
+int dump_init(struct gpu_device *device, uint32_t index)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const struct chip *chip = device->chip;
+	struct dump_device described = { index, chip->id, chip->channel_class, chip->compute_class,
+					 chip->copy_class };
+	int ret;
+
+	if (!logfile_is_wanted(&dump_file))
+		return 0;
+	pthread_once(&once, watch_forks);
+	ret = logfile_open(&dump_file);
+	if (ret)
+		return ret;
+	device->is_dumped = true;
+	device->dump_handle = atomic_fetch_add(&handles, 1);
+	add((struct dump_record){ .handle = device->dump_handle }, DUMP_DEVICE, 0, &described,
+	    sizeof(described));
+	return 0;
+}
+
+static void add_call(struct dump_record record, const struct command *command, uint64_t entry)
+{
+	const struct chain *chain = &command->queue->chain;
+	uint32_t len_dw = push_ring_entry_len_dw(entry);
+
+	if (entry == chain->gate_entry)
+		add(record, DUMP_WORDS, (uintptr_t)chain->gate->words, chain->gate->words,
+		    sizeof(chain->gate->words));
+	else if (entry == push_ring_entry(command->data_va, len_dw))
+		add(record, DUMP_WORDS, command->data_va, command->data, len_dw * sizeof(uint32_t));
+	else
+		add(record, DUMP_CALL, 0, &entry, sizeof(entry));
+}
+
+void dump_command(const struct command *command, bool is_linked)
+{
+	const struct queue *queue = command->queue;
+	uint64_t words_va = command->data_va + command->data_bytes;
+	size_t early_bytes = command->call_dw * sizeof(uint32_t);
+	struct dump_record record = {
+		.handle = queue->device->dump_handle,
+		.owner = command->channel - queue->channels,
+		.queue = queue->index,
+		.number = command->release.value,
+	};
+
+	if (command->workload.code_va)
+		add(record, is_linked ? DUMP_LINKED_LAUNCH : DUMP_LAUNCH, command->data_va,
+		    queue->launch_image, command->data_bytes);
+	if (is_linked)
+		return;
+	add(record, DUMP_WORDS, words_va, command->words, early_bytes);
+	for (uint32_t i = 0; i < command->call_count; i++)
+		add_call(record, command, command->calls[i]);
+	add(record, DUMP_WORDS, words_va + early_bytes, command->words + command->call_dw,
+	    command_len_dw(command) * sizeof(uint32_t) - early_bytes);
+}
+
+void dump_graph_piece(const struct gpu_graph *graph, enum dump_kind kind, uint64_t va,
+		      const void *data, uint32_t size_bytes)
+{
+	struct dump_record record = {
+		.handle = graph->device->dump_handle,
+		.owner = DUMP_GRAPH,
+		.number = graph->number,
+	};
+
+	if (graph->device->is_dumped)
+		add(record, kind, va, data, size_bytes);
+}

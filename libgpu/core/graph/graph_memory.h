@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The VRAM of graphs. Mapping it is slow, so they share slabs, a chunk at a time. */
+#ifndef LIBGPU_CORE_GRAPH_MEMORY_H
+#define LIBGPU_CORE_GRAPH_MEMORY_H
+
+#include "core/queue/queue.h"
+
+#define GRAPH_CHUNK_BYTES (64 * KIB)
+
+struct graph_piece {
+	void *cpu; /* write-combined */
+	uint64_t va;
+};
+
+/* One graph's. It starts out zeroed. */
+struct graph_memory {
+	struct graph_piece next;
+	size_t left_bytes;
+};
+
+/* At most a chunk, aligned to QMD_ALIGN. May stall, as buffer_create() does. */
+int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, size_t size_bytes,
+		      struct graph_piece *piece_out);
+/* Gives it all back, for reuse after a signalled point of a queue, which may be NULL. */
+void graph_memory_return(struct gpu_device *device, struct graph_memory *memory,
+			 struct queue *queue, uint64_t point);
+/* For gpu_device_close(). */
+void graph_slabs_release(struct gpu_device *device);
+
+#endif

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+/* Images as they lie in memory, before any device has them. */
+#include <elf.h>
+#include <gpu.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/device/check.h"
+#include "elf/cubin.h"
+#include "elf/fatbin.h"
+#include "util/macros.h"
+
+#define MAGIC_BYTES 4
+
+static bool is_elf(const void *image, size_t size_bytes)
+{
+	return size_bytes >= SELFMAG && !memcmp(image, ELFMAG, SELFMAG);
+}
+
+static uint64_t end_of(uint64_t offset, uint64_t size_bytes)
+{
+	return range_fits(offset, size_bytes, UINT64_MAX) ? offset + size_bytes : UINT64_MAX;
+}
+
+/* ptxas and nvlink write both tables of headers last. */
+static uint64_t elf_bytes(const void *image)
+{
+	Elf64_Ehdr header;
+
+	memcpy(&header, image, sizeof(header));
+	return max_u64(max_u64(end_of(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)),
+			       end_of(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))),
+		       sizeof(header));
+}
+
+static int check_size(uint64_t size_bytes)
+{
+	if (size_bytes > GPU_MODULE_MAX_BYTES)
+		return fail(-EFBIG, "the image is beyond the limit of %u bytes",
+			    GPU_MODULE_MAX_BYTES);
+	return 0;
+}
+
+int gpu_image_get_size(const void *image, size_t *size_bytes_out)
+{
+	struct fatbin_walk walk;
+	uint64_t size_bytes;
+	int ret;
+
+	if (!image || !size_bytes_out)
+		return fail_null(image ? "size_bytes_out" : "image");
+	size_bytes = strnlen(image, MAGIC_BYTES);
+	if (is_elf(image, size_bytes)) {
+		size_bytes = elf_bytes(image);
+	} else if (fatbin_has_magic(image, size_bytes)) {
+		ret = fatbin_begin(&walk, image, PTRDIFF_MAX);
+		if (ret)
+			return ret;
+		size_bytes = walk.next - (const char *)image + walk.left_bytes;
+	} else {
+		size_bytes = strlen(image);
+	}
+	ret = check_size(size_bytes);
+	if (!ret)
+		*size_bytes_out = size_bytes;
+	return ret;
+}
+
+/* The newest that the chip can run: zero if it cannot. */
+static uint32_t ptx_rank(const struct fatbin_entry *entry, uint32_t sm_version)
+{
+	if (entry->kind != FATBIN_PTX || entry->sm_version > sm_version ||
+	    (entry->is_specific && entry->sm_version != sm_version))
+		return 0;
+	return 2 * entry->sm_version + entry->is_specific;
+}
+
+static int choose_in_fatbin(const void *image, size_t size_bytes, const struct chip *chip,
+			    struct fatbin_entry *entry_out)
+{
+	struct fatbin_entry entry;
+	struct fatbin_walk walk;
+	uint32_t best_rank = 0;
+	int ret = fatbin_begin(&walk, image, size_bytes);
+
+	while (!ret && walk.left_bytes) {
+		ret = fatbin_next(&walk, &entry);
+		if (!ret && ptx_rank(&entry, chip->sm_version) > best_rank) {
+			best_rank = ptx_rank(&entry, chip->sm_version);
+			*entry_out = entry;
+		}
+	}
+	if (ret)
+		return ret;
+	if (!fatbin_choose(image, size_bytes, chip, &entry))
+		*entry_out = entry;
+	else if (!best_rank)
+		return -ENOENT;
+	return 0;
+}
+
+static int choose(const void *image, size_t size_bytes, const struct chip *chip,
+		  struct fatbin_entry *entry_out)
+{
+	uint32_t built_for;
+	int ret;
+
+	if (fatbin_has_magic(image, size_bytes))
+		return choose_in_fatbin(image, size_bytes, chip, entry_out);
+	*entry_out = (struct fatbin_entry){
+		.kind = FATBIN_CUBIN,
+		.stored = image,
+		.stored_bytes = size_bytes,
+		.size_bytes = size_bytes,
+	};
+	if (!is_elf(image, size_bytes) &&
+	    memmem(image, size_bytes, ".version", strlen(".version"))) {
+		entry_out->kind = FATBIN_PTX;
+		return 0;
+	}
+	ret = cubin_check_kind(image, size_bytes, chip);
+	built_for = cubin_sm_version(image, size_bytes);
+	return ret && built_for && built_for != chip->sm_version ? -ENOENT : ret;
+}
+
+/* With a zero after it. */
+static int unpack(const struct fatbin_entry *entry, void **bytes_out)
+{
+	void *unpacked = NULL;
+	char *bytes;
+
+	if (entry->compression != FATBIN_PLAIN) {
+		int ret = fatbin_unpack(entry, GPU_MODULE_MAX_BYTES, &unpacked);
+
+		if (ret)
+			return ret;
+	}
+	bytes = realloc(unpacked, entry->size_bytes + 1);
+	if (!bytes) {
+		free(unpacked);
+		return fail_no_memory();
+	}
+	if (entry->compression == FATBIN_PLAIN)
+		memcpy(bytes, entry->stored, entry->size_bytes);
+	bytes[entry->size_bytes] = 0;
+	*bytes_out = bytes;
+	return 0;
+}
+
+int gpu_image_extract(const void *image, size_t size_bytes, uint32_t sm_version,
+		      struct gpu_code *code)
+{
+	const struct chip chip = { .sm_version = sm_version };
+	struct fatbin_entry entry = { 0 };
+	struct gpu_code found = { 0 };
+	int ret = image ? check_size(size_bytes) : fail_null("image");
+
+	if (!ret)
+		ret = choose(image, size_bytes, &chip, &entry);
+	if (!ret)
+		ret = unpack(&entry, &found.bytes);
+	if (ret)
+		return ret;
+	found.kind = entry.kind == FATBIN_PTX ? GPU_CODE_PTX : GPU_CODE_CUBIN;
+	found.size_bytes = found.kind == GPU_CODE_PTX ? strlen(found.bytes) : entry.size_bytes;
+	ret = write_output_struct(code, &found, sizeof(found), "code");
+	if (ret)
+		free(found.bytes);
+	return ret;
+}

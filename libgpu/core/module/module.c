@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory/buffer.h"
+#include "core/module/module.h"
+#include "core/services/services.h"
+#include "elf/fatbin.h"
+#include "util/barrier.h"
+#include "util/file.h"
+
+static void free_module(struct gpu_module *module)
+{
+	cubin_release(&module->cubin);
+	free(module->kernels);
+	free(module);
+}
+
+static void unload(struct gpu_module *module)
+{
+	struct gpu_device *device = module->device;
+
+	/* From the end, so that each leaves the least to move up. */
+	for (uint32_t i = module->cubin.variable_count; i--;)
+		region_remove(&device->regions,
+			      module->image->va + module->cubin.variables[i].range.offset,
+			      GPU_MEMORY_VARIABLE);
+	buffer_retire(device, module->image);
+	device_disown(device, &module->link);
+	free_module(module);
+}
+
+static int publish_variables(struct gpu_module *module)
+{
+	for (uint32_t i = 0; i < module->cubin.variable_count; i++) {
+		const struct cubin_range *range = &module->cubin.variables[i].range;
+		struct region region = {
+			.range = { module->image->va + range->offset, range->size_bytes },
+			.kind = GPU_MEMORY_VARIABLE,
+			.owner = module,
+		};
+		int ret = region_insert(&module->device->regions, &region);
+
+		/* A variable may have a second name. */
+		if (ret && ret != -EEXIST)
+			return ret;
+	}
+	return 0;
+}
+
+static int resolve_imports(struct gpu_module *module)
+{
+	for (uint32_t i = 0; i < module->cubin.import_count; i++) {
+		struct cubin_import *import = &module->cubin.imports[i];
+		struct module_function function;
+		int ret = services_resolve(module->device, import->name, &function);
+
+		if (ret)
+			return ret == -ENOENT ? cubin_refuse_import(import->name) : ret;
+		import->va = function.va;
+		import->registers = function.registers;
+		import->stack_bytes = function.stack_bytes;
+	}
+	cubin_make_room_for_imports(&module->cubin);
+	return 0;
+}
+
+/* The CPU writes the image straight into VRAM, which needs no channel and no wait. */
+static int upload(struct gpu_module *module)
+{
+	struct gpu_device *device = module->device;
+	const struct cubin *cubin = &module->cubin;
+	int ret;
+
+	module->kernels = calloc(cubin->kernel_count + 1, sizeof(*module->kernels));
+	if (!module->kernels)
+		return fail_no_memory();
+	ret = buffer_create(device, BUFFER_DEVICE_MAPPED, cubin->image_bytes, &module->image);
+	if (ret)
+		return ret;
+	cubin_write_image(cubin, module->image->cpu, module->image->va);
+	barrier_upload_before_use();
+
+	pthread_mutex_lock(&device->lock);
+	module->number = ++device->modules_loaded;
+	list_append(&device->modules, &module->link);
+	pthread_mutex_unlock(&device->lock);
+
+	for (uint32_t i = 0; i < cubin->kernel_count; i++)
+		kernel_init(&module->kernels[i], module, &cubin->kernels[i]);
+	return 0;
+}
+
+static int load_cubin(struct gpu_device *device, const void *cubin, size_t size_bytes,
+		      struct gpu_module **module_out)
+{
+	struct gpu_module *module = calloc(1, sizeof(*module));
+	int ret;
+
+	if (!module)
+		return fail_no_memory();
+	module->device = device;
+	ret = cubin_parse(&module->cubin, cubin, size_bytes, device->chip);
+	if (!ret)
+		ret = resolve_imports(module);
+	if (!ret)
+		ret = upload(module);
+	if (ret)
+		free_module(module);
+	else
+		*module_out = module;
+	return ret;
+}
+
+int module_load_builtin(struct gpu_device *device, const void *cubin, size_t size_bytes,
+			struct gpu_module **module_out)
+{
+	return load_cubin(device, cubin, size_bytes, module_out);
+}
+
+static int load_fatbin(struct gpu_device *device, const void *file, size_t size_bytes,
+		       struct gpu_module **module_out)
+{
+	struct fatbin_entry entry;
+	void *cubin;
+	int ret = fatbin_choose(file, size_bytes, device->chip, &entry);
+
+	if (ret)
+		return ret;
+	if (entry.compression == FATBIN_PLAIN)
+		return load_cubin(device, entry.stored, entry.stored_bytes, module_out);
+	ret = fatbin_unpack(&entry, GPU_MODULE_MAX_BYTES, &cubin);
+	if (ret)
+		return ret;
+	ret = load_cubin(device, cubin, entry.size_bytes, module_out);
+	free(cubin);
+	return ret;
+}
+
+static int check_load(struct gpu_device *device, uint32_t flags, struct gpu_module **module_out)
+{
+	int ret = device_check_alive(device);
+
+	if (!ret)
+		ret = check_flags(flags, 0);
+	return ret || module_out ? ret : fail_null("module_out");
+}
+
+int gpu_module_load(struct gpu_device *device, const void *image, size_t size_bytes, uint32_t flags,
+		    struct gpu_module **module_out)
+{
+	struct gpu_module *module;
+	int ret = check_load(device, flags, module_out);
+
+	if (ret)
+		return ret;
+	if (!image)
+		return fail_null("image");
+	if (size_bytes > GPU_MODULE_MAX_BYTES)
+		return fail(-EFBIG, "the image has %zu bytes, beyond the limit of %u", size_bytes,
+			    GPU_MODULE_MAX_BYTES);
+	if (fatbin_has_magic(image, size_bytes))
+		ret = load_fatbin(device, image, size_bytes, &module);
+	else
+		ret = load_cubin(device, image, size_bytes, &module);
+	if (ret)
+		return ret;
+	ret = publish_variables(module);
+	if (ret)
+		unload(module);
+	else
+		*module_out = module;
+	return ret;
+}
+
+int gpu_module_load_file(struct gpu_device *device, const char *path, uint32_t flags,
+			 struct gpu_module **module_out)
+{
+	size_t size_bytes;
+	void *image;
+	int ret = check_load(device, flags, module_out);
+
+	if (ret)
+		return ret;
+	if (!path)
+		return fail_null("path");
+	ret = file_read_whole(path, GPU_MODULE_MAX_BYTES, &image, &size_bytes);
+	if (!ret) {
+		ret = gpu_module_load(device, image, size_bytes, flags, module_out);
+		free(image);
+	}
+	return ret ? fail(ret, "%s: %s", path, error_text()) : 0;
+}
+
+int gpu_module_unload(struct gpu_module *module)
+{
+	int ret = module ? device_check(module->device) : 0;
+
+	if (!ret && module)
+		unload(module);
+	return ret;
+}
+
+void modules_release(struct gpu_device *device)
+{
+	while (!list_empty(&device->modules))
+		free_module(container_of(list_pop(&device->modules), struct gpu_module, link));
+}

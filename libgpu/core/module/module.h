@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LIBGPU_CORE_MODULE_H
+#define LIBGPU_CORE_MODULE_H
+
+#include "core/device/device.h"
+#include "elf/cubin.h"
+
+struct gpu_kernel {
+	struct gpu_device *device;
+	const struct cubin_kernel *info;
+	uint64_t module_number;
+	uint32_t max_threads;
+	uint32_t max_dynamic_shared_bytes;
+	struct hw_kernel hw;
+};
+
+struct gpu_module {
+	struct list link;
+	struct gpu_device *device;
+	struct cubin cubin;
+	struct buffer *image;
+	uint64_t number; /* from 1, in the order in which uploads ended */
+	struct gpu_kernel *kernels; /* as in the cubin */
+};
+
+/* What a launch now needs of local memory, for each thread. */
+static inline uint32_t kernel_stack_bytes(const struct gpu_kernel *kernel)
+{
+	uint64_t bytes = kernel->info->frame_bytes + kernel->info->import_stack_bytes;
+
+	if (kernel->info->may_recurse)
+		bytes += option_value(kernel->device, GPU_OPTION_STACK_BYTES);
+	return min_u64(bytes, kernel->device->chip->max_local_bytes);
+}
+
+struct module_function {
+	uint64_t va;
+	uint32_t registers;
+	uint32_t stack_bytes;
+};
+
+/*
+ * Loads a cubin whose variables the user cannot reach. It lasts until the device is closed.
+ * Takes the device's lock, and may stall.
+ */
+int module_load_builtin(struct gpu_device *device, const void *cubin, size_t size_bytes,
+			struct gpu_module **module_out);
+/* Finds a device function that calls no other, or fails with -ENOENT. */
+int module_find_function(const struct gpu_module *module, const char *name,
+			 struct module_function *function_out);
+/* Names the kernel or function that holds an address. Needs the device's lock, as the name does. */
+bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_out,
+		      uint64_t *offset_out);
+/* Needs the device's lock too. */
+bool module_has_trap_at(struct gpu_device *device, uint64_t va);
+
+void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,
+		 const struct cubin_kernel *info);
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* Finding a module's kernels, variables and functions. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory/buffer.h"
+#include "core/module/module.h"
+
+/* In an sm_90 instruction's first bits, as nvdisasm shows them. */
+#define OPCODE_MASK 0xfff
+#define OPCODE_BPT 0x95c
+
+static int compare_name_to_kernel(const void *name, const void *kernel)
+{
+	return strcmp(name, ((const struct gpu_kernel *)kernel)->info->name);
+}
+
+static int fail_no_kernel(const struct gpu_module *module, const char *name)
+{
+	for (uint32_t i = 0; *name && i < module->cubin.kernel_count; i++) {
+		const char *symbol = module->cubin.kernels[i].name;
+
+		if (strstr(symbol, name))
+			return fail(-ENOENT, "the module has no kernel %s; it has %s", name,
+				    symbol);
+	}
+	return fail(-ENOENT, "the module has no kernel %s", name);
+}
+
+int gpu_module_find_kernel(struct gpu_module *module, const char *name,
+			   struct gpu_kernel **kernel_out)
+{
+	struct gpu_kernel *kernel;
+	int ret = handle_check(module);
+
+	if (ret)
+		return ret;
+	if (!name || !kernel_out)
+		return fail_null(name ? "kernel_out" : "name");
+	kernel = bsearch(name, module->kernels, module->cubin.kernel_count, sizeof(*kernel),
+			 compare_name_to_kernel);
+	if (!kernel)
+		return fail_no_kernel(module, name);
+	*kernel_out = kernel;
+	return 0;
+}
+
+int gpu_module_kernel_count(struct gpu_module *module, uint32_t *count_out)
+{
+	int ret = handle_check(module);
+
+	if (ret)
+		return ret;
+	if (!count_out)
+		return fail_null("count_out");
+	*count_out = module->cubin.kernel_count;
+	return 0;
+}
+
+int gpu_module_get_kernel(struct gpu_module *module, uint32_t index, struct gpu_kernel **kernel_out)
+{
+	int ret = handle_check(module);
+
+	if (ret)
+		return ret;
+	if (!kernel_out)
+		return fail_null("kernel_out");
+	if (index >= module->cubin.kernel_count)
+		return fail(-ENOENT, "there is no kernel %u: the module has %u", index,
+			    module->cubin.kernel_count);
+	*kernel_out = &module->kernels[index];
+	return 0;
+}
+
+int gpu_module_find_variable(struct gpu_module *module, const char *name, uint64_t *address_out,
+			     uint64_t *size_bytes_out)
+{
+	const struct cubin_variable *variable;
+	int ret = handle_check(module);
+
+	if (ret)
+		return ret;
+	if (!name || !address_out)
+		return fail_null(name ? "address_out" : "name");
+	variable = cubin_find_variable(&module->cubin, name);
+	if (!variable)
+		return fail(-ENOENT, "the module has no variable %s", name);
+	*address_out = module->image->va + variable->range.offset;
+	if (size_bytes_out)
+		*size_bytes_out = variable->range.size_bytes;
+	return 0;
+}
+
+int module_find_function(const struct gpu_module *module, const char *name,
+			 struct module_function *function_out)
+{
+	for (uint32_t i = 0; i < module->cubin.function_count; i++) {
+		const struct cubin_function *function = &module->cubin.functions[i];
+
+		if (strcmp(function->name, name) != 0)
+			continue;
+		*function_out = (struct module_function){
+			.va = module->image->va + function->range.offset,
+			.registers = function->registers,
+			.stack_bytes = function->frame_bytes,
+		};
+		return 0;
+	}
+	return fail(-ENOENT, "the module has no function %s", name);
+}
+
+static const struct cubin_function *function_at(struct gpu_device *device, uint64_t va,
+						const struct gpu_module **module_out)
+{
+	for (struct list *link = device->modules.next; link != &device->modules;
+	     link = link->next) {
+		const struct gpu_module *module = container_of(link, struct gpu_module, link);
+
+		*module_out = module;
+		for (uint32_t i = 0; i < module->cubin.function_count; i++) {
+			const struct cubin_function *function = &module->cubin.functions[i];
+
+			if (va - module->image->va - function->range.offset <
+			    function->range.size_bytes)
+				return function;
+		}
+	}
+	return NULL;
+}
+
+bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_out,
+		      uint64_t *offset_out)
+{
+	const struct gpu_module *module;
+	const struct cubin_function *function = function_at(device, va, &module);
+
+	if (!function)
+		return false;
+	*name_out = function->name;
+	*offset_out = va - module->image->va - function->range.offset;
+	return true;
+}
+
+bool module_has_trap_at(struct gpu_device *device, uint64_t va)
+{
+	const struct gpu_module *module;
+	uint16_t opcode;
+
+	if (!function_at(device, va, &module) || va % sizeof(opcode))
+		return false;
+	memcpy(&opcode, (const char *)module->image->cpu + (va - module->image->va),
+	       sizeof(opcode));
+	return (opcode & OPCODE_MASK) == OPCODE_BPT;
+}

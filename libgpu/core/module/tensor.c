@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/* Checks a tensor by the rules that cuTensorMapEncodeTiled() was measured to apply. */
+#include <assert.h>
+#include <inttypes.h>
+
+#include "core/device/device.h"
+#include "hw/tensor_map.h"
+#include "util/macros.h"
+
+#define INTERLEAVE_MIN_RANK 3
+
+static_assert(GPU_TENSOR_MAP_BYTES == TENSOR_MAP_BYTES, "the map is the hardware's");
+static_assert(GPU_TENSOR_MAX_RANK == TENSOR_MAX_RANK, "the ranks are the hardware's");
+
+static const struct tensor_element elements[] = {
+	[GPU_TENSOR_U8] = { TENSOR_U8, 1 },
+	[GPU_TENSOR_U16] = { TENSOR_U16, 2 },
+	[GPU_TENSOR_U32] = { TENSOR_U32, 4 },
+	[GPU_TENSOR_S32] = { TENSOR_S32, 4 },
+	[GPU_TENSOR_U64] = { TENSOR_U64, 8 },
+	[GPU_TENSOR_S64] = { TENSOR_S64, 8 },
+	[GPU_TENSOR_F16] = { TENSOR_F16, 2 },
+	[GPU_TENSOR_F32] = { TENSOR_F32, 4 },
+	[GPU_TENSOR_F64] = { TENSOR_F64, 8 },
+	[GPU_TENSOR_BF16] = { TENSOR_BF16, 2 },
+	[GPU_TENSOR_F32_FTZ] = { TENSOR_F32_FTZ, 4 },
+	[GPU_TENSOR_TF32] = { TENSOR_F32, 4, true },
+	[GPU_TENSOR_TF32_FTZ] = { TENSOR_F32_FTZ, 4, true },
+};
+
+static int check_choice(const char *member, uint64_t bytes, uint32_t least, uint32_t most)
+{
+	if (!bytes || (bytes >= least && bytes <= most && !(bytes & (bytes - 1))))
+		return 0;
+	return fail(-EINVAL, "desc->%s is %" PRIu64 ", not zero or a power of two from %u to %u",
+		    member, bytes, least, most);
+}
+
+static int check_modes(const struct gpu_tensor_desc *desc)
+{
+	int ret = check_flags(desc->flags, GPU_TENSOR_FILL_NAN);
+
+	if (!ret)
+		ret = check_choice("interleave_bytes", desc->interleave_bytes,
+				   TENSOR_LEAST_INTERLEAVE, 32);
+	if (!ret)
+		ret = check_choice("swizzle_bytes", desc->swizzle_bytes, TENSOR_LEAST_SWIZZLE, 128);
+	if (!ret)
+		ret = check_choice("l2_promotion_bytes", desc->l2_promotion_bytes,
+				   TENSOR_LEAST_PROMOTION, 256);
+	if (ret)
+		return ret;
+	if (!desc->type || desc->type >= ARRAY_SIZE(elements))
+		return fail(-EINVAL, "desc->type is %u, which is no enum gpu_tensor_type",
+			    desc->type);
+	if (desc->flags & GPU_TENSOR_FILL_NAN && elements[desc->type].format < TENSOR_F16)
+		return fail(-EINVAL, "desc->flags asks for a fill with NaN, which integers lack");
+	if (!desc->rank || desc->rank > TENSOR_MAX_RANK)
+		return fail(-EINVAL, "desc->rank is %u, not from 1 to %d", desc->rank,
+			    TENSOR_MAX_RANK);
+	if (desc->interleave_bytes && desc->rank < INTERLEAVE_MIN_RANK)
+		return fail(-EINVAL, "desc->interleave_bytes needs a rank of %d or more, not %u",
+			    INTERLEAVE_MIN_RANK, desc->rank);
+	return 0;
+}
+
+static int check_count(const char *member, uint32_t axis, uint64_t count, uint64_t most)
+{
+	if (count && count <= most)
+		return 0;
+	return fail(-EINVAL, "desc->%s[%u] is %" PRIu64 ", not from 1 to %" PRIu64, member, axis,
+		    count, most);
+}
+
+static int check_axis(uint32_t i, const struct tensor_axis *axis, uint32_t alignment)
+{
+	int ret = check_count("extent", i, axis->extent, TENSOR_MAX_EXTENT);
+
+	if (!ret)
+		ret = check_count("box", i, axis->box, TENSOR_MAX_BOX);
+	if (!ret)
+		ret = check_count("step", i, axis->step, TENSOR_MAX_STEP);
+	if (!ret && i &&
+	    (axis->stride_bytes % alignment || axis->stride_bytes >> TENSOR_STRIDE_BITS))
+		return fail(-EINVAL,
+			    "desc->stride_bytes[%u] is %" PRIu64
+			    ", not a multiple of %u below 2^%d",
+			    i, axis->stride_bytes, alignment, TENSOR_STRIDE_BITS);
+	return ret;
+}
+
+static int check_box(const struct hw_tensor *tensor, const struct chip *chip)
+{
+	uint32_t row_bytes = tensor->axes[0].box * tensor->element.size_bytes;
+
+	if (row_bytes % TENSOR_ALIGN)
+		return fail(-EINVAL, "desc->box[0] spans %u bytes, not a multiple of %d", row_bytes,
+			    TENSOR_ALIGN);
+	if (tensor->swizzle_bytes && !tensor->interleave_bytes && row_bytes > tensor->swizzle_bytes)
+		return fail(-EINVAL, "desc->box[0] spans %u bytes, beyond desc->swizzle_bytes, %u",
+			    row_bytes, tensor->swizzle_bytes);
+	if (tensor_box_bytes(tensor) > chip->shared_bytes_per_sm)
+		return fail(-EINVAL,
+			    "desc->box holds %" PRIu64 " bytes, beyond an SM's shared memory of %u",
+			    tensor_box_bytes(tensor), chip->shared_bytes_per_sm);
+	return 0;
+}
+
+static int check_layout(const struct hw_tensor *tensor, const struct chip *chip)
+{
+	uint32_t alignment = max_u64(TENSOR_ALIGN, tensor->interleave_bytes);
+	int ret = 0;
+
+	if (tensor->va % alignment || tensor->va >> TENSOR_ADDRESS_BITS)
+		return fail(-EINVAL,
+			    "desc->address is %#" PRIx64 ", not a multiple of %u below 2^%d",
+			    tensor->va, alignment, TENSOR_ADDRESS_BITS);
+	for (uint32_t i = 0; !ret && i < tensor->rank; i++)
+		ret = check_axis(i, &tensor->axes[i], alignment);
+	return ret ? ret : check_box(tensor, chip);
+}
+
+static struct hw_tensor to_hw(const struct gpu_tensor_desc *desc)
+{
+	struct hw_tensor tensor = {
+		.va = desc->address,
+		.element = elements[desc->type],
+		.rank = desc->rank,
+		.interleave_bytes = desc->interleave_bytes,
+		.swizzle_bytes = desc->swizzle_bytes,
+		.promotion_bytes = desc->l2_promotion_bytes,
+		.fills_with_nan = desc->flags & GPU_TENSOR_FILL_NAN,
+	};
+
+	for (uint32_t i = 0; i < desc->rank; i++)
+		tensor.axes[i] = (struct tensor_axis){ desc->extent[i], desc->stride_bytes[i],
+						       desc->box[i], max_u64(desc->step[i], 1) };
+	return tensor;
+}
+
+int gpu_tensor_map_encode(struct gpu_device *device, const struct gpu_tensor_desc *desc,
+			  void *map_out)
+{
+	struct hw_tensor tensor;
+	int ret = device_check(device);
+
+	if (!ret)
+		ret = check_input_struct(desc, sizeof(*desc), "desc");
+	if (!ret)
+		ret = map_out ? check_modes(desc) : fail_null("map_out");
+	if (ret)
+		return ret;
+	tensor = to_hw(desc);
+	ret = check_layout(&tensor, device->chip);
+	if (!ret)
+		tensor_map_encode(map_out, &tensor);
+	return ret;
+}

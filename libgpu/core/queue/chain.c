@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "core/queue/chain.h"
+#include "core/queue/command.h"
+
+/* Sealing takes a few microseconds, which this many earlier launches hide. */
+#define RUN_BEFORE_CHAIN 4
+
+void chain_init(struct queue *queue, struct chain_gate *gate)
+{
+	struct push push = { gate->words };
+	struct chain *chain = &queue->chain;
+
+	gate->sealed = 0;
+	queue->vram->chain_joins_landed = 0;
+	chain->gate = gate;
+	chain->joins = push_acquire_count(&push, queue_va(queue, &queue->vram->chain_joins_landed));
+	chain->gate_entry = push_late_ring_entry((uintptr_t)gate->words, PUSH_ACQUIRE_DW);
+}
+
+static bool join(struct command *command, const void *image)
+{
+	struct queue *queue = command->queue;
+	struct chain *chain = &queue->chain;
+	uint32_t joins = __atomic_add_fetch(chain->joins, 1, __ATOMIC_SEQ_CST);
+	bool open = __atomic_load_n(&chain->gate->sealed, __ATOMIC_SEQ_CST) < chain->first_point;
+
+	if (open) {
+		mmio_copy_lines(command->data, image, command->data_bytes);
+		queue->device->chip->link_qmd(chain->tail, command->data_va);
+		barrier_commands_before_put();
+	}
+	mmio_store32(&queue->vram->chain_joins_landed, joins);
+	barrier_doorbell_before_return();
+	return open;
+}
+
+static void start(struct command *command)
+{
+	struct chain *chain = &command->queue->chain;
+	struct release seal = { (uintptr_t)&chain->gate->sealed, command->release.value, true };
+
+	command->push.next = command->words;
+	push_release(&command->push, &seal);
+	push_acquire(&command->push, seal.va, seal.value);
+	command_call(command, &chain->gate_entry, 1);
+	command_order(command);
+	chain->first_point = seal.value;
+	chain->tail = command->data;
+}
+
+uint64_t chain_submit_launch(struct command *command, const void *image)
+{
+	struct queue *queue = command->queue;
+	struct chain *chain = &queue->chain;
+	bool queued_up = command->order_dw && chain->launch_point == queue->last_point;
+	/* A link cannot run any words, nor raise an interrupt. */
+	bool linkable =
+		queued_up && command_len_dw(command) == command->order_dw &&
+		!(command->release.for_cpu && queue->device->backend->caps.sleep_needs_interrupt);
+
+	chain->run = queued_up ? chain->run + 1 : 0;
+	chain->launch_point = command->release.value;
+	if (linkable && chain->tail) {
+		if (join(command, image)) {
+			chain->tail = command->data;
+			return command_submit_linked(command);
+		}
+		/* A chain of one shows that the GPU keeps up. */
+		if (chain->first_point == queue->last_point)
+			chain->run = 0;
+	}
+
+	chain->tail = NULL;
+	if (linkable && chain->run >= RUN_BEFORE_CHAIN)
+		start(command);
+	mmio_copy_lines(command->data, image, command->data_bytes);
+	push_launch(&command->push, command->data_va);
+	return command_submit(command);
+}

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+/* The CPU's side of waiting for a queue. */
+#include "core/memory/buffer.h"
+#include "core/queue/queue.h"
+#include "core/services/services.h"
+#include "util/clock.h"
+
+/* Waking from a sleep takes about a tenth of this, so that is the most that sleeping costs. */
+#define SPIN_NS (500 * NSEC_PER_USEC)
+/* Far longer than a fence takes; it is reached only if another process holds the GPU. */
+#define FENCE_GRACE_NS (100 * NSEC_PER_MSEC)
+#define POLLS_PER_CLOCK_READ 16
+
+static bool spin(const struct queue *queue, uint64_t point)
+{
+	for (int i = 0; i < POLLS_PER_CLOCK_READ; i++) {
+		if (queue_reached(queue) >= point)
+			return true;
+		cpu_relax();
+	}
+	return false;
+}
+
+static int wait_until(struct queue *queue, uint64_t point, uint64_t deadline_ns)
+{
+	struct gpu_device *device = queue->device;
+	uint64_t spin_end_ns = 0;
+
+	while (!spin(queue, point)) {
+		uint64_t now_ns = clock_now_ns();
+		int ret;
+
+		if (!spin_end_ns)
+			spin_end_ns = now_ns + SPIN_NS;
+		if (now_ns < spin_end_ns && now_ns < deadline_ns)
+			continue;
+
+		ret = fault_poll(device);
+		if (ret)
+			return ret;
+		/* Look once more: this thread may have been off the CPU since it last did. */
+		if (now_ns >= deadline_ns && queue_reached(queue) < point)
+			return -ETIMEDOUT;
+		device->ops->sleep(device->backend, device->timelines->memory, queue->host_timeline,
+				   point, deadline_ns);
+	}
+	return fault_poll(device);
+}
+
+int queue_wait(struct queue *queue, uint64_t point, uint64_t deadline_ns)
+{
+	int ret = wait_until(queue, point, deadline_ns);
+
+	/* Finished work must not time out because of the fence that this very wait appended. */
+	if (ret == -ETIMEDOUT && queue_fence_is_due(queue, point))
+		ret = wait_until(queue, point, clock_deadline_ns(FENCE_GRACE_NS));
+	services_deliver_text(queue->device);
+	return ret == -ETIMEDOUT ? fail(ret, "timed out waiting for the GPU") : ret;
+}
+
+int queue_stall(struct queue *queue, uint64_t point)
+{
+	int ret = queue_wait(queue, point, clock_deadline_ns(stall_timeout_ns(queue->device)));
+
+	if (ret == -ETIMEDOUT)
+		return fail(ret,
+			    "timed out: earlier work stalled the call for the whole stall timeout");
+	return ret;
+}

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory/buffer.h"
+#include "core/services/services.h"
+#include "util/barrier.h"
+#include "util/embed.h"
+
+EMBED_FILE(print_cubin, "libgpu/kernels/print.cubin");
+EMBED_FILE(assert_cubin, "libgpu/kernels/assert.cubin");
+EMBED_FILE(heap_cubin, "libgpu/kernels/heap.cubin");
+
+/* What kernels tell the host, in pinned memory. */
+struct service_reports {
+	_Alignas(LINE_BYTES) uint32_t print_news;
+	_Alignas(LINE_BYTES) uint64_t bad_free;
+	struct assert_report assertion;
+};
+
+static int start_print(struct gpu_device *device, struct service_reports *reports, void *state)
+{
+	return printer_start(&device->services->printer, device, state, &reports->print_news);
+}
+
+static int start_assert(struct gpu_device *device, struct service_reports *reports, void *state)
+{
+	*(struct assert_state *)state = (struct assert_state){ (uintptr_t)&reports->assertion };
+	return 0;
+}
+
+static int start_heap(struct gpu_device *device, struct service_reports *reports, void *state)
+{
+	uint64_t size_bytes = option_value(device, GPU_OPTION_HEAP_BYTES), bitmap_bytes;
+	struct heap_state heap = {
+		.bad_free_va = (uintptr_t)&reports->bad_free,
+		.granule_shift = __builtin_ctz(HEAP_ALIGN),
+	};
+	struct buffer *memory, *bitmap;
+	int ret;
+
+	while (size_bytes >> heap.granule_shift > HEAP_MAX_GRANULES)
+		heap.granule_shift++;
+	heap.granules = size_bytes >> heap.granule_shift;
+	bitmap_bytes = align_up(heap.granules, HEAP_WORD_GRANULES) / 8;
+
+	ret = buffer_create(device, BUFFER_DEVICE, size_bytes, &memory);
+	if (!ret) {
+		ret = buffer_create(device, BUFFER_DEVICE_MAPPED, bitmap_bytes, &bitmap);
+		if (ret)
+			buffer_retire(device, memory);
+	}
+	if (ret)
+		return fail(ret, "no heap for malloc() (GPU_OPTION_HEAP_BYTES): %s", error_text());
+	memset(bitmap->cpu, 0, bitmap_bytes);
+	heap.base_va = memory->va;
+	heap.bitmap_va = bitmap->va;
+	*(struct heap_state *)state = heap;
+	return 0;
+}
+
+static const struct service_info {
+	const char *cubin, *cubin_end;
+	/* Fills in the cubin's variable "state". */
+	int (*start)(struct gpu_device *device, struct service_reports *reports, void *state);
+	enum gpu_device_option size_option; /* zero if it has none */
+} service_infos[SERVICES] = {
+	[SERVICE_PRINT] = { print_cubin_start, print_cubin_end, start_print,
+			    GPU_OPTION_PRINT_BYTES },
+	[SERVICE_ASSERT] = { assert_cubin_start, assert_cubin_end, start_assert },
+	[SERVICE_HEAP] = { heap_cubin_start, heap_cubin_end, start_heap, GPU_OPTION_HEAP_BYTES },
+};
+
+static const struct {
+	const char *name;
+	enum service service;
+	const char *function;
+} imports[] = {
+	{ "vprintf", SERVICE_PRINT, "service_vprintf" },
+	{ "__assertfail", SERVICE_ASSERT, "service_assertfail" },
+	{ "malloc", SERVICE_HEAP, "service_malloc" },
+	{ "__cuda_syscall_aligned_malloc", SERVICE_HEAP, "service_aligned_malloc" },
+	{ "free", SERVICE_HEAP, "service_free" },
+};
+
+int services_init(struct gpu_device *device)
+{
+	struct services *services = calloc(1, sizeof(*services));
+
+	if (!services)
+		return fail_no_memory();
+	printer_init(&services->printer);
+	pthread_mutex_init(&services->load_lock, NULL);
+	device->services = services;
+	return 0;
+}
+
+void services_release(struct gpu_device *device)
+{
+	struct services *services = device->services;
+
+	if (!services)
+		return;
+	printer_fini(&services->printer);
+	pthread_mutex_destroy(&services->load_lock);
+	free(services);
+}
+
+static int create_reports(struct gpu_device *device)
+{
+	struct buffer *buffer;
+	int ret = buffer_create(device, BUFFER_HOST, sizeof(struct service_reports), &buffer);
+
+	if (!ret)
+		atomic_store(&device->services->reports, buffer->cpu);
+	return ret;
+}
+
+/* What a failed attempt did get stays for the next, which may ask for a smaller size. */
+static int start_service(struct gpu_device *device, enum service service)
+{
+	const struct service_info *info = &service_infos[service];
+	struct services *services = device->services;
+	struct gpu_module **module = &services->modules[service];
+	const struct cubin_variable *state;
+	int ret = atomic_load(&services->reports) ? 0 : create_reports(device);
+
+	if (!ret && !*module)
+		ret = module_load_builtin(device, info->cubin,
+					  (uintptr_t)info->cubin_end - (uintptr_t)info->cubin,
+					  module);
+	if (ret)
+		return ret;
+	state = cubin_find_variable(&(*module)->cubin, "state");
+
+	option_set_fixed(device, info->size_option, true);
+	ret = info->start(device, atomic_load(&services->reports),
+			  (char *)(*module)->image->cpu + state->range.offset);
+	barrier_upload_before_use();
+	if (ret)
+		option_set_fixed(device, info->size_option, false);
+	services->is_started[service] = !ret;
+	return ret;
+}
+
+int services_resolve(struct gpu_device *device, const char *name,
+		     struct module_function *function_out)
+{
+	struct services *services = device->services;
+
+	for (size_t i = 0; i < ARRAY_SIZE(imports); i++) {
+		enum service service = imports[i].service;
+		int ret;
+
+		if (strcmp(name, imports[i].name) != 0)
+			continue;
+		pthread_mutex_lock(&services->load_lock);
+		ret = services->is_started[service] ? 0 : start_service(device, service);
+		pthread_mutex_unlock(&services->load_lock);
+		return ret ? ret :
+			     module_find_function(services->modules[service], imports[i].function,
+						  function_out);
+	}
+	return -ENOENT;
+}
+
+/* Ends a text of the device's, keeps it to one line, and shows if it was cut. */
+static const char *tidy(char text[ASSERT_TEXT_BYTES])
+{
+	if (text[ASSERT_TEXT_BYTES - 1])
+		memcpy(text + ASSERT_TEXT_BYTES - sizeof("..."), "...", sizeof("..."));
+	for (char *c = text; *c; c++) {
+		if ((unsigned char)*c < ' ' || *c == '\x7f')
+			*c = ' ';
+	}
+	return text;
+}
+
+bool services_explain_fault(struct gpu_device *device)
+{
+	const struct service_reports *reports = atomic_load(&device->services->reports);
+	struct assert_report report;
+
+	if (!reports)
+		return false;
+	if (!__atomic_load_n(&reports->assertion.is_complete, __ATOMIC_ACQUIRE)) {
+		if (reports->bad_free)
+			error_set_text("free() of %#" PRIx64
+				       ", which malloc() did not give or which is free already: %s",
+				       reports->bad_free, error_text());
+		return false;
+	}
+	report = reports->assertion;
+	error_set_text(
+		"assertion `%s' failed at %s:%u in %s, block (%u, %u, %u), thread (%u, %u, %u)",
+		tidy(report.expression), tidy(report.file), report.line, tidy(report.function),
+		report.block[0], report.block[1], report.block[2], report.thread[0],
+		report.thread[1], report.thread[2]);
+	return true;
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include <assert.h>
+#include <string.h>
+
+#include "core/stream/launch.h"
+#include "core/stream/stream.h"
+#include "core/debug/trace.h"
+
+static_assert(LAUNCH_IMAGE_MAX_BYTES <= COMMAND_MAX_DATA_BYTES, "a launch fits");
+
+void launch_set_shape(struct hw_launch *launch, const struct gpu_kernel *kernel,
+		      const struct gpu_launch_desc *desc)
+{
+	launch->kernel = &kernel->hw;
+	memcpy(launch->grid, desc->grid, sizeof(launch->grid));
+	memcpy(launch->block, desc->block, sizeof(launch->block));
+	memcpy(launch->cluster, launch_cluster(kernel, desc), sizeof(launch->cluster));
+	launch->dynamic_shared_bytes = desc->dynamic_shared_bytes;
+	launch->shared_carveout_bytes = desc->shared_carveout_bytes;
+	launch->cooperative = desc->flags & GPU_LAUNCH_COOPERATIVE;
+}
+
+void launch_pack_args(void *params, const struct gpu_kernel *kernel,
+		      const struct gpu_launch_desc *desc)
+{
+	for (uint32_t i = 0; i < desc->arg_count; i++)
+		memcpy((char *)params + kernel->info->params[i].offset, desc->args[i].value,
+		       desc->args[i].size_bytes);
+}
+
+void launch_prepare_queue(struct command *command, uint64_t module_number, bool uses_stack)
+{
+	struct queue *queue = command->queue;
+
+	if (uses_stack)
+		command_wait_for(command, queue->local.setter, queue->local.set_point);
+	/* The module may lie where an unloaded one did. */
+	if (module_number > queue->modules_seen) {
+		push_invalidate_code(&command->push);
+		queue->modules_seen = module_number;
+	}
+}
+
+static int queue_launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
+			const struct gpu_launch_desc *desc)
+{
+	uint32_t stack_bytes = kernel_stack_bytes(kernel);
+	struct queue *queue = stream->queue;
+	struct hw_launch launch;
+	struct command command;
+	int ret = local_pool_reserve(queue, stack_bytes);
+
+	launch_set_shape(&launch, kernel, desc);
+	if (!ret)
+		ret = command_begin(&command, queue, launch_image_bytes(&launch), COMMAND_COMPUTE);
+	if (ret)
+		return ret;
+
+	launch_prepare_queue(&command, kernel->module_number, stack_bytes);
+	command.workload.code_va = kernel->hw.code_va;
+	/* The pool's size, not the kernel's, so that concurrent kernels agree on its layout. */
+	launch.local_bytes_per_thread = stack_bytes ? queue->local.bytes_per_thread : 0;
+	launch.grid_id = command.release.value;
+	launch.image_va = command.data_va;
+	launch.next_image_va = 0;
+	launch.release = command.release;
+	launch_pack_args(launch_encode(queue->launch_image, &launch), kernel, desc);
+	stream->last_point = chain_submit_launch(&command, queue->launch_image);
+	return 0;
+}
+
+static __attribute__((cold, noinline)) int trace_launch(struct gpu_stream *stream,
+							const struct gpu_kernel *kernel,
+							const struct gpu_launch_desc *desc)
+{
+	struct span *span;
+	int ret = trace_begin_launch(stream, kernel->info->name, desc, &span);
+
+	return ret ? ret : trace_end(stream, span, queue_launch(stream, kernel, desc));
+}
+
+static int launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
+		  const struct gpu_launch_desc *desc, bool builtin)
+{
+	int ret = handle_check(stream);
+
+	if (ret)
+		return ret;
+	if (!kernel)
+		return fail_null("kernel");
+	if (kernel->device != stream->device)
+		return fail(-EINVAL, "the kernel and the stream belong to different devices");
+	ret = launch_check(kernel, desc);
+	if (ret)
+		return ret;
+	if (stream_is_traced(stream) && !builtin)
+		return trace_launch(stream, kernel, desc);
+	return stream->lane ? capture_launch(stream, kernel, desc, builtin) :
+			      queue_launch(stream, kernel, desc);
+}
+
+int gpu_launch(struct gpu_stream *stream, struct gpu_kernel *kernel,
+	       const struct gpu_launch_desc *desc)
+{
+	return launch(stream, kernel, desc, false);
+}
+
+int stream_launch_builtin(struct gpu_stream *stream, struct gpu_kernel *kernel,
+			  const struct gpu_launch_desc *desc)
+{
+	return launch(stream, kernel, desc, true);
+}

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: MIT
+/* What a graph's nodes do. Each type's calls go through the general ones. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/driver/graph/graph.h"
+
+#define NO_TYPE UINT_MAX
+/* As strict as any parameter, since the caller can read the arguments in place. */
+#define ARGS_ALIGN 128
+
+/* Returns the list of pointers that CUDA has. libgpu's list and the values follow it. */
+static void **copy_args(struct gpu_launch_desc *desc)
+{
+	size_t lists_bytes = desc->arg_count * (sizeof(void *) + sizeof(struct gpu_arg));
+	size_t offset = align_up(lists_bytes + 1, ARGS_ALIGN), size_bytes = offset;
+	struct gpu_arg *args;
+	void **pointers;
+
+	for (uint32_t i = 0; i < desc->arg_count; i++)
+		size_bytes += 2 * desc->args[i].size_bytes;
+	pointers = aligned_alloc(ARGS_ALIGN, align_up(size_bytes, ARGS_ALIGN));
+	if (!pointers)
+		return NULL;
+	args = (struct gpu_arg *)(pointers + desc->arg_count);
+	for (uint32_t i = 0; i < desc->arg_count; i++) {
+		size_t arg_bytes = desc->args[i].size_bytes;
+
+		/* A type's alignment divides its size. */
+		offset = align_up(offset, min_u64(arg_bytes & -arg_bytes, ARGS_ALIGN) ?: 1);
+		pointers[i] = memcpy((char *)pointers + offset, desc->args[i].value, arg_bytes);
+		args[i] = (struct gpu_arg){ pointers[i], arg_bytes };
+		offset += arg_bytes;
+	}
+	desc->args = args;
+	return pointers;
+}
+
+cu_result node_set_work(struct cu_node *node, const struct work *work)
+{
+	struct work own = *work;
+	void **args = NULL;
+
+	if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) {
+		args = copy_args(&own.launch.desc);
+		if (!args)
+			return CUDA_ERROR_OUT_OF_MEMORY;
+	}
+	free(node->args);
+	node->args = args;
+	node->work = own;
+	return CUDA_SUCCESS;
+}
+
+static cu_result find_context(struct cu_context **context, const struct cu_node *node)
+{
+	if (!*context && node)
+		*context = node->work.context;
+	return context_find(context);
+}
+
+cu_result node_prepare(struct work *work, const struct cu_node *node,
+		       const struct cu_node_params *params, struct launch_args *args)
+{
+	static const struct launch_options none;
+	const struct launch_options *options = node ? &node->work.launch.options : &none;
+	struct cu_context *context;
+	cu_result ret;
+
+	args->many = NULL;
+	if (!params || (node && node->work.type != params->type))
+		return CUDA_ERROR_INVALID_VALUE;
+	switch (params->type) {
+	case CU_GRAPH_NODE_TYPE_KERNEL:
+		context = params->kernel.function ? NULL : params->kernel.context;
+		ret = context ? context_find(&context) : CUDA_SUCCESS;
+		return ret ?: launch_prepare(work, context, &params->kernel, options, args);
+	case CU_GRAPH_NODE_TYPE_MEMCPY:
+		context = params->copy.context;
+		ret = find_context(&context, node);
+		return ret ?: copy_prepare(work, context, &params->copy.params);
+	case CU_GRAPH_NODE_TYPE_MEMSET:
+		context = params->fill.context;
+		ret = find_context(&context, node);
+		return ret ?: fill_prepare(work, context, &params->fill.params);
+	case CU_GRAPH_NODE_TYPE_HOST:
+		return host_prepare(work, &params->host);
+	case CU_GRAPH_NODE_TYPE_EMPTY:
+		*work = (struct work){ CU_GRAPH_NODE_TYPE_EMPTY };
+		return CUDA_SUCCESS;
+	default:
+		if (params->type > CU_GRAPH_NODE_TYPE_CONDITIONAL)
+			return CUDA_ERROR_INVALID_VALUE;
+		return unsupported("a node that is no kernel, copy, fill, host or empty node");
+	}
+}
+
+struct cu_node_params params_of_kernel(const struct cu_kernel_params *params)
+{
+	return params ? (struct cu_node_params){ CU_GRAPH_NODE_TYPE_KERNEL, .kernel = *params } :
+			(struct cu_node_params){ NO_TYPE };
+}
+
+struct cu_node_params params_of_copy(const struct cu_copy_3d *params, struct cu_context *context)
+{
+	return params ? (struct cu_node_params){ CU_GRAPH_NODE_TYPE_MEMCPY,
+						 .copy = { 0, 0, context, *params } } :
+			(struct cu_node_params){ NO_TYPE };
+}
+
+struct cu_node_params params_of_fill(const struct cu_fill *params, struct cu_context *context)
+{
+	return params ? (struct cu_node_params){ CU_GRAPH_NODE_TYPE_MEMSET,
+						 .fill = { *params, context } } :
+			(struct cu_node_params){ NO_TYPE };
+}
+
+struct cu_node_params params_of_host(const struct cu_host_params *params)
+{
+	return params ? (struct cu_node_params){ CU_GRAPH_NODE_TYPE_HOST, .host = *params } :
+			(struct cu_node_params){ NO_TYPE };
+}
+
+/* Adding */
+
+cu_result cuGraphAddNode_v2(struct cu_node **node_out, struct cu_graph *graph,
+			    struct cu_node *const *before, const struct cu_edge *edges,
+			    size_t count, struct cu_node_params *params)
+{
+	struct launch_args args;
+	struct work work;
+	cu_result ret = node_prepare(&work, NULL, params, &args) ?: graph_check_edges(edges, count);
+
+	ret = ret ?: graph_add(graph, before, count, &work, node_out);
+	free(args.many);
+	return ret;
+}
+
+static cu_result add(struct cu_node **node_out, struct cu_graph *graph,
+		     struct cu_node *const *before, size_t count, struct cu_node_params params)
+{
+	return cuGraphAddNode_v2(node_out, graph, before, NULL, count, &params);
+}
+
+cu_result cuGraphAddEmptyNode(struct cu_node **node_out, struct cu_graph *graph,
+			      struct cu_node *const *before, size_t count)
+{
+	return add(node_out, graph, before, count,
+		   (struct cu_node_params){ CU_GRAPH_NODE_TYPE_EMPTY });
+}
+
+cu_result cuGraphAddKernelNode_v2(struct cu_node **node_out, struct cu_graph *graph,
+				  struct cu_node *const *before, size_t count,
+				  const struct cu_kernel_params *params)
+{
+	return add(node_out, graph, before, count, params_of_kernel(params));
+}
+
+cu_result cuGraphAddMemcpyNode(struct cu_node **node_out, struct cu_graph *graph,
+			       struct cu_node *const *before, size_t count,
+			       const struct cu_copy_3d *params, struct cu_context *context)
+{
+	return add(node_out, graph, before, count, params_of_copy(params, context));
+}
+
+cu_result cuGraphAddMemsetNode(struct cu_node **node_out, struct cu_graph *graph,
+			       struct cu_node *const *before, size_t count,
+			       const struct cu_fill *params, struct cu_context *context)
+{
+	return add(node_out, graph, before, count, params_of_fill(params, context));
+}
+
+cu_result cuGraphAddHostNode(struct cu_node **node_out, struct cu_graph *graph,
+			     struct cu_node *const *before, size_t count,
+			     const struct cu_host_params *params)
+{
+	return add(node_out, graph, before, count, params_of_host(params));
+}
+
+/* Changing */
+
+cu_result cuGraphNodeSetParams(struct cu_node *node, struct cu_node_params *params)
+{
+	cu_result ret = handle_require(node, HANDLE_NODE);
+	struct launch_args args;
+	struct work work;
+
+	if (ret)
+		return ret;
+	ret = node_prepare(&work, node, params, &args) ?: node_set_work(node, &work);
+	free(args.many);
+	return ret;
+}
+
+static cu_result set(struct cu_node *node, struct cu_node_params params)
+{
+	return cuGraphNodeSetParams(node, &params);
+}
+
+cu_result cuGraphKernelNodeSetParams_v2(struct cu_node *node, const struct cu_kernel_params *params)
+{
+	return set(node, params_of_kernel(params));
+}
+
+cu_result cuGraphMemcpyNodeSetParams(struct cu_node *node, const struct cu_copy_3d *params)
+{
+	return set(node, params_of_copy(params, NULL));
+}
+
+cu_result cuGraphMemsetNodeSetParams(struct cu_node *node, const struct cu_fill *params)
+{
+	return set(node, params_of_fill(params, NULL));
+}
+
+cu_result cuGraphHostNodeSetParams(struct cu_node *node, const struct cu_host_params *params)
+{
+	return set(node, params_of_host(params));
+}
+
+/* Asking */
+
+static cu_result check_type(const struct cu_node *node, unsigned int type, const void *result)
+{
+	return handle_require(node, HANDLE_NODE) ?: require(result && node->work.type == type);
+}
+
+cu_result cuGraphNodeGetType(struct cu_node *node, unsigned int *type_out)
+{
+	cu_result ret = handle_require(node, HANDLE_NODE) ?: require(type_out);
+
+	if (!ret)
+		*type_out = node->work.type;
+	return ret;
+}
+
+cu_result cuGraphKernelNodeGetParams_v2(struct cu_node *node, struct cu_kernel_params *params_out)
+{
+	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_KERNEL, params_out);
+	const struct launch *launch;
+
+	if (ret)
+		return ret;
+	launch = &node->work.launch;
+	*params_out = (struct cu_kernel_params){
+		.function = launch->function,
+		.shape.shared_bytes = launch->desc.dynamic_shared_bytes,
+		.args = node->args,
+		.kernel = launch_is_loaded(launch) ? launch->function->kernel : NULL,
+		.context = node->work.context,
+	};
+	memcpy(params_out->shape.grid, launch->desc.grid, sizeof(launch->desc.grid));
+	memcpy(params_out->shape.block, launch->desc.block, sizeof(launch->desc.block));
+	return CUDA_SUCCESS;
+}
+
+cu_result cuGraphMemcpyNodeGetParams(struct cu_node *node, struct cu_copy_3d *params_out)
+{
+	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_MEMCPY, params_out);
+
+	if (!ret)
+		*params_out = node->work.copy.params;
+	return ret;
+}
+
+cu_result cuGraphMemsetNodeGetParams(struct cu_node *node, struct cu_fill *params_out)
+{
+	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_MEMSET, params_out);
+
+	if (!ret)
+		*params_out = node->work.fill;
+	return ret;
+}
+
+cu_result cuGraphHostNodeGetParams(struct cu_node *node, struct cu_host_params *params_out)
+{
+	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_HOST, params_out);
+
+	if (!ret)
+		*params_out = node->work.host;
+	return ret;
+}
+
+/* The attributes of kernel nodes */
+
+cu_result cuGraphKernelNodeGetAttribute(struct cu_node *node, unsigned int id,
+					union cu_attribute_value *value_out)
+{
+	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_KERNEL, value_out);
+	const struct launch_options *options;
+
+	if (ret)
+		return ret;
+	options = &node->work.launch.options;
+	memset(value_out, 0, sizeof(*value_out));
+	if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+		value_out->number = options->is_cooperative;
+	else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+		memcpy(value_out->cluster, options->cluster, sizeof(options->cluster));
+	else if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+		value_out->number = options->has_carveout ? options->carveout_percent : -1;
+	else /* Any other can only be zero, if it can be set at all. */
+		return launch_read_attribute(&(struct launch_options){ 0 }, id, value_out);
+	return CUDA_SUCCESS;
+}
+
+cu_result cuGraphKernelNodeSetAttribute(struct cu_node *node, unsigned int id,
+					const union cu_attribute_value *value)
+{
+	struct launch_options options;
+	struct cu_kernel_params params;
+	struct launch_args args;
+	struct work work;
+	cu_result ret = cuGraphKernelNodeGetParams_v2(node, &params) ?: require(value);
+
+	if (ret)
+		return ret;
+	args.many = NULL;
+	options = node->work.launch.options;
+	ret = require(launch_is_loaded(&node->work.launch));
+	if (!ret)
+		ret = launch_read_attribute(&options, id, value);
+	if (!ret)
+		ret = launch_prepare(&work, NULL, &params, &options, &args);
+	if (!ret)
+		ret = node_set_work(node, &work);
+	free(args.many);
+	return ret;
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/* Allocating, pinning and freeing, outside streams. */
+#include "cuda/driver/memory/memory.h"
+#include "cuda/driver/stream/stream.h"
+
+static cu_result begin(struct cu_context **context_out)
+{
+	return context_current(context_out) ?: captures_forbid_unsafe();
+}
+
+static int give_back(const struct allocation *allocation)
+{
+	struct gpu_device *gpu = allocation->context->gpu;
+
+	if (allocation->kind == GPU_MEMORY_DEVICE)
+		return gpu_memory_free(gpu, allocation->address);
+	if (allocation->kind == GPU_MEMORY_HOST)
+		return gpu_host_free(gpu, va_to_pointer(allocation->address));
+	return gpu_host_unregister(gpu, va_to_pointer(allocation->address));
+}
+
+static cu_result keep(const struct allocation *allocation)
+{
+	cu_result ret = allocation_add(allocation);
+
+	if (ret)
+		give_back(allocation);
+	return ret;
+}
+
+/* libgpu would not need the wait, but programs count on CUDA's. */
+static cu_result release(uint64_t address, enum gpu_memory_kind kind, cu_result if_unknown)
+{
+	struct allocation allocation;
+	cu_result ret = driver_check() ?: captures_forbid_unsafe(), waited;
+
+	if (ret)
+		return ret;
+	if (!allocation_take(address, kind, &allocation)) {
+		report_detail("no allocation of this kind starts at %p", va_to_pointer(address));
+		return if_unknown;
+	}
+	waited = context_wait(allocation.context);
+	ret = translate(allocation.context, give_back(&allocation));
+	return waited ?: ret;
+}
+
+cu_result cuMemGetInfo_v2(size_t *free_bytes_out, size_t *total_bytes_out)
+{
+	struct cu_context *context;
+	cu_result ret = context_current(&context);
+
+	if (!ret && free_bytes_out)
+		ret = translate(context,
+				gpu_device_get_attribute(context->gpu, GPU_DEVICE_FREE_MEMORY_BYTES,
+							 free_bytes_out));
+	if (!ret && total_bytes_out)
+		*total_bytes_out = context->device->facts[GPU_DEVICE_MEMORY_BYTES];
+	return ret;
+}
+
+cu_result cuMemAlloc_v2(cu_address *address_out, size_t size_bytes)
+{
+	struct allocation made = { .size_bytes = size_bytes, .kind = GPU_MEMORY_DEVICE };
+	cu_result ret = begin(&made.context) ?: require(address_out);
+
+	if (!ret)
+		ret = translate(made.context,
+				gpu_memory_alloc(made.context->gpu, size_bytes, 0, &made.address));
+	ret = ret ?: keep(&made);
+	if (!ret)
+		*address_out = made.address;
+	return ret;
+}
+
+cu_result cuMemAllocPitch_v2(cu_address *address_out, size_t *pitch_bytes_out, size_t width_bytes,
+			     size_t height, unsigned int element_bytes)
+{
+	size_t pitch_bytes = align_up(width_bytes, PITCH_ALIGN), size_bytes;
+	cu_result ret = driver_check();
+
+	if (!ret)
+		ret = require(pitch_bytes_out &&
+			      (element_bytes == 4 || element_bytes == 8 || element_bytes == 16));
+	if (!ret && __builtin_mul_overflow(pitch_bytes, height, &size_bytes))
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	ret = ret ?: cuMemAlloc_v2(address_out, size_bytes);
+	if (!ret)
+		*pitch_bytes_out = pitch_bytes;
+	return ret;
+}
+
+cu_result cuMemFree_v2(cu_address address)
+{
+	return address ? release(address, GPU_MEMORY_DEVICE, CUDA_ERROR_INVALID_VALUE) :
+			 driver_check();
+}
+
+/* Write-combining is a matter of speed alone: such memory is cached here, like the rest. */
+cu_result cuMemHostAlloc(void **pointer_out, size_t size_bytes, unsigned int flags)
+{
+	const unsigned int known = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
+				   CU_MEMHOSTALLOC_WRITECOMBINED;
+	struct allocation made = { .size_bytes = size_bytes, .kind = GPU_MEMORY_HOST };
+	cu_result ret = begin(&made.context) ?: require(pointer_out && !(flags & ~known));
+	void *pointer = NULL;
+
+	if (!ret && size_bytes) {
+		ret = translate(made.context,
+				gpu_host_alloc(made.context->gpu, size_bytes, 0, &pointer));
+		made.address = (uintptr_t)pointer;
+		made.flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
+		ret = ret ?: keep(&made);
+	}
+	if (!ret)
+		*pointer_out = pointer;
+	return ret;
+}
+
+cu_result cuMemAllocHost_v2(void **pointer_out, size_t size_bytes)
+{
+	return cuMemHostAlloc(pointer_out, size_bytes, 0);
+}
+
+cu_result cuMemFreeHost(void *pointer)
+{
+	return pointer ? release((uintptr_t)pointer, GPU_MEMORY_HOST, CUDA_ERROR_INVALID_VALUE) :
+			 driver_check();
+}
+
+cu_result cuMemHostRegister_v2(void *pointer, size_t size_bytes, unsigned int flags)
+{
+	const unsigned int usual = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
+	const unsigned int special = CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY;
+	struct allocation made = { (uintptr_t)pointer, size_bytes, GPU_MEMORY_REGISTERED,
+				   .flags = flags | CU_MEMHOSTREGISTER_DEVICEMAP };
+	cu_result ret = begin(&made.context) ?: require(!(flags & ~(usual | special)));
+	struct allocation old;
+
+	if (!ret && (flags & special))
+		return unsupported("registering read-only or I/O memory");
+	if (!ret && allocation_find(NULL, made.address, &old))
+		ret = require(old.kind == GPU_MEMORY_REGISTERED);
+	if (!ret)
+		ret = translate(made.context,
+				gpu_host_register(made.context->gpu, pointer, size_bytes, 0));
+	return ret ?: keep(&made);
+}
+
+cu_result cuMemHostUnregister(void *pointer)
+{
+	struct allocation allocation;
+	bool is_pinned = allocation_find(NULL, (uintptr_t)pointer, &allocation);
+
+	return release((uintptr_t)pointer, GPU_MEMORY_REGISTERED,
+		       is_pinned || !pointer ? CUDA_ERROR_INVALID_VALUE :
+					       CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+}

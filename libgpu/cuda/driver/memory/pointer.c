@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* What a program can ask about an address. */
+#include <string.h>
+
+#include "cuda/driver/memory/memory.h"
+
+/* The ordinal that CUDA gives for an address that it does not know. */
+#define NO_ORDINAL (-2)
+
+static bool find(uint64_t address, struct allocation *allocation_out)
+{
+	return allocation_find(this_thread.current, address, allocation_out);
+}
+
+cu_result cuMemGetAddressRange_v2(cu_address *start_out, size_t *size_bytes_out, cu_address address)
+{
+	struct allocation allocation;
+	struct cu_context *context;
+	cu_result ret = context_current(&context);
+
+	if (ret || !find(address, &allocation))
+		return ret ?: CUDA_ERROR_NOT_FOUND;
+	if (start_out)
+		*start_out = allocation.address;
+	if (size_bytes_out)
+		*size_bytes_out = allocation.size_bytes;
+	return CUDA_SUCCESS;
+}
+
+static cu_result find_pinned(const void *pointer, struct allocation *allocation_out)
+{
+	struct cu_context *context;
+
+	*allocation_out = (struct allocation){ 0 };
+	find((uintptr_t)pointer, allocation_out);
+	return context_current(&context) ?: require(allocation_is_host(allocation_out));
+}
+
+cu_result cuMemHostGetDevicePointer_v2(cu_address *address_out, void *pointer, unsigned int flags)
+{
+	struct allocation allocation;
+	cu_result ret = find_pinned(pointer, &allocation) ?: require(address_out && !flags);
+
+	if (!ret && allocation.context != this_thread.current)
+		return unsupported("mapping memory that another context pinned");
+	if (!ret)
+		*address_out = (uintptr_t)pointer;
+	return ret;
+}
+
+cu_result cuMemHostGetFlags(unsigned int *flags_out, void *pointer)
+{
+	struct allocation allocation;
+	cu_result ret = find_pinned(pointer, &allocation) ?: require(flags_out);
+
+	if (!ret)
+		*flags_out = allocation.flags;
+	return ret;
+}
+
+static cu_result store(void *value_out, uint64_t value, size_t size_bytes)
+{
+	memcpy(value_out, &value, size_bytes);
+	return CUDA_SUCCESS;
+}
+
+/* An allocation with no context stands for an unknown address. */
+static cu_result get_attribute(void *value_out, unsigned int attribute, uint64_t address,
+			       const struct allocation *allocation)
+{
+	const struct cu_context *context = allocation->context;
+	bool is_host = allocation_is_host(allocation);
+	unsigned int type = is_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+
+	if (!value_out)
+		return CUDA_ERROR_INVALID_VALUE;
+	switch (attribute) {
+	case CU_POINTER_ATTRIBUTE_CONTEXT:
+		return store(value_out, allocation->pool ? 0 : (uintptr_t)context, sizeof(void *));
+	case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+		return store(value_out, context ? type : 0, sizeof(int));
+	case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+		return store(value_out, context ? address : 0, sizeof(void *));
+	case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+		return store(value_out, is_host || !context ? address : 0, sizeof(void *));
+	case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+		return store(value_out, allocation->id, sizeof(uint64_t));
+	case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+		return store(value_out, context ? context->device->ordinal : NO_ORDINAL,
+			     sizeof(int));
+	case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+		return store(value_out, allocation->address, sizeof(void *));
+	case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+		return store(value_out, allocation->size_bytes, sizeof(size_t));
+	case CU_POINTER_ATTRIBUTE_MAPPED:
+		return store(value_out, !!context, sizeof(int));
+	case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+		return store(value_out, context ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : 0,
+			     sizeof(int));
+	case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+		return store(value_out, (uintptr_t)allocation->pool, sizeof(void *));
+	case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+		return store(value_out, 0, sizeof(uint64_t));
+	case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+	case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+	case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+	case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
+	case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
+		return store(value_out, 0, sizeof(int));
+	default:
+		if (!attribute || attribute > CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE)
+			return CUDA_ERROR_INVALID_VALUE;
+		return unsupported("asking for the mapping behind a pointer");
+	}
+}
+
+cu_result cuPointerGetAttribute(void *value_out, unsigned int attribute, cu_address address)
+{
+	struct allocation allocation;
+	cu_result ret = driver_check() ?: require(find(address, &allocation));
+
+	if (!ret && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
+		ret = require(allocation_is_host(&allocation));
+	return ret ?: get_attribute(value_out, attribute, address, &allocation);
+}
+
+cu_result cuPointerGetAttributes(unsigned int count, unsigned int *attributes, void **values_out,
+				 cu_address address)
+{
+	struct allocation allocation = { 0 };
+	cu_result ret = driver_check() ?: require(count && attributes && values_out);
+
+	if (!ret)
+		find(address, &allocation);
+	for (unsigned int i = 0; i < count && !ret; i++)
+		ret = get_attribute(values_out[i], attributes[i], address, &allocation);
+	return ret;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A module is code in one context, and has functions. A library is code for all contexts, and has
+ * kernels: it gets a module in each context that uses it.
+ */
+#ifndef LIBGPU_CUDA_DRIVER_FUNCTION_H
+#define LIBGPU_CUDA_DRIVER_FUNCTION_H
+
+#include <limits.h>
+
+#include "cuda/driver/module/image.h"
+
+/* What a block may use unless its function allows more. */
+#define DEFAULT_SHARED_BYTES (48 * 1024)
+#define PORTABLE_CLUSTER_BLOCKS 8
+#define KERNEL_FACTS (GPU_KERNEL_NEEDS_CLUSTER + 1)
+
+/* What a program has set, by CU_FUNC_ATTRIBUTE_*. */
+#define SETTING_CACHE_CONFIG CU_FUNC_ATTRIBUTE_MAX
+struct settings {
+	atomic_uint given; /* a bit for each */
+	atomic_int values[SETTING_CACHE_CONFIG + 1];
+};
+
+struct param {
+	uint32_t offset;
+	uint32_t size_bytes;
+};
+
+struct cu_function {
+	struct handle handle;
+	struct cu_module *module;
+	struct cu_kernel *kernel; /* if the module is a library's */
+	struct gpu_kernel *gpu;
+	uint32_t facts[KERNEL_FACTS]; /* by enum gpu_kernel_attribute */
+	struct param *params;
+	struct settings settings;
+};
+
+struct cu_module {
+	struct handle handle;
+	struct gpu_module *gpu;
+	int ptx_version;
+	uint32_t count;
+	const char **names; /* sorted */
+	struct cu_function **functions; /* each is made at its first use */
+	struct cu_library *library; /* may be NULL */
+	struct list link; /* in the library's modules */
+};
+
+struct cu_kernel {
+	struct handle handle;
+	struct cu_library *library;
+	uint32_t index;
+	struct settings *settings; /* for each device; a function's own come first */
+	struct cu_function
+		*_Atomic last; /* its function in the context that used it last, or stale */
+};
+
+struct cu_library {
+	struct handle handle;
+	struct image image;
+	uint32_t count;
+	const char **names;
+	struct cu_kernel **kernels; /* each is made at its first use */
+	struct list modules;
+};
+
+/* These three need driver_lock. */
+cu_result module_create(struct cu_context *context, const struct image *image,
+			struct cu_module **module_out);
+void module_destroy(struct cu_module *module);
+cu_result module_get_function(struct cu_module *module, uint32_t index,
+			      struct cu_function **function_out);
+cu_result find_name(const char *const *names, uint32_t count, const char *name,
+		    uint32_t *index_out);
+
+cu_result kernel_load(struct cu_kernel *kernel, struct cu_context *context,
+		      struct cu_function **function_out);
+
+/* Checks a function, or finds a kernel's function in a context: the current one if that is NULL. */
+cu_result function_find(struct cu_function **function, struct cu_context *context);
+/* Stores a setting after checking it against a function. */
+cu_result function_set(const struct cu_function *function, struct settings *settings,
+		       unsigned int attribute, int value);
+int function_get(const struct cu_function *function, unsigned int attribute);
+
+#endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cuda/driver/module/image.h"
+
+#define FIRST_READ_BYTES (64 * KIB)
+
+/* What nvcc puts in a host program to point to its fatbin. */
+#define WRAPPER_MAGIC "\xb1\x43\x62\x46"
+struct wrapper {
+	uint32_t magic;
+	uint32_t version;
+	const void *fatbin;
+};
+
+int blob_read(struct blob *blob, int fd)
+{
+	size_t capacity = 0, used = 0;
+	char *bytes = NULL, *more;
+	int ret = 0;
+
+	for (ssize_t got = 1; got && !ret;) {
+		if (used == capacity) {
+			capacity = 2 * capacity ?: FIRST_READ_BYTES;
+			more = realloc(bytes, capacity);
+			if (!more) {
+				ret = -ENOMEM;
+				break;
+			}
+			bytes = more;
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, bytes + used, capacity - used));
+		if (got < 0)
+			ret = -errno;
+		else if (got > (ssize_t)(GPU_MODULE_MAX_BYTES - used))
+			ret = -EFBIG;
+		else
+			used += got;
+	}
+	if (ret) {
+		free(bytes);
+		return ret;
+	}
+	bytes[used] = 0;
+	*blob = (struct blob){ bytes, used };
+	return 0;
+}
+
+bool write_all(int fd, const void *bytes, size_t size_bytes)
+{
+	for (size_t done = 0; done < size_bytes;) {
+		ssize_t count = TEMP_FAILURE_RETRY(
+			write(fd, (const char *)bytes + done, size_bytes - done));
+
+		if (count <= 0)
+			return false;
+		done += count;
+	}
+	return true;
+}
+
+static cu_result make_image(struct image *image, const struct device *device, const void *data,
+			    size_t size_bytes, const struct jit_list *jit)
+{
+	unsigned int sm_version = device->facts[GPU_DEVICE_COMPUTE_MAJOR] * 10 +
+				  device->facts[GPU_DEVICE_COMPUTE_MINOR];
+	struct gpu_code code = { .size = sizeof(code) };
+	cu_result ret = jit_check(jit);
+	int error;
+
+	if (ret)
+		return ret;
+	error = gpu_image_extract(data, size_bytes, sm_version, &code);
+	if (error) {
+		jit_answer(jit, gpu_last_error(), true, 0);
+		return error == -ENOENT ? refuse(NO_BINARY_FOR_GPU, "%s", gpu_last_error()) :
+					  translate(NULL, error);
+	}
+	if (code.kind == GPU_CODE_CUBIN) {
+		*image = (struct image){ { code.bytes, code.size_bytes }, sm_version };
+		jit_answer(jit, "", false, 0);
+		return CUDA_SUCCESS;
+	}
+	ret = ptx_compile(image, code.bytes, sm_version, jit);
+	free(code.bytes);
+	return ret;
+}
+
+cu_result image_from_memory(struct image *image, const struct device *device, const void *data,
+			    const struct jit_list *jit)
+{
+	size_t size_bytes;
+	cu_result ret = require(data);
+
+	/* It may be a shorter text. */
+	if (!ret && !strncmp(data, WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)))
+		data = ((const struct wrapper *)data)->fatbin;
+	ret = ret ?: translate(NULL, gpu_image_get_size(data, &size_bytes));
+	return ret ?: make_image(image, device, data, size_bytes, jit);
+}
+
+cu_result image_from_file(struct image *image, const struct device *device, const char *path,
+			  const struct jit_list *jit)
+{
+	struct blob file = { 0 };
+	cu_result ret;
+	int fd, error;
+
+	if (!path)
+		return CUDA_ERROR_INVALID_VALUE;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return refuse(FILE_NOT_FOUND, "%s: %m", path);
+	error = blob_read(&file, fd);
+	close(fd);
+	if (error)
+		return refuse(INVALID_IMAGE, "%s: %s", path, strerror(-error));
+	ret = make_image(image, device, file.bytes, file.size_bytes, jit);
+	free(file.bytes);
+	return ret;
+}

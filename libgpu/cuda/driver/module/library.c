@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+
+#include "cuda/driver/module/function.h"
+
+/* The device that the thread works on, or else the first. */
+static int usual_ordinal(void)
+{
+	return handle_is(this_thread.current, HANDLE_CONTEXT) ?
+		       this_thread.current->device->ordinal :
+		       0;
+}
+
+/* These, down to list_kernels(), need driver_lock. */
+static cu_result get_module(struct cu_library *library, struct cu_context *context,
+			    struct cu_module **module_out)
+{
+	cu_result ret;
+
+	for (struct list *link = library->modules.next; link != &library->modules;
+	     link = link->next) {
+		*module_out = container_of(link, struct cu_module, link);
+		if ((*module_out)->handle.context == context)
+			return CUDA_SUCCESS;
+	}
+	ret = module_create(context, &library->image, module_out);
+	if (!ret) {
+		(*module_out)->library = library;
+		list_append(&library->modules, &(*module_out)->link);
+	}
+	return ret;
+}
+
+static cu_result get_kernel(struct cu_library *library, uint32_t index,
+			    struct cu_kernel **kernel_out)
+{
+	struct cu_kernel *kernel = library->kernels[index];
+
+	if (!kernel) {
+		struct settings *settings = calloc(device_count, sizeof(*settings));
+
+		kernel = settings ? handle_new(HANDLE_KERNEL, sizeof(*kernel), NULL) : NULL;
+		if (!kernel) {
+			free(settings);
+			return CUDA_ERROR_OUT_OF_MEMORY;
+		}
+		kernel->library = library;
+		kernel->index = index;
+		kernel->settings = settings;
+		library->kernels[index] = kernel;
+	}
+	*kernel_out = kernel;
+	return CUDA_SUCCESS;
+}
+
+static void library_destroy(struct cu_library *library)
+{
+	while (!list_empty(&library->modules))
+		module_destroy(list_first(&library->modules, struct cu_module, link));
+	for (uint32_t i = 0; i < library->count; i++) {
+		if (library->kernels[i]) {
+			free(library->kernels[i]->settings);
+			handle_free(&library->kernels[i]->handle);
+		}
+		free((char *)library->names[i]);
+	}
+	free(library->kernels);
+	free(library->names);
+	free(library->image.cubin.bytes);
+	handle_free(&library->handle);
+}
+
+/* Only a loaded module can say what kernels there are. */
+static cu_result list_kernels(struct cu_library *library)
+{
+	struct cu_context *context;
+	struct cu_module *module;
+	cu_result ret = context_of_device(usual_ordinal(), &context);
+
+	ret = ret ?: get_module(library, context, &module);
+	if (ret)
+		return ret;
+	library->names = calloc(module->count + 1, sizeof(*library->names));
+	library->kernels = calloc(module->count + 1, sizeof(*library->kernels));
+	ret = require_memory(library->names) ?: require_memory(library->kernels);
+	for (; library->count < module->count && !ret; library->count++) {
+		library->names[library->count] = strdup(module->names[library->count]);
+		ret = require_memory(library->names[library->count]);
+	}
+	if (context == context->device->hidden)
+		module_destroy(module);
+	return ret;
+}
+
+static cu_result check_options(const unsigned int *options, unsigned int count)
+{
+	cu_result ret = require(options || !count);
+
+	/* The image is copied, whether or not the caller keeps it. */
+	for (unsigned int i = 0; i < count && !ret; i++) {
+		ret = require(options[i] < CU_LIBRARY_NUM_OPTIONS);
+		if (!ret && options[i] != CU_LIBRARY_BINARY_IS_PRESERVED)
+			ret = unsupported("a library with a table of host functions");
+	}
+	return ret;
+}
+
+/* From a file if there is a path. */
+static cu_result load(struct cu_library **library_out, const void *data, const char *path,
+		      const struct jit_list *jit)
+{
+	const struct device *device = &devices[usual_ordinal()];
+	cu_result ret = device_describe(device->ordinal) ?: require(library_out);
+	struct cu_library *library;
+
+	if (ret)
+		return ret;
+	library = handle_new(HANDLE_LIBRARY, sizeof(*library), NULL);
+	if (!library)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	list_init(&library->modules);
+	ret = path ? image_from_file(&library->image, device, path, jit) :
+		     image_from_memory(&library->image, device, data, jit);
+
+	pthread_mutex_lock(&driver_lock);
+	ret = ret ?: list_kernels(library);
+	if (ret)
+		library_destroy(library);
+	else
+		*library_out = library;
+	pthread_mutex_unlock(&driver_lock);
+	return ret;
+}
+
+cu_result cuLibraryLoadData(struct cu_library **library_out, const void *image,
+			    unsigned int *jit_options, void **jit_values, unsigned int jit_count,
+			    unsigned int *options, void **values, unsigned int count)
+{
+	struct jit_list jit = { jit_count, jit_options, jit_values };
+
+	return check_options(options, count) ?: load(library_out, image, NULL, &jit);
+}
+
+cu_result cuLibraryLoadFromFile(struct cu_library **library_out, const char *path,
+				unsigned int *jit_options, void **jit_values,
+				unsigned int jit_count, unsigned int *options, void **values,
+				unsigned int count)
+{
+	struct jit_list jit = { jit_count, jit_options, jit_values };
+
+	return check_options(options, count) ?: load(library_out, NULL, path, &jit);
+}
+
+cu_result cuLibraryUnload(struct cu_library *library)
+{
+	cu_result ret = handle_check(library, HANDLE_LIBRARY);
+
+	if (ret)
+		return ret;
+	pthread_mutex_lock(&driver_lock);
+	library_destroy(library);
+	pthread_mutex_unlock(&driver_lock);
+	return CUDA_SUCCESS;
+}
+
+static cu_result get_kernels(struct cu_library *library, uint32_t first, uint32_t count,
+			     struct cu_kernel **kernels_out)
+{
+	cu_result ret = require(kernels_out);
+
+	pthread_mutex_lock(&driver_lock);
+	for (uint32_t i = 0; i < count && !ret; i++)
+		ret = get_kernel(library, first + i, &kernels_out[i]);
+	pthread_mutex_unlock(&driver_lock);
+	return ret;
+}
+
+cu_result cuLibraryGetKernel(struct cu_kernel **kernel_out, struct cu_library *library,
+			     const char *name)
+{
+	cu_result ret = handle_check(library, HANDLE_LIBRARY);
+	uint32_t index;
+
+	ret = ret ?: find_name(library->names, library->count, name, &index);
+	return ret ?: get_kernels(library, index, 1, kernel_out);
+}
+
+cu_result cuLibraryGetKernelCount(unsigned int *count_out, struct cu_library *library)
+{
+	cu_result ret = handle_check(library, HANDLE_LIBRARY) ?: require(count_out);
+
+	if (!ret)
+		*count_out = library->count;
+	return ret;
+}
+
+cu_result cuLibraryEnumerateKernels(struct cu_kernel **kernels_out, unsigned int count,
+				    struct cu_library *library)
+{
+	cu_result ret = handle_check(library, HANDLE_LIBRARY);
+
+	return ret ?: get_kernels(library, 0, min_u64(count, library->count), kernels_out);
+}
+
+cu_result cuLibraryGetModule(struct cu_module **module_out, struct cu_library *library)
+{
+	struct cu_context *context;
+	struct cu_module *module;
+	cu_result ret = handle_check(library, HANDLE_LIBRARY) ?: context_current(&context);
+
+	if (ret || !module_out)
+		return ret ?: CUDA_ERROR_INVALID_VALUE;
+	pthread_mutex_lock(&driver_lock);
+	ret = get_module(library, context, &module);
+	pthread_mutex_unlock(&driver_lock);
+	if (!ret)
+		*module_out = module;
+	return ret;
+}
+
+cu_result cuLibraryGetGlobal(cu_address *address_out, size_t *size_bytes_out,
+			     struct cu_library *library, const char *name)
+{
+	struct cu_module *module;
+	cu_result ret = cuLibraryGetModule(&module, library);
+
+	return ret ?: cuModuleGetGlobal_v2(address_out, size_bytes_out, module, name);
+}
+
+/* Kernels */
+
+cu_result kernel_load(struct cu_kernel *kernel, struct cu_context *context,
+		      struct cu_function **function_out)
+{
+	struct cu_function *function = kernel->last;
+	struct cu_module *module;
+	cu_result ret = CUDA_SUCCESS;
+
+	if (!function || function->handle.context != context || function->kernel != kernel) {
+		pthread_mutex_lock(&driver_lock);
+		ret = get_module(kernel->library, context, &module);
+		ret = ret ?: module_get_function(module, kernel->index, &function);
+		if (!ret && !function->kernel)
+			function->kernel = kernel;
+		if (!ret)
+			kernel->last = function;
+		pthread_mutex_unlock(&driver_lock);
+	}
+	if (!ret)
+		*function_out = function;
+	return ret;
+}
+
+static cu_result load_on_device(struct cu_kernel *kernel, int ordinal,
+				struct cu_function **function_out)
+{
+	struct cu_context *context;
+	cu_result ret = handle_check(kernel, HANDLE_KERNEL) ?: context_of_device(ordinal, &context);
+
+	return ret ?: kernel_load(kernel, context, function_out);
+}
+
+cu_result cuKernelGetFunction(struct cu_function **function_out, struct cu_kernel *kernel)
+{
+	struct cu_context *context;
+	cu_result ret = handle_check(kernel, HANDLE_KERNEL) ?: context_current(&context);
+
+	return ret ?: require(function_out) ?: kernel_load(kernel, context, function_out);
+}
+
+cu_result cuKernelGetLibrary(struct cu_library **library_out, struct cu_kernel *kernel)
+{
+	cu_result ret = handle_check(kernel, HANDLE_KERNEL) ?: require(library_out);
+
+	if (!ret)
+		*library_out = kernel->library;
+	return ret;
+}
+
+cu_result cuKernelGetName(const char **name_out, struct cu_kernel *kernel)
+{
+	cu_result ret = handle_require(kernel, HANDLE_KERNEL) ?: require(name_out);
+
+	if (!ret)
+		*name_out = kernel->library->names[kernel->index];
+	return ret;
+}
+
+cu_result cuKernelGetParamInfo(struct cu_kernel *kernel, size_t index, size_t *offset_out,
+			       size_t *size_bytes_out)
+{
+	struct cu_function *function;
+	cu_result ret = cuKernelGetFunction(&function, kernel);
+
+	return ret ?: cuFuncGetParamInfo(function, index, offset_out, size_bytes_out);
+}
+
+cu_result cuKernelGetAttribute(int *value_out, unsigned int attribute, struct cu_kernel *kernel,
+			       int ordinal)
+{
+	struct cu_function *function, plain;
+	cu_result ret = load_on_device(kernel, ordinal, &function);
+
+	if (ret)
+		return ret;
+	/* What was set on one context's function is not the kernel's. */
+	plain = *function;
+	plain.settings.given = 0;
+	return cuFuncGetAttribute(value_out, attribute, &plain);
+}
+
+static cu_result set_on_device(struct cu_kernel *kernel, int ordinal, unsigned int attribute,
+			       int value)
+{
+	struct cu_function *function;
+	cu_result ret = load_on_device(kernel, ordinal, &function);
+
+	return ret ?: function_set(function, &kernel->settings[ordinal], attribute, value);
+}
+
+cu_result cuKernelSetAttribute(unsigned int attribute, int value, struct cu_kernel *kernel,
+			       int ordinal)
+{
+	cu_result ret = require(attribute < CU_FUNC_ATTRIBUTE_MAX);
+
+	return ret ?: set_on_device(kernel, ordinal, attribute, value);
+}
+
+cu_result cuKernelSetCacheConfig(struct cu_kernel *kernel, unsigned int config, int ordinal)
+{
+	return set_on_device(kernel, ordinal, SETTING_CACHE_CONFIG, config);
+}

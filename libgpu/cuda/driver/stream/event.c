@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "cuda/driver/stream/stream.h"
+
+#define NSEC_PER_MS 1e6
+
+cu_result cuEventCreate(struct cu_event **event_out, unsigned int flags)
+{
+	const unsigned int known =
+		CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
+	uint32_t timing = flags & CU_EVENT_DISABLE_TIMING ? 0 : GPU_EVENT_TIMING;
+	struct cu_context *context;
+	struct cu_event *event;
+	cu_result ret = context_current(&context) ?: require(event_out && !(flags & ~known));
+
+	if (ret)
+		return ret;
+	if (flags & CU_EVENT_INTERPROCESS)
+		return require(!timing) ?: unsupported("CU_EVENT_INTERPROCESS");
+	event = handle_new(HANDLE_EVENT, sizeof(*event), context);
+	if (!event)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	event->flags = flags;
+	ret = translate(context, gpu_event_create(context->gpu, timing, &event->gpu));
+	if (ret)
+		event_destroy(event);
+	else
+		*event_out = event;
+	return ret;
+}
+
+void event_destroy(struct cu_event *event)
+{
+	gpu_event_destroy(event->gpu);
+	free(event->captured.nodes);
+	handle_free(&event->handle);
+}
+
+cu_result cuEventDestroy_v2(struct cu_event *event)
+{
+	cu_result ret = handle_check(event, HANDLE_EVENT);
+
+	if (!ret)
+		event_destroy(event);
+	return ret;
+}
+
+cu_result cuEventRecordWithFlags(struct cu_event *event, struct cu_stream *stream,
+				 unsigned int flags)
+{
+	cu_result ret = handle_check(event, HANDLE_EVENT) ?: stream_find(&stream);
+
+	ret = ret ?: require(flags <= CU_EVENT_RECORD_EXTERNAL);
+	if (ret)
+		return ret;
+	if (event->handle.context != stream->handle.context)
+		return refuse(INVALID_HANDLE, "the event and the stream are of different contexts");
+	if (stream_is_capturing(stream))
+		return flags ? capture_spoil(stream, unsupported("CU_EVENT_RECORD_EXTERNAL")) :
+			       capture_record(stream, event);
+	if (flags)
+		return CUDA_ERROR_ILLEGAL_STATE;
+
+	ret = stream_enter(stream);
+	if (!ret)
+		ret = stream_leave(stream, gpu_event_record(event->gpu, stream->gpu));
+	if (!ret) {
+		event->capture_id = 0;
+		event->is_recorded = true;
+	}
+	return ret;
+}
+
+cu_result cuEventRecord(struct cu_event *event, struct cu_stream *stream)
+{
+	return cuEventRecordWithFlags(event, stream, 0);
+}
+
+static cu_result event_wait(struct cu_event *event, uint64_t timeout_ns)
+{
+	return translate(event->handle.context, gpu_event_wait(event->gpu, timeout_ns));
+}
+
+cu_result cuStreamWaitEvent(struct cu_stream *stream, struct cu_event *event, unsigned int flags)
+{
+	cu_result ret = stream_find(&stream) ?: handle_check(event, HANDLE_EVENT);
+
+	ret = ret ?: require(flags <= CU_EVENT_WAIT_EXTERNAL);
+	if (ret)
+		return ret;
+	if (flags)
+		return stream_is_capturing(stream) ?
+			       capture_spoil(stream, unsupported("CU_EVENT_WAIT_EXTERNAL")) :
+			       CUDA_ERROR_ILLEGAL_STATE;
+	if (event->capture_id)
+		return capture_wait(stream, event);
+	if (stream_is_capturing(stream))
+		return event->is_recorded ?
+			       capture_spoil(stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION) :
+			       CUDA_SUCCESS;
+	/* Contexts share no memory, so the GPU cannot do this waiting. */
+	if (event->handle.context != stream->handle.context)
+		return event_wait(event, GPU_WAIT_FOREVER);
+	ret = stream_enter(stream);
+	return ret ?: stream_leave(stream, gpu_stream_wait_event(stream->gpu, event->gpu));
+}
+
+static cu_result check_for_host(struct cu_event *event)
+{
+	return handle_check(event, HANDLE_EVENT) ?: captures_forbid_event(event);
+}
+
+cu_result cuEventQuery(struct cu_event *event)
+{
+	return check_for_host(event) ?: captures_forbid_unsafe() ?: event_wait(event, 0);
+}
+
+cu_result cuEventSynchronize(struct cu_event *event)
+{
+	cu_result ret = check_for_host(event) ?: captures_forbid_unsafe();
+
+	return ret ?: event_wait(event, GPU_WAIT_FOREVER);
+}
+
+static bool has_time(const struct cu_event *event)
+{
+	return event->is_recorded && !(event->flags & CU_EVENT_DISABLE_TIMING);
+}
+
+cu_result cuEventElapsedTime_v2(float *ms_out, struct cu_event *start, struct cu_event *end)
+{
+	cu_result ret = check_for_host(start) ?: check_for_host(end);
+	int64_t elapsed_ns;
+
+	if (ret)
+		return ret;
+	if (!ms_out || !has_time(start) || !has_time(end) ||
+	    start->handle.context != end->handle.context)
+		return refuse(INVALID_HANDLE,
+			      "a time takes two recorded timing events of a context");
+	ret = translate(start->handle.context,
+			gpu_event_elapsed(start->gpu, end->gpu, &elapsed_ns));
+	if (!ret)
+		*ms_out = (float)((double)elapsed_ns / NSEC_PER_MS);
+	return ret;
+}

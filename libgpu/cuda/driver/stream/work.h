@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/* One piece of work, checked, in the form that both a stream and a graph's node take. */
+#ifndef LIBGPU_CUDA_DRIVER_WORK_H
+#define LIBGPU_CUDA_DRIVER_WORK_H
+
+#include "cuda/driver/module/function.h"
+
+/* The attributes of a launch that libgpu has. */
+struct launch_options {
+	bool is_cooperative;
+	bool has_carveout;
+	int carveout_percent;
+	uint32_t cluster[3];
+};
+
+struct launch {
+	struct cu_function *function;
+	uint64_t function_id; /* to notice that its module was unloaded */
+	struct launch_options options;
+	struct gpu_launch_desc desc;
+};
+
+/* Memory that another context pinned counts as pageable. */
+enum place {
+	PLACE_PAGEABLE,
+	PLACE_PINNED,
+	PLACE_DEVICE,
+};
+
+struct copy_side {
+	enum place place;
+	struct cu_context *context; /* of device memory */
+};
+
+struct copy {
+	struct cu_copy_3d params; /* as they were given */
+	struct gpu_copy_desc desc;
+	struct copy_side src;
+	struct copy_side dst;
+};
+
+struct work {
+	unsigned int type; /* CU_GRAPH_NODE_TYPE_* */
+	struct cu_context *context; /* NULL for host and empty nodes */
+	union {
+		struct launch launch;
+		struct copy copy;
+		struct cu_fill fill;
+		struct cu_host_params host;
+	};
+};
+
+/* Enough arguments for most kernels, without an allocation. */
+struct launch_args {
+	struct gpu_arg few[32];
+	struct gpu_arg *many; /* for the caller to free */
+};
+
+/* Each of these checks what the caller gave. The work then points to the caller's arguments. */
+cu_result launch_prepare(struct work *work, struct cu_context *context,
+			 const struct cu_kernel_params *params,
+			 const struct launch_options *options, struct launch_args *args);
+cu_result copy_prepare(struct work *work, struct cu_context *context,
+		       const struct cu_copy_3d *params);
+cu_result fill_prepare(struct work *work, struct cu_context *context, const struct cu_fill *params);
+cu_result host_prepare(struct work *work, const struct cu_host_params *params);
+
+cu_result launch_read_attribute(struct launch_options *options, unsigned int id,
+				const union cu_attribute_value *value);
+cu_result launch_read_attributes(struct launch_options *options,
+				 const struct cu_launch_config *config);
+/* Fills in the carve-out and the cluster that a function's settings and a launch's options give. */
+void launch_apply_options(struct gpu_launch_desc *desc, const struct cu_function *function,
+			  const struct launch_options *options);
+cu_result launch_check_cluster(const struct cu_function *function,
+			       const struct gpu_launch_desc *desc);
+uint32_t function_max_cluster_blocks(const struct cu_function *function);
+
+static inline bool copy_is_empty(const struct gpu_copy_desc *desc)
+{
+	return !desc->width_bytes || !desc->rows || !desc->slices;
+}
+
+/* Whether a side is device memory of another context. */
+static inline bool copy_is_foreign(const struct work *work)
+{
+	return (work->copy.src.context ?: work->context) != work->context ||
+	       (work->copy.dst.context ?: work->context) != work->context;
+}
+
+/* A side that holds a copy's box with no gaps. */
+struct gpu_strided copy_packed_side(const struct gpu_copy_desc *desc, void *buffer);
+void copy_by_cpu(const struct gpu_copy_desc *desc);
+
+/* Queues a launch, a copy or a fill. Returns libgpu's errors. */
+int work_queue(const struct work *work, struct gpu_stream *stream);
+/* Runs a host function under CUDA's rules: not after a fault, and with CUDA's calls refused. */
+void host_call(const struct cu_host_params *host, int status);
+
+#endif

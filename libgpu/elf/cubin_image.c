@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/* A cubin's relocations and imports, and writing its image. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "elf/cubin_parser.h"
+#include "util/macros.h"
+
+/* The names are cuobjdump's. G marks a generic address, which on Hopper is the global one. */
+#define R_CUDA_64 0x02
+#define R_CUDA_G64 0x04
+#define R_CUDA_FUNC_DESC_64 0x23
+#define R_CUDA_ABS32_LO_32 0x38
+#define R_CUDA_ABS32_HI_32 0x39
+#define R_CUDA_FUNC_DESC32_LO_32 0x3e
+#define R_CUDA_FUNC_DESC32_HI_32 0x3f
+#define R_CUDA_ABS55_16_34 0x4b
+/* Eight types each, one for each byte of a pointer in a packed structure. */
+#define R_CUDA_8_0 0x4c
+#define R_CUDA_G8_0 0x54
+#define R_CUDA_FUNC_DESC_8_0 0x5c
+#define R_CUDA_FUNC_DESC_8_56 0x63
+#define R_CUDA_UNIFIED 0x66
+#define R_CUDA_UNIFIED_8_0 0x68
+#define R_CUDA_UNIFIED_8_56 0x6f
+#define R_CUDA_UNIFIED32_LO_32 0x70
+#define R_CUDA_UNIFIED32_HI_32 0x71
+
+#define MAX_FIELDS 2
+
+/* Some bits of an address, and where they go. */
+struct field {
+	uint8_t address_bit;
+	uint8_t bits;
+	uint8_t place_bit;
+};
+
+/*
+ * Returns how many fields a type has, or zero for an unknown one. A kernel's descriptor serves only
+ * launches from the device, and a unified address only other devices: the code's address stands in.
+ */
+static size_t fields_of(uint32_t type, struct field fields[MAX_FIELDS])
+{
+	switch (type) {
+	case R_CUDA_64:
+	case R_CUDA_G64:
+	case R_CUDA_FUNC_DESC_64:
+	case R_CUDA_UNIFIED:
+		fields[0] = (struct field){ 0, 64, 0 };
+		return 1;
+	case R_CUDA_ABS32_LO_32:
+	case R_CUDA_FUNC_DESC32_LO_32:
+	case R_CUDA_UNIFIED32_LO_32:
+		fields[0] = (struct field){ 0, 32, 32 };
+		return 1;
+	case R_CUDA_ABS32_HI_32:
+	case R_CUDA_FUNC_DESC32_HI_32:
+	case R_CUDA_UNIFIED32_HI_32:
+		fields[0] = (struct field){ 32, 32, 32 };
+		return 1;
+	case R_CUDA_ABS55_16_34:
+		fields[0] = (struct field){ 2, 8, 16 };
+		fields[1] = (struct field){ 10, 47, 34 };
+		return 2;
+	case R_CUDA_8_0 ... R_CUDA_FUNC_DESC_8_56:
+		fields[0] = (struct field){ (type - R_CUDA_8_0) % 8 * 8, 8, 0 };
+		return 1;
+	case R_CUDA_UNIFIED_8_0 ... R_CUDA_UNIFIED_8_56:
+		fields[0] = (struct field){ (type - R_CUDA_UNIFIED_8_0) * 8, 8, 0 };
+		return 1;
+	default:
+		return 0;
+	}
+}
+
+static size_t first_byte(const struct field *field)
+{
+	return field->place_bit / 8;
+}
+
+static size_t end_byte(const struct field *field)
+{
+	return (field->place_bit + field->bits + 7) / 8;
+}
+
+static uint64_t low_bits(uint64_t value, const struct field *field)
+{
+	return value & (UINT64_MAX >> (64 - field->bits));
+}
+
+/* The bytes that a field touches. */
+static uint64_t read_around(const struct field *field, const char *place)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, place + first_byte(field), end_byte(field) - first_byte(field));
+	return word;
+}
+
+static uint64_t read_field(const struct field *field, const char *place)
+{
+	return low_bits(read_around(field, place) >> field->place_bit % 8, field)
+	       << field->address_bit;
+}
+
+static void write_field(const struct field *field, const char *original, char *place,
+			uint64_t address)
+{
+	uint64_t word = read_around(field, original);
+
+	word &= ~(low_bits(UINT64_MAX, field) << field->place_bit % 8);
+	word |= low_bits(address >> field->address_bit, field) << field->place_bit % 8;
+	memcpy(place + first_byte(field), &word, end_byte(field) - first_byte(field));
+}
+
+static int set_target(struct cubin *cubin, struct cubin_relocation *relocation,
+		      struct cubin_symbol *symbol)
+{
+	if (symbol->section) {
+		if (!symbol->section->in_image)
+			return fail_damaged("it takes the address of %s, which is not in memory",
+					    symbol->name);
+		relocation->addend += symbol->section->image_offset + symbol->elf.st_value;
+		return 0;
+	}
+	if (!symbol->import) {
+		if (cubin->import_count == CUBIN_MAX_IMPORTS)
+			return cubin_refuse_import(symbol->name);
+		symbol->import = &cubin->imports[cubin->import_count++];
+		symbol->import->name = symbol->name;
+	}
+	relocation->import = symbol->import - cubin->imports;
+	return 0;
+}
+
+static int add_relocation(struct cubin_parser *parser, const struct cubin_section *table,
+			  const Elf64_Rela *entry)
+{
+	struct cubin *cubin = parser->cubin;
+	const struct cubin_section *patched = &cubin->sections[table->header.sh_info];
+	struct cubin_relocation *relocation = &cubin->relocations[cubin->relocation_count++];
+	uint32_t type = GELF_R_TYPE(entry->r_info);
+	struct field fields[MAX_FIELDS];
+	size_t field_count = fields_of(type, fields);
+	struct cubin_symbol *symbol;
+
+	if (GELF_R_SYM(entry->r_info) >= parser->symbol_count)
+		return fail_damaged("%s names a symbol that does not exist", table->name);
+	symbol = &parser->symbols[GELF_R_SYM(entry->r_info)];
+	if (!field_count)
+		return fail(
+			-ENOTSUP,
+			"relocation %#x of %s in %s is not supported: build without -G and -rdc",
+			type, symbol->name, patched->name);
+	if (!patched->bytes || !range_fits(entry->r_offset, end_byte(&fields[field_count - 1]),
+					   patched->header.sh_size))
+		return fail_damaged("%s points outside its section", table->name);
+
+	*relocation = (struct cubin_relocation){
+		.original = patched->bytes + entry->r_offset,
+		.place = patched->image_offset + entry->r_offset,
+		.addend = entry->r_addend,
+		.type = type,
+		.import = NO_IMPORT,
+	};
+	for (size_t i = 0; table->header.sh_type == SHT_REL && i < field_count; i++)
+		relocation->addend |= read_field(&fields[i], relocation->original);
+	return set_target(cubin, relocation, symbol);
+}
+
+static size_t entry_bytes(const struct cubin_section *table)
+{
+	return table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+}
+
+/* Those of debugging sections do not count. */
+static size_t count_entries(const struct cubin *cubin, const struct cubin_section *section)
+{
+	const GElf_Shdr *header = &section->header;
+
+	if ((header->sh_type != SHT_RELA && header->sh_type != SHT_REL) ||
+	    header->sh_info >= cubin->section_count || !cubin->sections[header->sh_info].in_image)
+		return 0;
+	return header->sh_size / entry_bytes(section);
+}
+
+static int read_table(struct cubin_parser *parser, const struct cubin_section *table)
+{
+	size_t count = count_entries(parser->cubin, table);
+	int ret = 0;
+
+	for (size_t i = 0; i < count && !ret; i++) {
+		Elf64_Rela entry = { 0 };
+
+		memcpy(&entry, table->bytes + i * entry_bytes(table), entry_bytes(table));
+		ret = add_relocation(parser, table, &entry);
+	}
+	return ret;
+}
+
+int cubin_read_relocations(struct cubin_parser *parser)
+{
+	struct cubin *cubin = parser->cubin;
+	size_t count = 0;
+	int ret = 0;
+
+	for (size_t i = 0; i < cubin->section_count; i++)
+		count += count_entries(cubin, &cubin->sections[i]);
+	cubin->relocations = calloc(count + 1, sizeof(*cubin->relocations));
+	if (!cubin->relocations)
+		return fail_no_memory();
+	for (size_t i = 0; i < cubin->section_count && !ret; i++)
+		ret = read_table(parser, &cubin->sections[i]);
+	return ret;
+}
+
+static void relocate(const struct cubin *cubin, const struct cubin_relocation *relocation,
+		     char *image, uint64_t va)
+{
+	uint64_t base =
+		relocation->import == NO_IMPORT ? va : cubin->imports[relocation->import].va;
+	struct field fields[MAX_FIELDS];
+	size_t field_count = fields_of(relocation->type, fields);
+
+	for (size_t i = 0; i < field_count; i++)
+		write_field(&fields[i], relocation->original, image + relocation->place,
+			    base + relocation->addend);
+}
+
+void cubin_write_image(const struct cubin *cubin, void *image, uint64_t va)
+{
+	for (size_t i = 0; i < cubin->section_count; i++) {
+		const struct cubin_section *section = &cubin->sections[i];
+		char *place = (char *)image + section->image_offset;
+
+		if (section->in_image && section->bytes)
+			memcpy(place, section->bytes, section->header.sh_size);
+		else if (section->in_image)
+			memset(place, 0, section->header.sh_size);
+	}
+	for (size_t i = 0; i < cubin->relocation_count; i++)
+		relocate(cubin, &cubin->relocations[i], image, va);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Tells a cubin from the files that people take for one, and says what to do about those. */
+#include <string.h>
+
+#include "elf/cubin_parser.h"
+#include "util/macros.h"
+
+#define TEXT_PROBE_BYTES 4096
+
+/* ptxas 13 moved the SM number from bits 7:0 of e_flags to bits 15:8. */
+#define CUDA_ABI_PTXAS_12 7
+#define CUDA_ABI_PTXAS_13 8
+
+#define fail_kind(chip, what)                                                            \
+	fail(-ENOEXEC, what ", not a cubin: build one with \"nvcc -cubin -arch=sm_%u\"", \
+	     (chip)->sm_version)
+
+static bool contains(const void *file, size_t size_bytes, const char *text)
+{
+	return memmem(file, min_u64(size_bytes, TEXT_PROBE_BYTES), text, strlen(text));
+}
+
+static int refuse_non_elf(const void *file, size_t size_bytes, const struct chip *chip)
+{
+	if (contains(file, size_bytes, ".version") && contains(file, size_bytes, ".target"))
+		return fail_kind(chip, "this is PTX");
+	if (contains(file, size_bytes, "__global__"))
+		return fail_kind(chip, "this is CUDA source");
+	return fail_kind(chip, "this is a file of unknown kind");
+}
+
+uint32_t cubin_sm_version(const void *file, size_t size_bytes)
+{
+	Elf64_Ehdr header;
+
+	if (size_bytes < sizeof(header) || memcmp(file, ELFMAG, SELFMAG) != 0)
+		return 0;
+	memcpy(&header, file, sizeof(header));
+	if (header.e_machine != EM_CUDA)
+		return 0;
+	return (header.e_flags >> (header.e_ident[EI_ABIVERSION] == CUDA_ABI_PTXAS_13 ? 8 : 0)) &
+	       0xff;
+}
+
+static int check_architecture(const Elf64_Ehdr *header, const struct chip *chip)
+{
+	uint32_t abi = header->e_ident[EI_ABIVERSION];
+	uint32_t sm_version = cubin_sm_version(header, sizeof(*header));
+
+	if (abi != CUDA_ABI_PTXAS_12 && abi != CUDA_ABI_PTXAS_13)
+		return fail(-ENOEXEC, "the cubin has ABI version %u: build it with CUDA 12 or 13",
+			    abi);
+	if (sm_version != chip->sm_version)
+		return fail(-ENOEXEC,
+			    "the cubin is for sm_%u, not sm_%u: rebuild it with -arch=sm_%u",
+			    sm_version, chip->sm_version, chip->sm_version);
+	return 0;
+}
+
+static int fail_cut_off(size_t size_bytes)
+{
+	return fail(-ENOEXEC, "the cubin is cut off after %zu bytes: copy or build it again",
+		    size_bytes);
+}
+
+int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chip)
+{
+	Elf64_Ehdr header;
+	int ret;
+
+	if (!size_bytes)
+		return fail_kind(chip, "this is empty");
+	if (memcmp(file, ELFMAG, min_u64(size_bytes, SELFMAG)) != 0)
+		return refuse_non_elf(file, size_bytes, chip);
+	if (size_bytes < sizeof(header))
+		return fail_cut_off(size_bytes);
+
+	memcpy(&header, file, sizeof(header));
+	if (header.e_machine != EM_CUDA)
+		return fail_kind(chip, "this is a host object or program");
+	if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return fail_damaged("it is not 64-bit little-endian ELF");
+	ret = check_architecture(&header, chip);
+	if (ret)
+		return ret;
+	if (header.e_type != ET_EXEC)
+		return fail(-ENOEXEC,
+			    "the cubin is not linked: link -rdc code with \"nvcc -dlink -cubin\"");
+	if (!range_fits(header.e_shoff, (uint64_t)header.e_shnum * sizeof(Elf64_Shdr),
+			size_bytes) ||
+	    !range_fits(header.e_phoff, (uint64_t)header.e_phnum * sizeof(Elf64_Phdr), size_bytes))
+		return fail_cut_off(size_bytes);
+	return 0;
+}
+
+int cubin_refuse_import(const char *name)
+{
+	if (strstr(name, "_cnp") || strstr(name, "CDP") || strstr(name, "cudaLaunchDevice"))
+		return fail(
+			-ENOTSUP,
+			"dynamic parallelism (%s) is not supported: launch kernels from the host",
+			name);
+	if (strstr(name, "__cuda_syscall_cp_async_bulk"))
+		return fail(-ENOTSUP, "%s is not supported: build with -arch=sm_90a", name);
+	return fail(-ENOTSUP,
+		    "the cubin needs %s, which libgpu does not supply: define it, or link it in",
+		    name);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the parts of the cubin parser share. NVIDIA does not publish the format: it was read from
+ * what ptxas 12.8 and 13.0 write, with cuobjdump -elf.
+ */
+#ifndef LIBGPU_HW_CUBIN_PARSER_H
+#define LIBGPU_HW_CUBIN_PARSER_H
+
+#include <errno.h>
+#include <gelf.h>
+
+#include "elf/cubin.h"
+#include "util/error.h"
+
+#define fail_damaged(format, ...) fail(-ENOEXEC, "the cubin is damaged: " format, ##__VA_ARGS__)
+
+#define INSTRUCTION_BYTES 16
+#define STO_CUDA_MANAGED 0x04
+#define STO_CUDA_ENTRY 0x10
+
+struct cubin_section {
+	const char *name;
+	GElf_Shdr header;
+	const char *bytes; /* NULL if the section has none in the file */
+	bool in_image;
+	uint64_t image_offset;
+	/* For code; valid only while parsing. */
+	struct cubin_kernel *kernel;
+	struct cubin_function *function;
+};
+
+#define NO_IMPORT UINT32_MAX
+
+struct cubin_relocation {
+	const char *original; /* the place, in the file */
+	uint64_t place;
+	uint64_t addend; /* to the address of the import, or else of the image */
+	uint32_t type;
+	uint32_t import;
+};
+
+struct cubin_symbol {
+	const char *name;
+	GElf_Sym elf;
+	struct cubin_section *section; /* NULL if undefined */
+	struct cubin_import *import; /* if it is undefined, and a relocation needs it */
+};
+
+struct cubin_parser {
+	struct cubin *cubin;
+	const struct chip *chip;
+	const char *file;
+	size_t file_bytes;
+	struct cubin_symbol *symbols;
+	size_t symbol_count;
+	struct cubin_range common_banks[CONSTANT_BANKS]; /* those of all kernels */
+};
+
+/* The steps that follow reading the sections, in order. */
+int cubin_read_symbols(struct cubin_parser *parser);
+int cubin_read_relocations(struct cubin_parser *parser);
+int cubin_read_kernels(struct cubin_parser *parser);
+void cubin_find_unbounded_stacks(const struct cubin_parser *parser);
+
+/* A section whose strings all end within it, or NULL. */
+const struct cubin_section *cubin_string_table(const struct cubin *cubin, size_t index);
+
+/* The constant bank that a section holds, or -1. */
+int cubin_section_bank(const struct cubin_section *section);
+bool cubin_section_is(const struct cubin_section *section, const char *name_prefix);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+/* A cubin's symbols, and the variables and functions that they name. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "elf/cubin_parser.h"
+#include "util/macros.h"
+
+#define STT_CUDA_TEXTURE 10
+#define STT_CUDA_SURFACE 12 /* samplers lie between the two */
+
+static const struct cubin_section *find_section(const struct cubin *cubin, uint32_t type)
+{
+	for (size_t i = 0; i < cubin->section_count; i++) {
+		if (cubin->sections[i].header.sh_type == type)
+			return &cubin->sections[i];
+	}
+	return NULL;
+}
+
+/* A section's number that does not fit in its symbol stands in a table of its own. */
+static int find_home(struct cubin_parser *parser, size_t index,
+		     const struct cubin_section *long_numbers)
+{
+	struct cubin_symbol *symbol = &parser->symbols[index];
+	uint32_t number = symbol->elf.st_shndx;
+
+	if (number == SHN_XINDEX) {
+		if (!long_numbers || index >= long_numbers->header.sh_size / sizeof(number))
+			return fail_damaged("symbol %s has no section", symbol->name);
+		memcpy(&number, long_numbers->bytes + index * sizeof(number), sizeof(number));
+	} else if (number >= SHN_LORESERVE) {
+		return 0;
+	}
+	if (number != SHN_UNDEF && number < parser->cubin->section_count)
+		symbol->section = &parser->cubin->sections[number];
+	return 0;
+}
+
+static int read_table(struct cubin_parser *parser)
+{
+	struct cubin *cubin = parser->cubin;
+	const struct cubin_section *table = find_section(cubin, SHT_SYMTAB), *names;
+	const struct cubin_section *long_numbers = find_section(cubin, SHT_SYMTAB_SHNDX);
+	int ret = 0;
+
+	if (!table || table->header.sh_size < sizeof(Elf64_Sym))
+		return fail_damaged("it has no table of symbols");
+	names = cubin_string_table(cubin, table->header.sh_link);
+	if (!names)
+		return fail_damaged("its symbols have no names");
+	parser->symbol_count = table->header.sh_size / sizeof(Elf64_Sym);
+	parser->symbols = calloc(parser->symbol_count, sizeof(*parser->symbols));
+	cubin->names = malloc(names->header.sh_size);
+	if (!parser->symbols || !cubin->names)
+		return fail_no_memory();
+	memcpy(cubin->names, names->bytes, names->header.sh_size);
+
+	for (size_t i = 0; i < parser->symbol_count && !ret; i++) {
+		struct cubin_symbol *symbol = &parser->symbols[i];
+
+		memcpy(&symbol->elf, table->bytes + i * sizeof(Elf64_Sym), sizeof(Elf64_Sym));
+		if (symbol->elf.st_name >= names->header.sh_size)
+			return fail_damaged("symbol %zu has no name", i);
+		symbol->name = cubin->names + symbol->elf.st_name;
+		ret = find_home(parser, i, long_numbers);
+	}
+	return ret;
+}
+
+static int add_variable(struct cubin *cubin, const struct cubin_symbol *symbol)
+{
+	const GElf_Sym *elf = &symbol->elf;
+
+	if (elf->st_other & STO_CUDA_MANAGED)
+		return fail(-ENOTSUP, "managed variable %s is not supported: make it __device__",
+			    symbol->name);
+	if (!range_fits(elf->st_value, elf->st_size, symbol->section->header.sh_size))
+		return fail_damaged("variable %s lies outside its section", symbol->name);
+	cubin->variables[cubin->variable_count++] = (struct cubin_variable){
+		.name = symbol->name,
+		.range = { symbol->section->image_offset + elf->st_value, elf->st_size },
+	};
+	return 0;
+}
+
+/* A section of code takes the name of what starts it. */
+static void add_function(struct cubin *cubin, const struct cubin_symbol *symbol)
+{
+	struct cubin_section *text = symbol->section;
+
+	if (symbol->elf.st_value || !text->bytes || !cubin_section_is(text, ".text.") ||
+	    text->function)
+		return;
+	text->function = &cubin->functions[cubin->function_count++];
+	*text->function = (struct cubin_function){
+		.name = symbol->name,
+		.range = { text->image_offset, text->header.sh_size },
+	};
+}
+
+static int add_symbol(struct cubin *cubin, const struct cubin_symbol *symbol)
+{
+	unsigned int type = GELF_ST_TYPE(symbol->elf.st_info);
+
+	if (type >= STT_CUDA_TEXTURE && type <= STT_CUDA_SURFACE)
+		return fail(-ENOTSUP,
+			    "texture or surface %s is not supported: use a pointer to its memory",
+			    symbol->name);
+	if (!symbol->section || !symbol->section->in_image)
+		return 0;
+	if (type == STT_FUNC)
+		add_function(cubin, symbol);
+	return type == STT_OBJECT && symbol->elf.st_size ? add_variable(cubin, symbol) : 0;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+	uint64_t first = ((const struct cubin_variable *)a)->range.offset;
+	uint64_t second = ((const struct cubin_variable *)b)->range.offset;
+
+	return (first > second) - (first < second);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct cubin_variable *)a)->name,
+		      ((const struct cubin_variable *)b)->name);
+}
+
+static int sort_variables(struct cubin *cubin)
+{
+	size_t count = cubin->variable_count, each = sizeof(*cubin->variables);
+
+	cubin->variables_by_name = calloc(count + 1, each);
+	if (!cubin->variables_by_name)
+		return fail_no_memory();
+	memcpy(cubin->variables_by_name, cubin->variables, count * each);
+	qsort(cubin->variables, count, each, compare_offsets);
+	qsort(cubin->variables_by_name, count, each, compare_names);
+	return 0;
+}
+
+int cubin_read_symbols(struct cubin_parser *parser)
+{
+	struct cubin *cubin = parser->cubin;
+	int ret = read_table(parser);
+
+	if (ret)
+		return ret;
+	cubin->variables = reallocarray(NULL, parser->symbol_count, sizeof(*cubin->variables));
+	cubin->functions = reallocarray(NULL, parser->symbol_count, sizeof(*cubin->functions));
+	if (!cubin->variables || !cubin->functions)
+		return fail_no_memory();
+	for (size_t i = 0; i < parser->symbol_count && !ret; i++)
+		ret = add_symbol(cubin, &parser->symbols[i]);
+	return ret ? ret : sort_variables(cubin);
+}
+
+const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, const char *name)
+{
+	struct cubin_variable key = { .name = name };
+
+	return bsearch(&key, cubin->variables_by_name, cubin->variable_count, sizeof(key),
+		       compare_names);
+}
