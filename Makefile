@@ -19,6 +19,11 @@ LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@
 # For the commands that get what is missing and then build: in parallel, and quietly unless V=1.
 SUBMAKE = $(MAKE) --no-print-directory $(if $(V),,-s) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
+# The architecture that device code is compiled for. NVCC_GENCODE leaves the PTX out of a fatbin.
+SM := 90
+NVCC_ARCH := -arch=sm_$(SM)
+NVCC_GENCODE := -gencode arch=compute_$(SM),code=sm_$(SM)
+
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # What "make" builds.

@@ -40,4 +40,4 @@ TEST_FILES += $(TEST_CUBINS)
 
 $(BUILD)/tests/cubins/%.cubin: tests/kernels/%.cu $(wildcard tests/kernels/*.h)
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 $(NVCC_FLAGS) -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) $(NVCC_FLAGS) -o $@ $<

@@ -4,7 +4,7 @@ CONFORMANCE := $(BUILD)/tests/conformance
 CONFORMANCE_OBJS := $(call objects,$(wildcard tests/conformance/*.c tests/harness/*.c))
 CONFORMANCE_TESTS += $(CONFORMANCE)
 
-# Files that are no sm_90 cubin. Their names hold none of the words that their errors must.
+# Files that the loader refuses. No name contains a word that the tests look for in the error.
 WRONG_DIR := $(BUILD)/tests/cubins/wrong
 WRONG_FROM_NVCC := $(addprefix $(WRONG_DIR)/,assembly ampere bundle)
 WRONG_FROM_PTX := $(addprefix $(WRONG_DIR)/,roamer reference launcher separate)
@@ -17,7 +17,7 @@ include $(filter-out %/build.mk,$(wildcard tests/conformance/*.mk))
 $(CONFORMANCE): $(CONFORMANCE_OBJS) $(LIBGPU_SO) | $(TEST_CUBINS) $(WRONG_FILES)
 	$(LINK) $(CONFORMANCE_OBJS) $(LINK_LIBGPU) $(CMOCKA_LIBS) -lm
 
-$(WRONG_DIR)/assembly: WRONG_NVCC_FLAGS := -ptx -arch=sm_90
+$(WRONG_DIR)/assembly: WRONG_NVCC_FLAGS := -ptx $(NVCC_ARCH)
 $(WRONG_DIR)/ampere: WRONG_NVCC_FLAGS := -cubin -arch=sm_80
 $(WRONG_DIR)/bundle: WRONG_NVCC_FLAGS := -fatbin -arch=sm_80
 $(WRONG_FROM_NVCC): tests/kernels/twin_a.cu $(wildcard tests/kernels/*.h)
@@ -28,7 +28,7 @@ $(WRONG_DIR)/separate: WRONG_NVCC_FLAGS := -rdc=true
 $(WRONG_FROM_PTX): tests/kernels/unsupported.ptx
 	@mkdir -p $(@D)
 	sed 's|^//$(@F):||' $< >$@.ptx
-	$(NVCC) -cubin -arch=sm_90 $(WRONG_NVCC_FLAGS) -o $@ $@.ptx
+	$(NVCC) -cubin $(NVCC_ARCH) $(WRONG_NVCC_FLAGS) -o $@ $@.ptx
 
 $(WRONG_DIR)/nothing:
 	install -D -m 644 /dev/null $@

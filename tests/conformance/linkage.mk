@@ -13,14 +13,14 @@ TEST_FILES += $(LINKAGE_FILES)
 $(CONFORMANCE): | $(LINKAGE_FILES)
 $(BUILD)/tests/cubins/linkage.cubin: $(LINKAGE_INPUTS)
 
-$(LINKAGE_DIR)/specific.fatbin: LINKAGE_FLAGS := -fatbin -gencode arch=compute_90a,code=sm_90a -lineinfo
-$(LINKAGE_DIR)/debug.cubin: LINKAGE_FLAGS := -cubin -arch=sm_90 -G
+$(LINKAGE_DIR)/specific.fatbin: LINKAGE_FLAGS := -fatbin -gencode arch=compute_$(SM)a,code=sm_$(SM)a -lineinfo
+$(LINKAGE_DIR)/debug.cubin: LINKAGE_FLAGS := -cubin $(NVCC_ARCH) -G
 $(LINKAGE_DIR)/specific.fatbin $(LINKAGE_DIR)/debug.cubin: $(LINKAGE_INPUTS)
 	@mkdir -p $(@D)
 	$(NVCC) $(LINKAGE_FLAGS) $(QUIET_STACK) $(NVCC_FLAGS) -o $@ $<
 
 # $(call link_linkage,NVCC,OUTPUT)
-link_linkage = $(1) -arch=sm_90 -rdc=true -dlink -cubin -cudadevrt none $(QUIET_STACK) -o $(2) \
+link_linkage = $(1) $(NVCC_ARCH) -rdc=true -dlink -cubin -cudadevrt none $(QUIET_STACK) -o $(2) \
 	$(LINKAGE_SOURCES)
 
 $(LINKAGE_DIR)/linked.cubin: $(LINKAGE_INPUTS)
@@ -36,12 +36,12 @@ NVCC_12 ?= $(shell tools/setup/tool.sh get nvcc-12)
 
 .PHONY: samples
 samples:
-	$(NVCC_12) -cubin -arch=sm_90 -o $(SAMPLE_DIR)/ptxas12.cubin tests/kernels/linkage.cu
-	$(NVCC_12) -ptx -arch=sm_90 -G -o $(BUILD)/debug12.ptx tests/kernels/linkage.cu
+	$(NVCC_12) -cubin $(NVCC_ARCH) -o $(SAMPLE_DIR)/ptxas12.cubin tests/kernels/linkage.cu
+	$(NVCC_12) -ptx $(NVCC_ARCH) -G -o $(BUILD)/debug12.ptx tests/kernels/linkage.cu
 	sed -i 's|$(CURDIR)/||' $(BUILD)/debug12.ptx
-	$(NVCC_12) -fatbin -gencode arch=compute_90,code=sm_90 -G $(QUIET_STACK) \
+	$(NVCC_12) -fatbin $(NVCC_GENCODE) -G $(QUIET_STACK) \
 		-o $(SAMPLE_DIR)/ptxas12_debug.fatbin $(BUILD)/debug12.ptx
 	$(call link_linkage,$(NVCC_12),$(SAMPLE_DIR)/ptxas12_linked.cubin)
 	$(NVCC) -fatbin --compress-mode=size -o $(SAMPLE_DIR)/choice.fatbin $(SAMPLE_DIR)/choice.cu \
-		$(foreach sm,80 90 90a 100,-gencode arch=compute_$(sm),code=sm_$(sm)) \
-		-gencode arch=compute_90,code=compute_90
+		$(foreach sm,80 $(SM) $(SM)a 100,-gencode arch=compute_$(sm),code=sm_$(sm)) \
+		-gencode arch=compute_$(SM),code=compute_$(SM)

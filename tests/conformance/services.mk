@@ -9,4 +9,4 @@ $(BUILD)/tests/cubins/services_debug.cubin: SERVICES_FLAGS := -G
 $(BUILD)/tests/cubins/services_linked.cubin: SERVICES_FLAGS := -rdc=true -dlink -cudadevrt none
 $(SERVICES_BUILDS): $(addprefix tests/kernels/,services.cu formats.h device.h kernels.h)
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 $(SERVICES_FLAGS) $(NVCC_FLAGS) -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) $(SERVICES_FLAGS) $(NVCC_FLAGS) -o $@ $<

@@ -2,4 +2,4 @@
 
 $(BUILD)/tests/cubins/tiles.cubin: tests/kernels/tiles.cu $(wildcard tests/kernels/*.h)
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90a $(NVCC_FLAGS) -o $@ $<
+	$(NVCC) -cubin -arch=sm_$(SM)a $(NVCC_FLAGS) -o $@ $<

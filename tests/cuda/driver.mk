@@ -27,7 +27,7 @@ $(DRIVER_CLIENT): $(DRIVER_CLIENT_OBJ) $(LIBCUDA_SO) | $(DRIVER_FILES)
 
 $(DRIVER_DIR)/kernels.cubin: tests/cuda/driver/kernels.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $<
 
 # Two lines: where the toolkit's ptxas is, and where its headers are.
 $(DRIVER_DIR)/toolkit:

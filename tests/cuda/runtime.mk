@@ -4,7 +4,7 @@ RUNTIME_TEST := $(BUILD)/tests/cuda-runtime
 # With the cubins, which the sanitized build shares.
 RUNTIME_DIR := $(BUILD)/tests/cubins/runtime
 RUNTIME_LINKED := $(addprefix $(RUNTIME_DIR)/,per_thread.o far.o)
-RUNTIME_NVCC = mkdir -p $(@D) && $(NVCC) -gencode arch=compute_90,code=sm_90 -Xcompiler -fPIC \
+RUNTIME_NVCC = mkdir -p $(@D) && $(NVCC) $(NVCC_GENCODE) -Xcompiler -fPIC \
 	-o $@
 RUNTIME_ABI := $(call objects,tests/cuda/runtime/abi.c)
 

@@ -6,7 +6,7 @@ TEST_FILES += $(REBUILT_CUBINS) $(addprefix $(BUILD)/tests/,cubins/run_kernels.c
 
 $(BUILD)/tests/cubins/run_kernels.cubin: tests/tools/run_kernels.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $<
 
 $(BUILD)/tests/libfake-cuda.so: $(call objects,tests/tools/fake_cuda.c) $(LIBGPU_SO)
 	$(LINK) -shared $< $(LINK_LIBGPU)

@@ -7,7 +7,7 @@ NVIDIA_LIBS ?= /usr/local/cuda/lib64$(addprefix :,$(LD_LIBRARY_PATH))
 
 $(BUILD)/tests/cubins/bench_runtime.o: tools/bench-runtime/main.cu
 	@mkdir -p $(@D)
-	$(NVCC) -O2 -gencode arch=compute_90,code=sm_90 -c -o $@ $<
+	$(NVCC) -O2 $(NVCC_GENCODE) -c -o $@ $<
 
 $(BENCH_RUNTIME): $(BUILD)/tests/cubins/bench_runtime.o $(LIBCUDART_SO)
 	$(LINK) $< $(LINK_LIBCUDART)

@@ -8,7 +8,7 @@ REBUILT_CUBINS := $(patsubst %.cu,$(BUILD)/tests/rebuilt/%.cubin,$(COMMITTED_KER
 
 $(BUILD)/tests/rebuilt/%.cubin: %.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 $(KERNEL_FLAGS) -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) $(KERNEL_FLAGS) -o $@ $<
 
 .PHONY: cubins
 cubins: $(REBUILT_CUBINS)

@@ -11,7 +11,7 @@ $(BUILD)/load/kernels_%.cubin:
 	@mkdir -p $(@D)
 	seq $* | sed 's/.*/__device__ float v&; \
 		extern "C" __global__ void k&(float *x) { x[threadIdx.x] *= v& + &; }/' >$(@:.cubin=.cu)
-	$(NVCC) -cubin -arch=sm_90 -o $@ $(@:.cubin=.cu)
+	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $(@:.cubin=.cu)
 
 .PHONY: bench-load
 bench-load: $(BUILD)/bin/gpu-bench-load $(LOAD_CUBINS)

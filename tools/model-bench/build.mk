@@ -12,7 +12,7 @@ $(BUILD)/bin/gpu-bench-model: $(MODEL_BENCH_OBJ) $(call objects,tools/common/cli
 
 $(BUILD)/model-bench/naive.cubin: tools/model-bench/naive.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $<
 
 .PHONY: bench-model
 bench-model: $(BUILD)/bin/gpu-bench-model $(BUILD)/model-bench/naive.cubin

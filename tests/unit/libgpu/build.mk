@@ -11,4 +11,4 @@ $(BUILD)/tests/unit-libgpu: $(call objects,$(wildcard tests/unit/libgpu/*.c)) $(
 
 $(LOADER_CUBIN): tests/unit/libgpu/loader.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $<

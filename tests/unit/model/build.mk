@@ -10,4 +10,4 @@ $(BUILD)/tests/unit-model: $(call objects,$(wildcard tests/unit/model/*.c) libgp
 
 $(BUILD)/tests/cubins/model_engines.cubin: tests/unit/model/kernels.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 $(NVCC_FLAGS) -o $@ $<
+	$(NVCC) -cubin $(NVCC_ARCH) $(NVCC_FLAGS) -o $@ $<

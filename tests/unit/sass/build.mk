@@ -7,7 +7,7 @@ TEST_FILES += $(SASS_CUBINS)
 
 $(BUILD)/tests/cubins/sass_%.cubin: $(SASS_DIR)/kernels/%.cu $(wildcard $(SASS_DIR)/kernels/*.h)
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_90 -Xptxas --suppress-async-bulk-multicast-advisory-warning \
+	$(NVCC) -cubin $(NVCC_ARCH) -Xptxas --suppress-async-bulk-multicast-advisory-warning \
 		$(NVCC_FLAGS) -o $@ $<
 
 # Compiled kernels against the CPU, on any backend: a card checks the tests, and they the model.
