@@ -74,7 +74,8 @@ stage_module() {
 	local source=$PREFIX/src/skua-$VERSION directory
 
 	put 644 "$source" Kbuild
-	for directory in kernel kernel/gsp kernel/hw uapi/drm; do
+	for directory in kernel kernel/*/ uapi/drm; do
+		[ "$directory" != kernel/tests/ ] || continue
 		put 644 "$source/$directory" "$directory"/*.[ch]
 	done
 	put_template "$source" tools/package/dkms.conf.in
