@@ -21,8 +21,9 @@ struct model_device {
 	struct model *model;
 };
 
-struct model_memory {
+struct model_buffer {
 	struct backend_memory base;
+	struct model_memory *memory;
 	uint64_t va;
 };
 
@@ -152,32 +153,41 @@ static const char *why_not_mapped(int error, enum backend_memory_kind kind)
 static int memory_create(struct backend_device *device, const struct backend_memory_desc *desc,
 			 struct backend_memory **memory_out)
 {
-	struct model_memory *memory = calloc(1, sizeof(*memory));
+	struct model_buffer *buffer = calloc(1, sizeof(*buffer));
+	struct model *model = model_of(device);
 	int ret;
 
-	if (!memory)
+	if (!buffer)
 		return fail_no_memory();
 	if (desc->kind == BACKEND_HOST)
-		ret = model_map_host(model_of(device), desc->va, desc->size_bytes);
+		ret = model_pin_host(model, (void *)(uintptr_t)desc->va, desc->size_bytes,
+				     &buffer->memory);
 	else
-		ret = model_map_vram(model_of(device), desc->va, desc->size_bytes, desc->page_bytes,
-				     desc->kind == BACKEND_VRAM_MAPPED ? &memory->base.cpu : NULL);
+		ret = model_alloc_vram(model, desc->size_bytes, desc->page_bytes,
+				       desc->kind == BACKEND_VRAM_MAPPED ? &buffer->base.cpu : NULL,
+				       &buffer->memory);
+	if (!ret) {
+		ret = model_map(model, buffer->memory, desc->va);
+		if (ret)
+			model_free_memory(model, buffer->memory);
+	}
 	if (ret) {
-		free(memory);
+		free(buffer);
 		return fail(ret, "the model cannot map %" PRIu64 " bytes at 0x%" PRIx64 ": %s",
 			    desc->size_bytes, desc->va, why_not_mapped(ret, desc->kind));
 	}
-	memory->va = desc->va;
-	*memory_out = &memory->base;
+	buffer->va = desc->va;
+	*memory_out = &buffer->base;
 	return 0;
 }
 
 static void memory_destroy(struct backend_device *device, struct backend_memory *base)
 {
-	struct model_memory *memory = container_of(base, struct model_memory, base);
+	struct model_buffer *buffer = container_of(base, struct model_buffer, base);
 
-	model_unmap(model_of(device), memory->va, MODEL_TLB_INVALIDATE);
-	free(memory);
+	model_unmap(model_of(device), buffer->va, MODEL_TLB_INVALIDATE);
+	model_free_memory(model_of(device), buffer->memory);
+	free(buffer);
 }
 
 static void memory_guard(struct backend_device *device, uint64_t va, uint64_t size_bytes,

@@ -33,6 +33,7 @@
 
 struct model;
 struct model_channel;
+struct model_memory;
 
 struct model_config {
 	uint64_t vram_bytes;
@@ -134,19 +135,28 @@ static inline uint32_t model_gpc_of(uint32_t sm_id, uint32_t sm_count)
 }
 
 int model_create(const struct model_config *config, struct model **model_out);
-/* Also destroys the channels and mappings that remain. */
+/* Also destroys the channels, mappings and memory that remain. */
 void model_destroy(struct model *model);
 
 /*
- * Mapping fails with -EINVAL if the range is empty, misaligned or beyond MODEL_VA_LIMIT, with
- * -EEXIST if it overlaps another or the reserved one, and with -ENOMEM if it does not fit.
+ * Memory is allocated or pinned, and then mapped. It keeps its contents until it is freed. The size
+ * must be one or more whole pages, or the call fails with -EINVAL.
  */
 
-/* Allocates VRAM and maps it. @cpu_out is NULL unless the CPU is to reach it too. */
-int model_map_vram(struct model *model, uint64_t va, uint64_t size_bytes, uint64_t page_bytes,
-		   void **cpu_out);
-/* Maps the caller's pages at their own address; -EFAULT unless all are writable. */
-int model_map_host(struct model *model, uint64_t va, uint64_t size_bytes);
+/* -ENOMEM if it does not fit. @cpu_out is NULL unless the CPU is to reach it too. */
+int model_alloc_vram(struct model *model, uint64_t size_bytes, uint64_t page_bytes, void **cpu_out,
+		     struct model_memory **memory_out);
+/* -EFAULT unless all the pages are writable. */
+int model_pin_host(struct model *model, void *cpu, uint64_t size_bytes,
+		   struct model_memory **memory_out);
+/* Frees VRAM or unpins host pages. -EBUSY while it is mapped anywhere. */
+int model_free_memory(struct model *model, struct model_memory *memory);
+
+/*
+ * Maps all of @memory, which may be mapped elsewhere too. -EINVAL if the range is misaligned or
+ * beyond MODEL_VA_LIMIT; -EEXIST if it overlaps another or the reserved one.
+ */
+int model_map(struct model *model, struct model_memory *memory, uint64_t va);
 /* -ENOENT unless a mapping starts at @va. */
 int model_unmap(struct model *model, uint64_t va, enum model_tlb_action tlb_action);
 /*

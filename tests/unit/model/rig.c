@@ -42,6 +42,31 @@ static void start_lane(uint32_t index)
 	finish();
 }
 
+static int map_or_free(struct model_memory *memory, uint64_t va)
+{
+	int ret = model_map(rig.model, memory, va);
+
+	if (ret)
+		assert_int_equal(model_free_memory(rig.model, memory), 0);
+	return ret;
+}
+
+int map_new_vram(uint64_t va, uint64_t size_bytes, uint64_t page_bytes, void **cpu_out)
+{
+	struct model_memory *memory;
+	int ret = model_alloc_vram(rig.model, size_bytes, page_bytes, cpu_out, &memory);
+
+	return ret ? ret : map_or_free(memory, va);
+}
+
+int map_host(void *cpu, uint64_t size_bytes)
+{
+	struct model_memory *memory;
+	int ret = model_pin_host(rig.model, cpu, size_bytes, &memory);
+
+	return ret ? ret : map_or_free(memory, va_of(cpu));
+}
+
 void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed)
 {
 	const struct model_config config = { RIG_VRAM_BYTES, sm_count, seed, threads };
@@ -49,13 +74,11 @@ void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed)
 
 	rig_teardown(NULL);
 	assert_int_equal(model_create(&config, &rig.model), 0);
-	assert_int_equal(
-		model_map_vram(rig.model, MAPPED_VA, MAPPED_BYTES, MODEL_HUGE_PAGE_BYTES, &mapped),
-		0);
+	assert_int_equal(map_new_vram(MAPPED_VA, MAPPED_BYTES, MODEL_HUGE_PAGE_BYTES, &mapped), 0);
 	rig.mapped = mapped;
 	rig.host = mmap(NULL, HOST_AND_FENCE_BYTES, PROT_READ | PROT_WRITE,
 			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	assert_int_equal(model_map_host(rig.model, va_of(rig.host), HOST_AND_FENCE_BYTES), 0);
+	assert_int_equal(map_host(rig.host, HOST_AND_FENCE_BYTES), 0);
 	start_lane(1);
 	start_lane(0);
 }
@@ -100,12 +123,14 @@ void set_vram_word(uint64_t va, uint32_t value)
 void map_spare(uint64_t size_bytes)
 {
 	assert_int_equal(
-		model_map_vram(rig.model, SPARE_VA, size_bytes, MODEL_BIG_PAGE_BYTES, NULL), 0);
+		model_alloc_vram(rig.model, size_bytes, MODEL_BIG_PAGE_BYTES, NULL, &rig.spare), 0);
+	assert_int_equal(model_map(rig.model, rig.spare, SPARE_VA), 0);
 }
 
 void unmap_spare(enum model_tlb_action action)
 {
 	assert_int_equal(model_unmap(rig.model, SPARE_VA, action), 0);
+	assert_int_equal(model_free_memory(rig.model, rig.spare), 0);
 }
 
 void use_lane(uint32_t index)

@@ -94,6 +94,7 @@ struct lane {
 struct rig {
 	struct model *model;
 	uint8_t *mapped;
+	struct model_memory *spare;
 	uint64_t *host; /* RIG_HOST_BYTES of zeros */
 	struct lane lanes[2];
 	struct lane *lane; /* where commands go */
@@ -112,6 +113,9 @@ int rig_teardown(void **state);
 void *vram(uint64_t va);
 uint32_t vram_word(uint64_t va);
 void set_vram_word(uint64_t va, uint32_t value);
+/* Allocate or pin, and map. They return the first error, and then leave nothing behind. */
+int map_new_vram(uint64_t va, uint64_t size_bytes, uint64_t page_bytes, void **cpu_out);
+int map_host(void *cpu, uint64_t size_bytes);
 void map_spare(uint64_t size_bytes);
 void unmap_spare(enum model_tlb_action action);
 

@@ -52,7 +52,7 @@ static void untouched_vram_takes_no_host_memory(void **state)
 	void *cpu;
 
 	map_spare(8 * GIB);
-	assert_int_equal(model_map_vram(rig.model, SPARE_VA + 8 * GIB, GIB, HUGE, &cpu), 0);
+	assert_int_equal(map_new_vram(SPARE_VA + 8 * GIB, GIB, HUGE, &cpu), 0);
 	assert_int_equal(read_by_copy(SPARE_VA + 8 * GIB - 4), MODEL_POISON);
 	assert_int_equal(((uint32_t *)cpu)[GIB / 4 - 1], MODEL_POISON);
 	assert_true(resident_bytes() < before_bytes + 64 * MIB);
@@ -63,10 +63,10 @@ static void vram_runs_out_and_comes_back(void **state)
 	uint64_t free_bytes = RIG_VRAM_BYTES - MAPPED_BYTES;
 
 	assert_int_equal(model_free_vram(rig.model), free_bytes);
-	assert_int_equal(model_map_vram(rig.model, SPARE_VA, free_bytes + BIG, BIG, NULL), -ENOMEM);
+	assert_int_equal(map_new_vram(SPARE_VA, free_bytes + BIG, BIG, NULL), -ENOMEM);
 	map_spare(free_bytes);
 	assert_int_equal(model_free_vram(rig.model), 0);
-	assert_int_equal(model_map_vram(rig.model, SPARE_VA - BIG, BIG, BIG, NULL), -ENOMEM);
+	assert_int_equal(map_new_vram(SPARE_VA - BIG, BIG, BIG, NULL), -ENOMEM);
 	unmap_spare(MODEL_TLB_INVALIDATE);
 	assert_int_equal(model_free_vram(rig.model), free_bytes);
 }
@@ -95,12 +95,12 @@ static void bad_mappings_are_refused(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_int_equal(model_map_vram(rig.model, cases[i].va, cases[i].size_bytes,
-						cases[i].page_bytes, NULL),
-				 cases[i].error);
+		assert_int_equal(
+			map_new_vram(cases[i].va, cases[i].size_bytes, cases[i].page_bytes, NULL),
+			cases[i].error);
 	assert_int_equal(model_free_vram(rig.model), RIG_VRAM_BYTES - MAPPED_BYTES - 3 * BIG);
-	assert_int_equal(model_map_host(rig.model, va_of(rig.host) + PAGE, PAGE), -EEXIST);
-	assert_int_equal(model_map_host(rig.model, va_of(rig.host) + 1, PAGE), -EINVAL);
+	assert_int_equal(map_host((uint8_t *)rig.host + PAGE, PAGE), -EEXIST);
+	assert_int_equal(map_host((uint8_t *)rig.host + 1, PAGE), -EINVAL);
 	assert_int_equal(model_unmap(rig.model, MAPPED_VA + BIG, MODEL_TLB_INVALIDATE), -ENOENT);
 	assert_int_equal(model_unmap(rig.model, SPARE_VA, MODEL_TLB_INVALIDATE), -ENOENT);
 }
@@ -114,12 +114,12 @@ static void only_writable_pages_can_be_pinned(void **state)
 	random_fill(original, sizeof(original));
 	memcpy(pages, original, sizeof(original));
 	assert_int_equal(mprotect(pages + 2 * PAGE, PAGE, PROT_READ), 0);
-	assert_int_equal(model_map_host(rig.model, va_of(pages), 3 * PAGE), -EFAULT);
+	assert_int_equal(map_host(pages, 3 * PAGE), -EFAULT);
 	assert_int_equal(mprotect(pages + 2 * PAGE, PAGE, PROT_NONE), 0);
-	assert_int_equal(model_map_host(rig.model, va_of(pages), 3 * PAGE), -EFAULT);
+	assert_int_equal(map_host(pages, 3 * PAGE), -EFAULT);
 	assert_int_equal(munmap(pages + 2 * PAGE, PAGE), 0);
-	assert_int_equal(model_map_host(rig.model, va_of(pages), 3 * PAGE), -EFAULT);
-	assert_int_equal(model_map_host(rig.model, va_of(pages), 2 * PAGE), 0);
+	assert_int_equal(map_host(pages, 3 * PAGE), -EFAULT);
+	assert_int_equal(map_host(pages, 2 * PAGE), 0);
 	assert_bytes_equal(pages, original, sizeof(original));
 	munmap(pages, 2 * PAGE);
 }
@@ -153,6 +153,76 @@ static void tlb_outlives_a_remapping(void **state)
 	expect_fault(MODEL_FAULT_STALE_TLB, "no invalidation");
 }
 
+static struct model_memory *alloc_vram(void)
+{
+	struct model_memory *memory;
+
+	assert_int_equal(model_alloc_vram(rig.model, BIG, BIG, NULL, &memory), 0);
+	return memory;
+}
+
+static void vram_keeps_its_contents_between_mappings(void **state)
+{
+	struct model_memory *memory = alloc_vram();
+
+	assert_int_equal(model_map(rig.model, memory, SPARE_VA), 0);
+	push_semaphore(SPARE_VA + PAGE, 7, RELEASE);
+	finish();
+	assert_int_equal(model_unmap(rig.model, SPARE_VA, MODEL_TLB_INVALIDATE), 0);
+	assert_int_equal(model_map(rig.model, memory, SPARE_VA + HUGE), 0);
+	assert_int_equal(read_by_copy(SPARE_VA + HUGE + PAGE), 7);
+	assert_int_equal(read_by_copy(SPARE_VA + HUGE), MODEL_POISON);
+	push_semaphore(SPARE_VA + PAGE, 8, RELEASE);
+	expect_fault(MODEL_FAULT_UNMAPPED, "unmapped address 0x400001000");
+}
+
+static void vram_can_be_mapped_twice(void **state)
+{
+	struct model_memory *memory = alloc_vram();
+
+	assert_int_equal(model_map(rig.model, memory, SPARE_VA), 0);
+	assert_int_equal(model_map(rig.model, memory, SPARE_VA + BIG), 0);
+	assert_int_equal(model_free_vram(rig.model), RIG_VRAM_BYTES - MAPPED_BYTES - BIG);
+	push_semaphore(SPARE_VA + PAGE, 7, RELEASE);
+	assert_int_equal(read_by_copy(SPARE_VA + BIG + PAGE), 7);
+	push_semaphore(SPARE_VA + BIG, 8, RELEASE);
+	assert_int_equal(read_by_copy(SPARE_VA), 8);
+}
+
+static void host_pages_can_be_mapped_anywhere(void **state)
+{
+	uint64_t *page = rig.host + PAGE / sizeof(*page);
+	struct model_memory *memory;
+
+	assert_int_equal(model_pin_host(rig.model, page, PAGE, &memory), 0);
+	assert_int_equal(model_free_vram(rig.model), RIG_VRAM_BYTES - MAPPED_BYTES);
+	assert_int_equal(model_map(rig.model, memory, SPARE_VA + 1), -EINVAL);
+	assert_int_equal(model_map(rig.model, memory, SPARE_VA + PAGE), 0);
+	push_semaphore(SPARE_VA + PAGE + sizeof(*page), 7, RELEASE);
+	finish();
+	assert_int_equal(peek(page + 1), 7);
+	assert_int_equal(model_free_memory(rig.model, memory), -EBUSY);
+	assert_int_equal(model_unmap(rig.model, SPARE_VA + PAGE, MODEL_TLB_INVALIDATE), 0);
+	assert_int_equal(model_free_memory(rig.model, memory), 0);
+}
+
+static void mapped_vram_cannot_be_freed(void **state)
+{
+	struct model_memory *memory = alloc_vram();
+
+	for (uint64_t i = 0; i < 2; i++)
+		assert_int_equal(model_map(rig.model, memory, SPARE_VA + i * BIG), 0);
+	for (uint64_t i = 0; i < 2; i++) {
+		assert_int_equal(model_free_memory(rig.model, memory), -EBUSY);
+		assert_int_equal(read_by_copy(SPARE_VA + i * BIG), MODEL_POISON);
+		assert_int_equal(model_unmap(rig.model, SPARE_VA + i * BIG, MODEL_TLB_INVALIDATE),
+				 0);
+	}
+	assert_int_equal(model_free_vram(rig.model), RIG_VRAM_BYTES - MAPPED_BYTES - BIG);
+	assert_int_equal(model_free_memory(rig.model, memory), 0);
+	assert_int_equal(model_free_vram(rig.model), RIG_VRAM_BYTES - MAPPED_BYTES);
+}
+
 static void bad_configurations_are_refused(void **state)
 {
 	const struct model_config configs[] = { { 0, 1 }, { GIB, 0 }, { GIB, MODEL_MAX_SMS + 1 } };
@@ -173,6 +243,10 @@ int run_memory_tests(void)
 		rig_test(unmapped_memory_faults),
 		rig_test(tlb_outlives_an_unmapping),
 		rig_test(tlb_outlives_a_remapping),
+		rig_test(vram_keeps_its_contents_between_mappings),
+		rig_test(vram_can_be_mapped_twice),
+		rig_test(host_pages_can_be_mapped_anywhere),
+		rig_test(mapped_vram_cannot_be_freed),
 		cmocka_unit_test(bad_configurations_are_refused),
 	};
 

@@ -131,6 +131,7 @@ static void init_locks(struct model *model)
 static void free_model(struct model *model)
 {
 	model_space_release(&model->space);
+	model_heap_release(&model->heap);
 	model_context_release(&model->context);
 	pthread_cond_destroy(&model->work_finished);
 	pthread_cond_destroy(&model->work_arrived);
@@ -158,7 +159,7 @@ int model_create(const struct model_config *config, struct model **model_out)
 	model = calloc(1, sizeof(*model));
 	if (!model)
 		return -ENOMEM;
-	model->space.free_vram_bytes = config->vram_bytes;
+	model_heap_init(&model->heap, config->vram_bytes);
 	model->mmu.epoch = 1;
 	model->mmu.ops = &model_space_ops;
 	model->mmu.tables = &model->space;

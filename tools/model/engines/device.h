@@ -11,6 +11,7 @@
 /* Lock order: lock, then event_lock. */
 struct model {
 	pthread_t thread;
+	struct heap heap;
 
 	/* Guards all down to event_lock. The thread holds it while it works. */
 	pthread_mutex_t lock;

@@ -2,18 +2,10 @@
 #include "model/engines/space.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "model/engines/device.h"
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 /* The index of the first mapping that ends above @va. */
 static size_t search(const struct space *space, uint64_t va)
@@ -35,15 +27,19 @@ static bool walk(void *tables, uint64_t va, struct mmu_page *page_out, struct mm
 {
 	struct space *space = tables;
 	size_t index = search(space, va);
+	struct model_memory *memory;
 	struct mapping *mapping;
+	uint64_t offset;
 
 	if (index == space->count || space->mappings[index].va > va)
 		return false;
 	mapping = &space->mappings[index];
-	page_out->physical = mapping->physical + (va - mapping->va);
-	page_out->is_host = !mapping->vram.cpu;
-	page_out->cpu = page_out->is_host ? (uint8_t *)(uintptr_t)va :
-					    model_vram_page(&mapping->vram, va - mapping->va);
+	memory = mapping->memory;
+	offset = va - mapping->va;
+	page_out->physical = memory->physical + offset;
+	page_out->is_host = memory->host;
+	page_out->cpu =
+		memory->host ? memory->host + offset : model_vram_page(&memory->vram, offset);
 	if (model_guards_overlap(&mapping->guards, va, va + MODEL_PAGE_BYTES))
 		page_out->guards = &mapping->guards;
 	return true;
@@ -51,24 +47,16 @@ static bool walk(void *tables, uint64_t va, struct mmu_page *page_out, struct mm
 
 const struct mmu_ops model_space_ops = { .walk = walk };
 
-static void release_mapping(struct mapping *mapping)
-{
-	model_guards_release(&mapping->guards);
-	if (mapping->vram.cpu)
-		model_vram_release(&mapping->vram);
-}
-
 void model_space_release(struct space *space)
 {
 	for (size_t i = 0; i < space->count; i++)
-		release_mapping(&space->mappings[i]);
+		model_guards_release(&space->mappings[i].guards);
 	free(space->mappings);
 }
 
 static int check_range(uint64_t va, uint64_t size_bytes, uint64_t page_bytes)
 {
-	if (!size_bytes || va % page_bytes || size_bytes % page_bytes || va >= MODEL_VA_LIMIT ||
-	    size_bytes > MODEL_VA_LIMIT - va)
+	if (va % page_bytes || va >= MODEL_VA_LIMIT || size_bytes > MODEL_VA_LIMIT - va)
 		return -EINVAL;
 	if (va < MODEL_RESERVED_VA + MODEL_RESERVED_BYTES && va + size_bytes > MODEL_RESERVED_VA)
 		return -EEXIST;
@@ -82,8 +70,6 @@ static int insert_locked(struct space *space, const struct mapping *mapping)
 
 	if (index < space->count && space->mappings[index].va < mapping->va + mapping->size_bytes)
 		return -EEXIST;
-	if (mapping->vram.size_bytes > space->free_vram_bytes)
-		return -ENOMEM;
 	if (space->count == space->capacity) {
 		size_t capacity = space->capacity * 2 + 1;
 		struct mapping *grown = reallocarray(space->mappings, capacity, sizeof(*grown));
@@ -96,83 +82,22 @@ static int insert_locked(struct space *space, const struct mapping *mapping)
 	slot = &space->mappings[index];
 	memmove(slot + 1, slot, (space->count++ - index) * sizeof(*slot));
 	*slot = *mapping;
-	slot->physical = space->next_physical;
-	space->next_physical += mapping->size_bytes;
-	__atomic_sub_fetch(&space->free_vram_bytes, mapping->vram.size_bytes, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&mapping->memory->map_count, 1, __ATOMIC_RELAXED);
 	return 0;
 }
 
-static int insert(struct model *model, const struct mapping *mapping)
+int model_map(struct model *model, struct model_memory *memory, uint64_t va)
 {
-	int ret;
+	const struct mapping mapping = { va, memory->size_bytes, memory };
+	int ret = check_range(va, memory->size_bytes, memory->page_bytes);
 
+	if (ret)
+		return ret;
 	model_lock(model);
-	ret = insert_locked(&model->space, mapping);
+	ret = insert_locked(&model->space, &mapping);
 	model->mmu.epoch++;
 	model_unlock(model);
 	return ret;
-}
-
-uint64_t model_free_vram(struct model *model)
-{
-	return __atomic_load_n(&model->space.free_vram_bytes, __ATOMIC_RELAXED);
-}
-
-int model_map_vram(struct model *model, uint64_t va, uint64_t size_bytes, uint64_t page_bytes,
-		   void **cpu_out)
-{
-	struct mapping mapping = { .va = va, .size_bytes = size_bytes };
-	int ret;
-
-	if (page_bytes != MODEL_BIG_PAGE_BYTES && page_bytes != MODEL_HUGE_PAGE_BYTES)
-		return -EINVAL;
-	ret = check_range(va, size_bytes, page_bytes);
-	if (ret)
-		return ret;
-	if (size_bytes > model_free_vram(model))
-		return -ENOMEM;
-	ret = model_vram_init(&mapping.vram, size_bytes, cpu_out);
-	if (ret)
-		return ret;
-	ret = insert(model, &mapping);
-	if (ret)
-		release_mapping(&mapping);
-	else if (cpu_out)
-		*cpu_out = mapping.vram.cpu;
-	return ret;
-}
-
-/* Has the kernel add zero to a word, atomically: that fails where a store would crash. */
-static bool page_is_writable(uint64_t va)
-{
-	uint32_t nobody_waits = 0;
-
-	return syscall(SYS_futex, &nobody_waits, FUTEX_WAKE_OP_PRIVATE, 0, NULL, (uintptr_t)va,
-		       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
-}
-
-/* Faults the pages in for writing, as pinning does. */
-static bool range_is_writable(uint64_t va, uint64_t size_bytes)
-{
-	if (!madvise((void *)(uintptr_t)va, size_bytes, MADV_POPULATE_WRITE))
-		return true;
-	/* Either the pages are not writable, or Linux is older than 5.14. */
-	for (uint64_t offset = 0; offset < size_bytes; offset += MODEL_PAGE_BYTES)
-		if (!page_is_writable(va + offset))
-			return false;
-	return true;
-}
-
-int model_map_host(struct model *model, uint64_t va, uint64_t size_bytes)
-{
-	struct mapping mapping = { .va = va, .size_bytes = size_bytes };
-	int ret = check_range(va, size_bytes, MODEL_PAGE_BYTES);
-
-	if (ret)
-		return ret;
-	if (!range_is_writable(va, size_bytes))
-		return -EFAULT;
-	return insert(model, &mapping);
 }
 
 void model_guard(struct model *model, uint64_t va, uint64_t size_bytes, bool forbidden)
@@ -203,12 +128,12 @@ int model_unmap(struct model *model, uint64_t va, enum model_tlb_action tlb_acti
 	slot = &space->mappings[index];
 	mapping = *slot;
 	memmove(slot, slot + 1, (--space->count - index) * sizeof(*slot));
-	__atomic_add_fetch(&space->free_vram_bytes, mapping.vram.size_bytes, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&mapping.memory->map_count, 1, __ATOMIC_RELEASE);
 	model->mmu.epoch++;
 	if (tlb_action == MODEL_TLB_INVALIDATE)
 		model_mmu_invalidate(&model->mmu);
 	model_unlock(model);
 
-	release_mapping(&mapping);
+	model_guards_release(&mapping.guards);
 	return 0;
 }

@@ -6,14 +6,13 @@
 #include <stddef.h>
 
 #include "model/engines/guard.h"
+#include "model/engines/memory.h"
 #include "model/engines/mmu.h"
-#include "model/engines/vram.h"
 
 struct mapping {
 	uint64_t va;
 	uint64_t size_bytes;
-	uint64_t physical;
-	struct vram vram; /* all zero for host memory */
+	struct model_memory *memory;
 	struct guards guards;
 };
 
@@ -21,8 +20,6 @@ struct space {
 	struct mapping *mappings;
 	size_t count;
 	size_t capacity;
-	uint64_t next_physical; /* never reused, so that the TLB can tell new memory from old */
-	uint64_t free_vram_bytes; /* also read without the lock */
 };
 
 /* For a struct mmu whose tables are a struct space. */

@@ -91,14 +91,17 @@ static uint32_t construct_pinned(struct object *memory, const uint8_t *args)
 {
 	uint64_t address = get64(args, NVOS02_ADDRESS), size_bytes = get64(args, NVOS02_LIMIT) + 1;
 	const struct object *vaspace = find_child(memory->parent, CLASS_VASPACE);
-	int ret = vaspace ? model_map_host(vaspace->model, address, size_bytes) : -EINVAL;
+	struct model_memory *pinned;
+	int ret = vaspace ? model_pin_host(vaspace->model, (void *)(uintptr_t)address, size_bytes,
+					   &pinned) :
+			    -EINVAL;
 
 	/* The model was only asked whether the pages are writable. */
 	if (ret == -EFAULT)
 		return STATUS_INVALID_ADDRESS;
 	if (ret)
 		return object_to("cannot pin %#" PRIx64 ": %s", address, strerror(-ret));
-	model_unmap(vaspace->model, address, MODEL_TLB_KEEP);
+	model_free_memory(vaspace->model, pinned);
 	memory->memory.pinned_address = address;
 	memory->memory.size_bytes = size_bytes;
 	return STATUS_OK;
@@ -163,20 +166,33 @@ uint32_t escape_map_cpu(struct file *file, uint8_t *args)
 	return STATUS_OK;
 }
 
-static int map_in_model(const struct object *memory, struct model *model, uint64_t va)
+static int back_in_model(struct object *memory, struct model *model, uint64_t va)
 {
 	void *cpu = NULL;
 	int ret;
 
 	if (memory->class == CLASS_OS_DESCRIPTOR && va == memory->memory.pinned_address)
-		return model_map_host(model, va, memory->memory.size_bytes);
+		return model_pin_host(model, (void *)(uintptr_t)va, memory->memory.size_bytes,
+				      &memory->memory.backing);
 	if (memory->class != CLASS_VIDEO_MEMORY)
 		return -ENOTSUP;
-	ret = model_map_vram(model, va, memory->memory.size_bytes, memory->memory.page_bytes,
-			     memory->memory.cpu ? &cpu : NULL);
+	ret = model_alloc_vram(model, memory->memory.size_bytes, memory->memory.page_bytes,
+			       memory->memory.cpu ? &cpu : NULL, &memory->memory.backing);
 	/* The CPU has its pages already, so they replace the model's. */
 	if (cpu)
 		map_pages(memory, cpu);
+	return ret;
+}
+
+static int map_in_model(struct object *memory, struct model *model, uint64_t va)
+{
+	int ret = back_in_model(memory, model, va);
+
+	if (ret)
+		return ret;
+	ret = model_map(model, memory->memory.backing, va);
+	if (ret)
+		model_free_memory(model, memory->memory.backing);
 	return ret;
 }
 
@@ -211,8 +227,10 @@ uint32_t escape_map_gpu(struct file *file, uint8_t *args)
 void release_memory(struct object *memory)
 {
 	forget_memory(memory);
-	if (memory->memory.va)
+	if (memory->memory.va) {
 		model_unmap(memory->model, memory->memory.va, MODEL_TLB_INVALIDATE);
+		model_free_memory(memory->model, memory->memory.backing);
+	}
 	if (memory->memory.cpu) {
 		munmap(memory->memory.cpu, memory->memory.size_bytes);
 		close(memory->memory.fd);

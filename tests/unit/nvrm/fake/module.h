@@ -40,6 +40,7 @@ struct object {
 		bool is_contiguous;
 		uint64_t pinned_address;
 		uint64_t va;
+		struct model_memory *backing; /* while the GPU has it mapped */
 		int fd;
 		uint8_t *cpu; /* the fake's own view of fd, once the CPU has mapped it */
 	} memory;
