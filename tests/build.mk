@@ -11,7 +11,8 @@ TEST_SOURCES := $(shell find tests -name '*.c')
 CMOCKA_ARCHIVE := $(BUILD)/cmocka/libcmocka.a
 CMOCKA_LIBS ?= $(if $(shell command -v apt-get),$(CMOCKA_ARCHIVE),-lcmocka)
 ifeq ($(CMOCKA_LIBS),$(CMOCKA_ARCHIVE))
-ALL_CPPFLAGS += -isystem $(BUILD)/cmocka
+CMOCKA_CPPFLAGS := -isystem $(BUILD)/cmocka
+ALL_CPPFLAGS += $(CMOCKA_CPPFLAGS)
 $(call objects,$(TEST_SOURCES)): | cmocka
 cmocka: $(CMOCKA_ARCHIVE)
 endif

@@ -6,6 +6,7 @@ cuda_ask = $(shell $(cuda_nvcc) --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^.\
 # Asked once, and only if a test is built.
 CUDA_INCLUDE = $(eval CUDA_INCLUDE := $(or $(call cuda_ask,INCLUDES="-I\([^"]*\)),/usr/include))$(CUDA_INCLUDE)
 CUDA_TEST_CPPFLAGS = $(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_INCLUDE)))
+CUDA_SUITE_OBJS := $(call objects,tests/cuda/suite.c $(wildcard tests/harness/*.c))
 
 ifeq ($(CUDA_IS_OLD),)
 include $(filter-out %/build.mk,$(wildcard tests/cuda/*.mk))

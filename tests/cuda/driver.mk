@@ -3,7 +3,6 @@
 DRIVER_TEST := $(BUILD)/tests/cuda-driver
 DRIVER_CLIENT := $(BUILD)/tests/cuda-client
 DRIVER_OBJS := $(call objects,$(wildcard tests/cuda/driver/*.c))
-DRIVER_HARNESS := $(call objects,$(wildcard tests/harness/*.c))
 DRIVER_CLIENT_OBJ := $(call objects,tests/cuda/client.c)
 DRIVER_ABI := $(call objects,tests/cuda/abi.c)
 # With the cubins, which the sanitized build shares.
@@ -18,7 +17,7 @@ TEST_FILES += $(DRIVER_CLIENT) $(DRIVER_ABI)
 
 $(DRIVER_OBJS) $(DRIVER_CLIENT_OBJ) $(DRIVER_ABI): ALL_CPPFLAGS += $(CUDA_TEST_CPPFLAGS)
 
-$(DRIVER_TEST): $(DRIVER_OBJS) $(DRIVER_HARNESS) $(LIBCUDA_SO) | $(DRIVER_FILES) \
+$(DRIVER_TEST): $(DRIVER_OBJS) $(CUDA_SUITE_OBJS) $(LIBCUDA_SO) | $(DRIVER_FILES) \
 		$(addprefix $(WRONG_DIR)/,ampere bundle) $(LINKAGE_DIR)/choice.fatbin
 	$(LINK) $(filter %.o,$^) $(LINK_LIBCUDA) $(CMOCKA_LIBS)
 

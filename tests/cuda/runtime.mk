@@ -5,7 +5,8 @@ RUNTIME_TEST := $(BUILD)/tests/cuda-runtime
 RUNTIME_DIR := $(BUILD)/tests/cubins/runtime
 RUNTIME_LINKED := $(addprefix $(RUNTIME_DIR)/,per_thread.o far.o)
 RUNTIME_NVCC = mkdir -p $(@D) && $(NVCC) $(NVCC_GENCODE) -Xcompiler -fPIC \
-	-o $@
+	-Itests $(CMOCKA_CPPFLAGS) -o $@
+RUNTIME_HEADERS := tests/cuda/runtime/runtime.h tests/cuda/suite.h tests/harness/harness.h
 RUNTIME_ABI := $(call objects,tests/cuda/runtime/abi.c)
 
 UNIT_TESTS += $(RUNTIME_TEST) tests/cuda/runtime/test_library.sh
@@ -13,10 +14,10 @@ TEST_FILES += $(RUNTIME_ABI) $(BENCH_RUNTIME)
 
 $(RUNTIME_ABI): ALL_CPPFLAGS += $(CUDA_TEST_CPPFLAGS)
 
-$(RUNTIME_DIR)/main.o: $(wildcard tests/cuda/runtime/*.cu) tests/cuda/runtime/check.h
+$(RUNTIME_DIR)/main.o: $(wildcard tests/cuda/runtime/*.cu) $(RUNTIME_HEADERS) | cmocka
 	$(RUNTIME_NVCC) -c tests/cuda/runtime/main.cu
 
-$(RUNTIME_LINKED): $(RUNTIME_DIR)/%.o: tests/cuda/runtime/%.cu tests/cuda/runtime/check.h
+$(RUNTIME_LINKED): $(RUNTIME_DIR)/%.o: tests/cuda/runtime/%.cu $(RUNTIME_HEADERS) | cmocka
 	$(RUNTIME_NVCC) -dc --default-stream per-thread $<
 
 $(RUNTIME_DIR)/linked.o: $(RUNTIME_LINKED)
@@ -25,5 +26,6 @@ $(RUNTIME_DIR)/linked.o: $(RUNTIME_LINKED)
 $(RUNTIME_TEST).so: $(RUNTIME_DIR)/linked.o $(RUNTIME_LINKED) $(LIBCUDART_SO)
 	$(LINK) -shared $(filter %.o,$^) $(LINK_LIBCUDART)
 
-$(RUNTIME_TEST): $(RUNTIME_DIR)/main.o $(LIBCUDART_SO) | $(RUNTIME_TEST).so
-	$(LINK) -rdynamic $< $(LINK_LIBCUDART)
+$(RUNTIME_TEST): $(RUNTIME_DIR)/main.o $(CUDA_SUITE_OBJS) $(LIBCUDART_SO) | $(RUNTIME_TEST).so \
+		$(DRIVER_DIR)/toolkit
+	$(LINK) -rdynamic $(filter %.o,$^) $(LINK_LIBCUDART) $(CMOCKA_LIBS)

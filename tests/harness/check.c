@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/harness.h"
 
@@ -15,6 +16,12 @@ void harness_fail(const char *file, int line, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
+	/* Outside the test's thread, cmocka would exit without showing the message. */
+	if (gettid() != getpid()) {
+		printf("Bail out! %s:%d: %s\n", file, line, message);
+		fflush(stdout);
+		_exit(EXIT_FAILURE);
+	}
 	_assert_true(false, message, file, line);
 	abort();
 }

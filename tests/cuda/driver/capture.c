@@ -21,7 +21,7 @@ static CUresult end_and_drop(CUstream stream)
 	CUgraph graph = NULL;
 	CUresult ret = cuStreamEndCapture(stream, &graph);
 
-	EQUAL(!graph, !!ret);
+	assert_int_equal(!graph, !!ret);
 	if (graph)
 		OK(cuGraphDestroy(graph));
 	return ret;
@@ -35,9 +35,9 @@ static void end_and_run(CUstream stream, size_t expected_nodes, size_t expected_
 
 	OK(cuStreamEndCapture(stream, &graph));
 	OK(cuGraphGetNodes(graph, NULL, &count));
-	EQUAL(count, expected_nodes);
+	assert_int_equal(count, expected_nodes);
 	OK(cuGraphGetEdges(graph, NULL, NULL, NULL, &count));
-	EQUAL(count, expected_edges);
+	assert_int_equal(count, expected_edges);
 	OK(cuGraphInstantiate(&exec, graph, 0));
 	OK(cuGraphDestroy(graph));
 	for (int i = 0; i < times; i++)
@@ -59,7 +59,7 @@ static void sum(void *words)
 	word[2] += word[0] + word[1];
 }
 
-TEST(capture_forks_and_joins)
+static void capture_forks_and_joins(void **state)
 {
 	CUstream origin = new_stream(0), fork = new_stream(0);
 	unsigned int *host = new_pinned(12);
@@ -69,17 +69,17 @@ TEST(capture_forks_and_joins)
 	begin(origin);
 	OK(cuMemsetD32Async(words, 1, 2, origin));
 	order(origin, event, fork);
-	EQUAL(status_of(fork), CU_STREAM_CAPTURE_STATUS_ACTIVE);
+	assert_int_equal(status_of(fork), CU_STREAM_CAPTURE_STATUS_ACTIVE);
 	APPEND(origin, words, 2);
 	APPEND(fork, words + 4, 3);
 	APPEND(fork, words + 4, 4);
 	order(fork, event, origin);
 	OK(cuMemcpyDtoHAsync(host, words, 8, origin));
 	OK(cuLaunchHostFunc(origin, sum, host));
-	EQUAL(host[2], 0);
+	assert_int_equal(host[2], 0);
 	end_and_run(origin, 6, 6, 2);
-	EQUAL(host[2], 2 * (12 + 134));
-	EQUAL(status_of(fork), CU_STREAM_CAPTURE_STATUS_NONE);
+	assert_int_equal(host[2], 2 * (12 + 134));
+	assert_int_equal(status_of(fork), CU_STREAM_CAPTURE_STATUS_NONE);
 
 	FAILS(cuEventQuery(event), INVALID_VALUE);
 	FAILS(cuStreamWaitEvent(fork, event, 0), INVALID_VALUE);
@@ -87,7 +87,7 @@ TEST(capture_forks_and_joins)
 	OK(cuEventSynchronize(event));
 }
 
-TEST(capture_takes_explicit_nodes)
+static void capture_takes_explicit_nodes(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUDA_MEMSET_NODE_PARAMS fill = { word, 0, 7, 4, 1, 1 };
@@ -105,16 +105,16 @@ TEST(capture_takes_explicit_nodes)
 				       CU_STREAM_CAPTURE_MODE_GLOBAL));
 	APPEND(stream, word, 1);
 	OK(cuStreamGetCaptureInfo(stream, &status, NULL, &graph, &last, &edges, &count));
-	CHECK(status == CU_STREAM_CAPTURE_STATUS_ACTIVE && count == 1 && !edges[0].type);
+	assert_true(status == CU_STREAM_CAPTURE_STATUS_ACTIVE && count == 1 && !edges[0].type);
 	OK(cuGraphAddEmptyNode(&node, graph, last, count));
 	OK(cuStreamUpdateCaptureDependencies(stream, &node, NULL, 1,
 					     CU_STREAM_SET_CAPTURE_DEPENDENCIES));
 	APPEND(stream, word, 2);
 	end_and_run(stream, 4, 3, 1);
-	EQUAL(read_word(word), 712);
+	assert_int_equal(read_word(word), 712);
 }
 
-TEST(capture_begins_and_ends_once)
+static void capture_begins_and_ends_once(void **state)
 {
 	CUstream stream = new_stream(0), fork = new_stream(0);
 	CUdeviceptr word = new_memory(4);
@@ -134,21 +134,21 @@ TEST(capture_begins_and_ends_once)
 	order(stream, event, fork);
 	APPEND(fork, word, 1);
 	FAILS(end_and_drop(stream), STREAM_CAPTURE_UNJOINED);
-	EQUAL(status_of(fork), CU_STREAM_CAPTURE_STATUS_NONE);
+	assert_int_equal(status_of(fork), CU_STREAM_CAPTURE_STATUS_NONE);
 
 	begin(stream);
 	order(stream, event, fork);
 	FAILS(end_and_drop(fork), STREAM_CAPTURE_UNMATCHED);
 	FAILS(end_and_drop(stream), STREAM_CAPTURE_INVALIDATED);
-	EQUAL(read_word(word), 0);
+	assert_int_equal(read_word(word), 0);
 }
 
-#define SPOILS(call, error)                                              \
-	(begin(stream), FAILS(call, error),                              \
-	 EQUAL(status_of(stream), CU_STREAM_CAPTURE_STATUS_INVALIDATED), \
+#define INVALIDATES(call, error)                                                    \
+	(begin(stream), FAILS(call, error),                                         \
+	 assert_int_equal(status_of(stream), CU_STREAM_CAPTURE_STATUS_INVALIDATED), \
 	 FAILS(end_and_drop(stream), STREAM_CAPTURE_INVALIDATED))
 
-TEST(capture_is_spoiled_by_errors)
+static void capture_is_invalidated_by_errors(void **state)
 {
 	CUstream stream = new_stream(0), other = new_stream(CU_STREAM_NON_BLOCKING);
 	CUevent outside = new_event(0), inside = new_event(0);
@@ -156,21 +156,22 @@ TEST(capture_is_spoiled_by_errors)
 	CUfunction store = kernel("store");
 
 	OK(cuEventRecord(outside, other));
-	SPOILS(cuStreamSynchronize(stream), STREAM_CAPTURE_UNSUPPORTED);
-	SPOILS(cuStreamQuery(other), STREAM_CAPTURE_UNSUPPORTED);
-	SPOILS(cuCtxSynchronize(), STREAM_CAPTURE_UNSUPPORTED);
-	SPOILS(cuMemAlloc(&address, 4), STREAM_CAPTURE_UNSUPPORTED);
-	SPOILS(launch(store, NULL, word, 1), STREAM_CAPTURE_IMPLICIT);
-	SPOILS(cuStreamWaitEvent(stream, outside, 0), STREAM_CAPTURE_ISOLATION);
-	SPOILS(cuEventRecord(inside, stream) ?: cuEventQuery(inside), CAPTURED_EVENT);
-	SPOILS(cuLaunchKernel(store, 0, 1, 1, 1, 1, 1, 0, stream, NULL, NULL), INVALID_VALUE);
-	SPOILS((cuStreamQuery(stream), launch(store, stream, word, 1)), STREAM_CAPTURE_INVALIDATED);
+	INVALIDATES(cuStreamSynchronize(stream), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(cuStreamQuery(other), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(cuCtxSynchronize(), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(cuMemAlloc(&address, 4), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(launch(store, NULL, word, 1), STREAM_CAPTURE_IMPLICIT);
+	INVALIDATES(cuStreamWaitEvent(stream, outside, 0), STREAM_CAPTURE_ISOLATION);
+	INVALIDATES(cuEventRecord(inside, stream) ?: cuEventQuery(inside), CAPTURED_EVENT);
+	INVALIDATES(cuLaunchKernel(store, 0, 1, 1, 1, 1, 1, 0, stream, NULL, NULL), INVALID_VALUE);
+	INVALIDATES((cuStreamQuery(stream), launch(store, stream, word, 1)),
+		    STREAM_CAPTURE_INVALIDATED);
 
 	begin(other);
 	OK(cuEventRecord(inside, other));
-	SPOILS(cuStreamWaitEvent(stream, inside, 0), STREAM_CAPTURE_MERGE);
+	INVALIDATES(cuStreamWaitEvent(stream, inside, 0), STREAM_CAPTURE_MERGE);
 	end_and_drop(other);
-	EQUAL(read_word(word), 0);
+	assert_int_equal(read_word(word), 0);
 }
 
 static void *allocate(void *result)
@@ -192,17 +193,17 @@ static CUresult allocate_elsewhere(void)
 	return ret;
 }
 
-TEST(capture_modes)
+static void capture_modes(void **state)
 {
 	CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
 	CUresult ret;
 
-	SPOILS(allocate_elsewhere(), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(allocate_elsewhere(), STREAM_CAPTURE_UNSUPPORTED);
 	OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
 	OK(allocate_elsewhere());
 	OK(cuThreadExchangeStreamCaptureMode(&mode));
-	EQUAL(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+	assert_int_equal(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
 	allocate(&ret);
 	OK(ret);
 	OK(cuThreadExchangeStreamCaptureMode(&mode));
@@ -212,4 +213,17 @@ TEST(capture_modes)
 	allocate(&ret);
 	OK(ret);
 	OK(end_and_drop(stream));
+}
+
+int run_capture_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(capture_forks_and_joins),
+		cuda_test(capture_takes_explicit_nodes),
+		cuda_test(capture_begins_and_ends_once),
+		cuda_test(capture_is_invalidated_by_errors),
+		cuda_test(capture_modes),
+	};
+
+	return cmocka_run_group_tests_name("capture", tests, NULL, NULL);
 }

@@ -12,14 +12,14 @@ static void *find_entry(const char *name, int version, cuuint64_t flags, unsigne
 	void *function = &status;
 
 	OK(cuGetProcAddress(name, &function, version, flags, &status));
-	EQUAL(status, expected);
-	EQUAL(!function, !!expected);
+	assert_int_equal(status, expected);
+	assert_int_equal(!function, !!expected);
 	if (!function && !expected)
 		fail_because("there is no %s", name);
 	return function;
 }
 
-TEST(entry_points_have_their_versions_signature)
+static void entry_points_have_their_versions_signature(void **state)
 {
 	PFN_cuCtxGetDevice_v2000 old_device = find_entry("cuCtxGetDevice", 12080, 0, 0);
 	PFN_cuCtxGetDevice_v13000 new_device = find_entry("cuCtxGetDevice", 13000, 0, 0);
@@ -28,7 +28,7 @@ TEST(entry_points_have_their_versions_signature)
 	CUdevice device = -1;
 
 	OK(old_device(&device));
-	EQUAL(device, 0);
+	assert_int_equal(device, 0);
 	OK(cuCtxSetCurrent(NULL));
 	FAILS(old_device(&device), INVALID_CONTEXT);
 	/* The old form takes no context, so it does not see this one. */
@@ -37,7 +37,7 @@ TEST(entry_points_have_their_versions_signature)
 	OK(new_wait(context));
 }
 
-TEST(entry_points_that_are_missing)
+static void entry_points_that_are_missing(void **state)
 {
 	void *function;
 
@@ -50,7 +50,7 @@ TEST(entry_points_that_are_missing)
 	FAILS(cuGetProcAddress("cuInit", &function, 13000, 4, NULL), INVALID_VALUE);
 }
 
-TEST(entry_points_choose_the_default_stream)
+static void entry_points_choose_the_default_stream(void **state)
 {
 	static const CUstream meant[] = { CU_STREAM_LEGACY, CU_STREAM_LEGACY,
 					  CU_STREAM_PER_THREAD };
@@ -61,11 +61,11 @@ TEST(entry_points_choose_the_default_stream)
 
 		OK(get_id(NULL, &id));
 		OK(cuStreamGetId(meant[flags], &expected));
-		EQUAL(id, expected);
+		assert_int_equal(id, expected);
 	}
 }
 
-TEST(entry_points_of_older_releases)
+static void entry_points_of_older_releases(void **state)
 {
 	CUresult (*create)(void *exec_out, CUgraph graph, void *node_out, char *log,
 			   size_t log_bytes) = find_entry("cuGraphInstantiate", 11000, 0, 0);
@@ -83,30 +83,30 @@ TEST(entry_points_of_older_releases)
 	OK(add(&node, graph, NULL, 0, &params));
 	OK(create(&exec, graph, NULL, NULL, 0));
 	OK(cuGraphLaunch(exec, NULL));
-	EQUAL(read_word(word), 5);
+	assert_int_equal(read_word(word), 5);
 	OK(cuGraphExecDestroy(exec));
 	OK(cuGraphDestroy(graph));
 }
 
-TEST(error_names)
+static void error_names(void **state)
 {
 	const char *text;
 	int version;
 
 	OK(cuGetErrorName(CUDA_ERROR_NOT_READY, &text));
-	CHECK(!strcmp(text, "CUDA_ERROR_NOT_READY"));
+	assert_string_equal(text, "CUDA_ERROR_NOT_READY");
 	OK(cuGetErrorString(CUDA_SUCCESS, &text));
-	CHECK(*text);
+	assert_true(*text);
 	FAILS(cuGetErrorName(998, &text), INVALID_VALUE);
-	CHECK(!text);
+	assert_false(text);
 	FAILS(cuGetErrorString(998, &text), INVALID_VALUE);
 	OK(cuDriverGetVersion(&version));
-	CHECK(version >= 13000);
+	assert_true(version >= 13000);
 }
 
-#define ATTRIBUTE(name, value) EQUAL(device_attribute(CU_DEVICE_ATTRIBUTE_##name), value)
+#define ATTRIBUTE(name, value) assert_int_equal(device_attribute(CU_DEVICE_ATTRIBUTE_##name), value)
 
-TEST(device_attributes)
+static void device_attributes(void **state)
 {
 	int value;
 
@@ -130,7 +130,7 @@ TEST(device_attributes)
 	FAILS(cuDeviceGetAttribute(&value, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 99), INVALID_DEVICE);
 }
 
-TEST(device_identity)
+static void device_identity(void **state)
 {
 	char name[64], start[4], address[16];
 	size_t total_bytes, free_bytes, bytes;
@@ -143,20 +143,20 @@ TEST(device_identity)
 	FAILS(cuDeviceGet(&device, -1), INVALID_DEVICE);
 	OK(cuDeviceGetName(name, sizeof(name), 0));
 	OK(cuDeviceGetName(start, sizeof(start), 0));
-	CHECK(!memcmp(name, start, sizeof(start) - 1));
+	assert_memory_equal(name, start, sizeof(start) - 1);
 	OK(cuDeviceGetUuid(&uuid, 0));
-	CHECK(memcmp(&uuid, &(CUuuid){ 0 }, sizeof(uuid)));
+	assert_memory_not_equal(&uuid, &(CUuuid){ 0 }, sizeof(uuid));
 	OK(cuDeviceGetPCIBusId(address, sizeof(address), 0));
 	OK(cuDeviceGetByPCIBusId(&device, address));
-	EQUAL(device, 0);
+	assert_int_equal(device, 0);
 	FAILS(cuDeviceGetByPCIBusId(&device, "nowhere"), INVALID_VALUE);
 	FAILS(cuDeviceGetByPCIBusId(&device, "ffff:ff:1f.0"), INVALID_DEVICE);
 	OK(cuDeviceTotalMem(&bytes, 0));
 	OK(cuMemGetInfo(&free_bytes, &total_bytes));
-	EQUAL(total_bytes, bytes);
-	CHECK(free_bytes && free_bytes < total_bytes);
+	assert_int_equal(total_bytes, bytes);
+	assert_true(free_bytes && free_bytes < total_bytes);
 	OK(cuDeviceCanAccessPeer(&count, 0, 0));
-	EQUAL(count, 0);
+	assert_int_equal(count, 0);
 }
 
 static CUcontext current(void)
@@ -169,48 +169,50 @@ static CUcontext current(void)
 
 static void *work_without_a_context(void *stream)
 {
+	CUcontext found = current();
 	CUdeviceptr address;
 
-	CHECK(!current());
 	FAILS(cuMemAlloc(&address, 4), INVALID_CONTEXT);
 	FAILS(cuStreamSynchronize(NULL), INVALID_CONTEXT);
 	FAILS(cuCtxPopCurrent(NULL), INVALID_CONTEXT);
 	OK(cuStreamSynchronize(stream));
-	return NULL;
+	return found;
 }
 
-TEST(context_belongs_to_a_thread)
+static void context_belongs_to_a_thread(void **state)
 {
 	pthread_t thread;
+	void *found;
 
 	pthread_create(&thread, NULL, work_without_a_context, new_stream(0));
-	pthread_join(thread, NULL);
-	EQUAL(current(), context);
+	pthread_join(thread, &found);
+	assert_null(found);
+	assert_int_equal(current(), context);
 }
 
-TEST(context_primary)
+static void context_primary(void **state)
 {
 	unsigned int flags, version;
 	CUcontext again;
 	int active;
 
 	OK(cuDevicePrimaryCtxRetain(&again, 0));
-	EQUAL(again, context);
+	assert_int_equal(again, context);
 	OK(cuDevicePrimaryCtxRelease(0));
 	OK(cuDevicePrimaryCtxSetFlags(0, CU_CTX_SCHED_BLOCKING_SYNC));
 	OK(cuDevicePrimaryCtxGetState(0, &flags, &active));
-	EQUAL(active, 1);
-	EQUAL(flags, CU_CTX_SCHED_BLOCKING_SYNC);
+	assert_int_equal(active, 1);
+	assert_int_equal(flags, CU_CTX_SCHED_BLOCKING_SYNC);
 	OK(cuCtxGetFlags(&flags));
-	EQUAL(flags, CU_CTX_SCHED_BLOCKING_SYNC | CU_CTX_MAP_HOST);
+	assert_int_equal(flags, CU_CTX_SCHED_BLOCKING_SYNC | CU_CTX_MAP_HOST);
 	OK(cuDevicePrimaryCtxSetFlags(0, 0));
 	FAILS(cuDevicePrimaryCtxSetFlags(0, CU_CTX_SCHED_SPIN | CU_CTX_SCHED_YIELD), INVALID_VALUE);
 	FAILS(cuCtxDestroy(context), INVALID_CONTEXT);
 	OK(cuCtxGetApiVersion(context, &version));
-	EQUAL(version, 3020);
+	assert_int_equal(version, 3020);
 }
 
-TEST(context_reset_ends_all_but_libraries)
+static void context_reset_ends_all_but_libraries(void **state)
 {
 	CUdeviceptr word, variable;
 	CUlibrary library;
@@ -224,24 +226,24 @@ TEST(context_reset_ends_all_but_libraries)
 	OK(cuLibraryGetGlobal(&variable, NULL, library, "counter"));
 	OK(cuMemAlloc(&word, 4));
 	OK(launch((CUfunction)found, NULL, word, 0));
-	EQUAL(read_word(variable), 8);
+	assert_int_equal(read_word(variable), 8);
 
 	OK(cuDevicePrimaryCtxReset(0));
 	OK(cuDevicePrimaryCtxGetState(0, &flags, &active));
-	EQUAL(active, 0);
+	assert_int_equal(active, 0);
 	FAILS(cuMemAlloc(&word, 4), CONTEXT_IS_DESTROYED);
 	OK(cuDevicePrimaryCtxRetain(&again, 0));
 	OK(cuDevicePrimaryCtxRelease(0));
-	EQUAL(again, context);
+	assert_int_equal(again, context);
 
 	word = new_memory(4);
 	OK(launch((CUfunction)found, NULL, word, 0));
-	EQUAL(read_word(word), 701);
+	assert_int_equal(read_word(word), 701);
 	OK(cuLibraryUnload(library));
 	OK(cuModuleLoadData(&module, cubin));
 }
 
-TEST(context_created)
+static void context_created(void **state)
 {
 	CUdeviceptr first = new_memory(4), second;
 	CUevent event = new_event(0);
@@ -252,57 +254,57 @@ TEST(context_created)
 	APPEND(NULL, first, 3);
 	OK(cuEventRecord(event, NULL));
 	OK(cuCtxCreate(&other, NULL, CU_CTX_SCHED_YIELD, 0));
-	EQUAL(current(), other);
+	assert_int_equal(current(), other);
 	OK(cuCtxGetFlags(&flags));
-	EQUAL(flags & CU_CTX_SCHED_MASK, CU_CTX_SCHED_YIELD);
+	assert_int_equal(flags & CU_CTX_SCHED_MASK, CU_CTX_SCHED_YIELD);
 	OK(cuCtxGetId(context, &ids[0]));
 	OK(cuCtxGetId(NULL, &ids[1]));
-	CHECK(ids[0] != ids[1]);
+	assert_true(ids[0] != ids[1]);
 
 	FAILS(cuEventRecord(event, NULL), INVALID_HANDLE);
 	OK(cuStreamWaitEvent(NULL, event, 0));
 	OK(cuMemAlloc(&second, 4));
 	OK(cuPointerGetAttribute(&popped, CU_POINTER_ATTRIBUTE_CONTEXT, first));
-	EQUAL(popped, context);
+	assert_int_equal(popped, context);
 	OK(cuMemcpyPeer(second, other, first, context, 4));
-	EQUAL(read_word(second), 3);
-	EQUAL(read_word(first), 3);
+	assert_int_equal(read_word(second), 3);
+	assert_int_equal(read_word(first), 3);
 
 	OK(cuCtxPopCurrent(&popped));
-	EQUAL(popped, other);
-	EQUAL(current(), context);
+	assert_int_equal(popped, other);
+	assert_int_equal(current(), context);
 	OK(cuCtxPushCurrent(other));
 	OK(cuCtxDestroy(other));
-	EQUAL(current(), context);
+	assert_int_equal(current(), context);
 	FAILS(cuMemFree(second), INVALID_VALUE);
 	FAILS(cuCtxCreate(&other, NULL, 0, 99), INVALID_DEVICE);
 	FAILS(cuCtxCreate(&other, NULL, 1u << 20, 0), INVALID_VALUE);
 }
 
-TEST(context_settings)
+static void context_settings(void **state)
 {
 	CUfunc_cache config;
 	int least, greatest;
 	size_t value;
 
 	OK(cuCtxGetLimit(&value, CU_LIMIT_MALLOC_HEAP_SIZE));
-	EQUAL(value, 8 << 20);
+	assert_int_equal(value, 8 << 20);
 	OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1030));
 	OK(cuCtxGetLimit(&value, CU_LIMIT_STACK_SIZE));
-	EQUAL(value, 1040);
+	assert_int_equal(value, 1040);
 	OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1024));
 	FAILS(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1 << 30), INVALID_VALUE);
 	FAILS(cuCtxGetLimit(&value, CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH), UNSUPPORTED_LIMIT);
 	FAILS(cuCtxGetLimit(&value, 99), INVALID_VALUE);
 	OK(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1));
 	OK(cuCtxGetCacheConfig(&config));
-	EQUAL(config, CU_FUNC_CACHE_PREFER_L1);
+	assert_int_equal(config, CU_FUNC_CACHE_PREFER_L1);
 	OK(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_NONE));
 	OK(cuCtxGetStreamPriorityRange(&least, &greatest));
-	CHECK(!least && greatest <= least);
+	assert_true(!least && greatest <= least);
 }
 
-TEST(stale_handles_are_errors)
+static void stale_handles_are_errors(void **state)
 {
 	CUfunction function;
 	CUcontext other;
@@ -310,7 +312,7 @@ TEST(stale_handles_are_errors)
 	CUmodule loaded;
 	CUevent event;
 
-	only_ours();
+	skip_under_nvidia();
 	OK(cuCtxCreate(&other, NULL, 0, 0));
 	OK(cuStreamCreate(&stream, 0));
 	OK(cuEventCreate(&event, 0));
@@ -325,4 +327,25 @@ TEST(stale_handles_are_errors)
 	FAILS(cuCtxSynchronize_v2(other), CONTEXT_IS_DESTROYED);
 	FAILS(cuCtxDestroy(other), INVALID_CONTEXT);
 	FAILS(cuStreamQuery((CUstream)module), INVALID_HANDLE);
+}
+
+int run_context_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(entry_points_have_their_versions_signature),
+		cuda_test(entry_points_that_are_missing),
+		cuda_test(entry_points_choose_the_default_stream),
+		cuda_test(entry_points_of_older_releases),
+		cuda_test(error_names),
+		cuda_test(device_attributes),
+		cuda_test(device_identity),
+		cuda_test(context_belongs_to_a_thread),
+		cuda_test(context_primary),
+		cuda_test(context_reset_ends_all_but_libraries),
+		cuda_test(context_created),
+		cuda_test(context_settings),
+		cuda_test(stale_handles_are_errors),
+	};
+
+	return cmocka_run_group_tests_name("context", tests, NULL, NULL);
 }

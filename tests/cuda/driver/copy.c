@@ -10,10 +10,10 @@ static void check_device(CUdeviceptr address, const void *expected, size_t size_
 
 	OK(cuCtxSynchronize());
 	OK(cuMemcpyDtoH(got, address, size_bytes));
-	CHECK(!memcmp(got, expected, size_bytes));
+	assert_memory_equal(got, expected, size_bytes);
 }
 
-TEST(copy_between_all_places)
+static void copy_between_all_places(void **state)
 {
 	char data[BYTES], pageable[2][BYTES];
 	CUdeviceptr sides[2][3];
@@ -33,11 +33,11 @@ TEST(copy_between_all_places)
 		OK(i < 9 ? cuMemcpy(dst, src, BYTES - 3) :
 			   cuMemcpyAsync(dst, src, BYTES - 3, stream));
 		OK(cuMemcpy(address_of(got), dst, BYTES - 3));
-		EQUAL(memcmp(got, data, BYTES - 3) ? i : -1, -1);
+		assert_int_equal(memcmp(got, data, BYTES - 3) ? i : -1, -1);
 	}
 }
 
-TEST(copy_errors)
+static void copy_errors(void **state)
 {
 	CUdeviceptr device = new_memory(BYTES);
 	char host[2 * BYTES] = "";
@@ -53,7 +53,7 @@ TEST(copy_errors)
 	FAILS(cuMemcpy2D(NULL), INVALID_VALUE);
 }
 
-TEST(copy_in_two_dimensions)
+static void copy_in_two_dimensions(void **state)
 {
 	char host[8][16], expected[4][32] = { 0 };
 	CUDA_MEMCPY2D copy = {
@@ -86,7 +86,7 @@ TEST(copy_in_two_dimensions)
 	FAILS(cuMemcpy2D(&copy), INVALID_VALUE);
 }
 
-TEST(copy_in_three_dimensions)
+static void copy_in_three_dimensions(void **state)
 {
 	char all[4][8][16], got[3][4][8] = { 0 }, expected[3][4][8] = { 0 };
 	CUDA_MEMCPY3D copy = {
@@ -114,7 +114,7 @@ TEST(copy_in_three_dimensions)
 		memcpy(&expected[1 + i / 3][1 + i % 3][1], &all[2 + i / 3][4 + i % 3][9], 5);
 	OK(cuMemcpyHtoD(copy.srcDevice, all, sizeof(all)));
 	OK(cuMemcpy3D(&copy));
-	CHECK(!memcmp(got, expected, sizeof(got)));
+	assert_memory_equal(got, expected, sizeof(got));
 	copy.dstHeight = 2;
 	FAILS(cuMemcpy3DAsync(&copy, NULL), INVALID_VALUE);
 	copy.dstHeight = 4;
@@ -122,7 +122,7 @@ TEST(copy_in_three_dimensions)
 	OK(cuMemcpy3D(&copy));
 }
 
-TEST(copy_batches)
+static void copy_batches(void **state)
 {
 	CUmemcpyAttributes attributes = { CU_MEMCPY_SRC_ACCESS_ORDER_STREAM };
 	CUdeviceptr device = new_memory(8), dsts[] = { device + 4, device };
@@ -145,7 +145,7 @@ TEST(copy_batches)
 	      INVALID_VALUE);
 }
 
-TEST(fills)
+static void fills(void **state)
 {
 	CUdeviceptr device = new_memory(32);
 	CUstream stream = new_stream(0);
@@ -168,11 +168,12 @@ TEST(fills)
 }
 
 /* Whether a call returns only after the legacy stream's earlier work. */
-#define WAITS(call) \
-	(gate_hold(NULL), gate_open_soon(), OK(call), CHECK(gate_is_open()), OK(cuCtxSynchronize()))
+#define WAITS(call)                                                                \
+	(gate_hold(NULL), gate_open_soon(), OK(call), assert_true(gate_is_open()), \
+	 OK(cuCtxSynchronize()))
 #define RETURNS(call) (gate_hold(NULL), OK(call), gate_open(), OK(cuCtxSynchronize()))
 
-TEST(copies_and_fills_wait_by_the_rules)
+static void copies_and_fills_wait_by_the_rules(void **state)
 {
 	CUdeviceptr device = new_memory(BYTES);
 	char *pinned = new_pinned(BYTES), pageable[16] = "";
@@ -190,7 +191,7 @@ TEST(copies_and_fills_wait_by_the_rules)
 	RETURNS(cuMemcpyDtoHAsync(pinned, device, 16, NULL));
 }
 
-TEST(copy_reads_pageable_memory_at_once)
+static void copy_reads_pageable_memory_at_once(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	unsigned int value = 1;
@@ -199,5 +200,21 @@ TEST(copy_reads_pageable_memory_at_once)
 	gate_open_soon();
 	OK(cuMemcpyHtoDAsync(word, &value, sizeof(value), NULL));
 	value = 2;
-	EQUAL(read_word(word), 1);
+	assert_int_equal(read_word(word), 1);
+}
+
+int run_copy_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(copy_between_all_places),
+		cuda_test(copy_errors),
+		cuda_test(copy_in_two_dimensions),
+		cuda_test(copy_in_three_dimensions),
+		cuda_test(copy_batches),
+		cuda_test(fills),
+		cuda_test(copies_and_fills_wait_by_the_rules),
+		cuda_test(copy_reads_pageable_memory_at_once),
+	};
+
+	return cmocka_run_group_tests_name("copy", tests, NULL, NULL);
 }

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * What CUDA's Driver API does, under NVIDIA's library or ours. The tests share one primary context.
- * A check that fails does not end its test, so that one run shows every difference.
- */
+/* What CUDA's Driver API does, under NVIDIA's library or ours. The tests share one context. */
 #ifndef TESTS_CUDA_DRIVER_H
 #define TESTS_CUDA_DRIVER_H
 
@@ -13,30 +10,21 @@
 
 #include <cuda.h>
 
-#include "harness/harness.h"
+#include "cuda/suite.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
-void add_test(const char *name, void (*run)(void));
+#define FAILS(call, error) assert_result(__FILE__, __LINE__, #call, call, CUDA_ERROR_##error)
+#define OK(call) assert_result(__FILE__, __LINE__, #call, call, CUDA_SUCCESS)
 
-#define TEST(name)                                                \
-	static void test_##name(void);                            \
-	static __attribute__((constructor)) void add_##name(void) \
-	{                                                         \
-		add_test(#name, test_##name);                     \
-	}                                                         \
-	static void test_##name(void)
-
-void check_equal(const char *file, int line, const char *text, long long got, long long expected);
-
-#define EQUAL(got, expected) \
-	check_equal(__FILE__, __LINE__, #got, (long long)(got), (long long)(expected))
-#define CHECK(condition) check_equal(__FILE__, __LINE__, #condition, !!(condition), 1)
-#define FAILS(call, error) check_equal(__FILE__, __LINE__, #call, call, CUDA_ERROR_##error)
-#define OK(call) check_equal(__FILE__, __LINE__, #call, call, CUDA_SUCCESS)
-
-/* Skips the test under NVIDIA's library: it is of what ours lacks, or of what would crash theirs. */
-void only_ours(void);
+int run_capture_tests(void);
+int run_context_tests(void);
+int run_copy_tests(void);
+int run_graph_tests(void);
+int run_launch_tests(void);
+int run_memory_tests(void);
+int run_module_tests(void);
+int run_stream_tests(void);
 
 extern CUcontext context;
 extern CUmodule module; /* of kernels.cu */

@@ -76,7 +76,7 @@ static void add_one(void *number)
 	++*(unsigned int *)number;
 }
 
-TEST(graph_of_every_type)
+static void graph_of_every_type(void **state)
 {
 	unsigned int in = 5, out = 0, *pinned = new_pinned(4);
 	CUdeviceptr word = new_memory(8);
@@ -97,8 +97,8 @@ TEST(graph_of_every_type)
 	exec = instantiate(graph);
 	OK(cuGraphUpload(exec, NULL));
 	OK(cuGraphLaunch(exec, NULL));
-	EQUAL(read_word(word + 4), 0x01020102);
-	EQUAL(*pinned, 52);
+	assert_int_equal(read_word(word + 4), 0x01020102);
+	assert_int_equal(*pinned, 52);
 
 	/* Pageable memory is read at each launch, and a launch outlives its graph. */
 	in = 7;
@@ -107,10 +107,10 @@ TEST(graph_of_every_type)
 	OK(cuGraphLaunch(exec, NULL));
 	release(graph, exec);
 	OK(cuCtxSynchronize());
-	EQUAL(*pinned, 72);
+	assert_int_equal(*pinned, 72);
 }
 
-TEST(graph_follows_dependencies_not_age)
+static void graph_follows_dependencies_not_age(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUgraph graph = new_graph();
@@ -121,7 +121,7 @@ TEST(graph_follows_dependencies_not_age)
 		nodes[i] = add_kernel(graph, NULL, call_of("append", word, i + 1));
 	OK(cuGraphAddDependencies(graph, nodes + 1, nodes, NULL, 2));
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 321);
+	assert_int_equal(run(exec, word), 321);
 	OK(cuGraphExecDestroy(exec));
 
 	FAILS(cuGraphAddDependencies(graph, nodes + 1, nodes, NULL, 1), INVALID_VALUE);
@@ -131,11 +131,11 @@ TEST(graph_follows_dependencies_not_age)
 	FAILS(cuGraphInstantiate(&exec, graph, 0), INVALID_VALUE);
 	OK(cuGraphRemoveDependencies(graph, nodes + 2, nodes + 1, NULL, 1));
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 213);
+	assert_int_equal(run(exec, word), 213);
 	release(graph, exec);
 }
 
-TEST(graph_forks_and_joins)
+static void graph_forks_and_joins(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUgraph graph = new_graph();
@@ -149,12 +149,12 @@ TEST(graph_forks_and_joins)
 					call_of("append", word, 0)));
 	}
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 22200);
-	EQUAL(run(exec, word), 22200);
+	assert_int_equal(run(exec, word), 22200);
+	assert_int_equal(run(exec, word), 22200);
 	release(graph, exec);
 }
 
-TEST(graph_queries_and_clones)
+static void graph_queries_and_clones(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUgraph graph = new_graph(), clone;
@@ -168,20 +168,20 @@ TEST(graph_queries_and_clones)
 	size_t count = 3;
 
 	OK(cuGraphGetNodes(graph, nodes, &count));
-	CHECK(count == 2 && nodes[0] == first && nodes[1] == second && !nodes[2]);
+	assert_true(count == 2 && nodes[0] == first && nodes[1] == second && !nodes[2]);
 	OK(cuGraphGetRootNodes(graph, NULL, &count));
-	EQUAL(count, 1);
+	assert_int_equal(count, 1);
 	OK(cuGraphGetEdges(graph, nodes, to, NULL, &count));
-	CHECK(count == 1 && nodes[0] == first && to[0] == second);
+	assert_true(count == 1 && nodes[0] == first && to[0] == second);
 	OK(cuGraphNodeGetDependencies(second, to, NULL, &count));
-	EQUAL(to[0], first);
+	assert_int_equal(to[0], first);
 	OK(cuGraphNodeGetDependentNodes(second, NULL, NULL, &count));
-	EQUAL(count, 0);
+	assert_int_equal(count, 0);
 	OK(cuGraphNodeGetType(first, &type));
-	EQUAL(type, CU_GRAPH_NODE_TYPE_KERNEL);
+	assert_int_equal(type, CU_GRAPH_NODE_TYPE_KERNEL);
 	OK(cuGraphKernelNodeGetParams(first, &params));
-	EQUAL(params.func, kernel("append"));
-	EQUAL(*(unsigned int *)params.kernelParams[1], 1);
+	assert_int_equal(params.func, kernel("append"));
+	assert_int_equal(*(unsigned int *)params.kernelParams[1], 1);
 	FAILS(cuGraphHostNodeGetParams(first, &host), INVALID_VALUE);
 
 	OK(cuGraphClone(&clone, graph));
@@ -192,14 +192,14 @@ TEST(graph_queries_and_clones)
 	OK(cuGraphKernelNodeSetParams(twin, &params));
 	OK(cuGraphDestroyNode(first));
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 2);
+	assert_int_equal(run(exec, word), 2);
 	release(graph, exec);
 	exec = instantiate(clone);
-	EQUAL(run(exec, word), 11);
+	assert_int_equal(run(exec, word), 11);
 	release(clone, exec);
 }
 
-TEST(graph_checks_nodes)
+static void graph_checks_nodes(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUDA_KERNEL_NODE_PARAMS *params = call_of("store", word, 1);
@@ -217,11 +217,11 @@ TEST(graph_checks_nodes)
 	FAILS(cuGraphCreate(&wrong, 1), INVALID_VALUE);
 	FAILS(cuGraphInstantiate(&exec, graph, 1 << 20), INVALID_VALUE);
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 0);
+	assert_int_equal(run(exec, word), 0);
 	release(graph, exec);
 }
 
-TEST(graph_kernel_attributes)
+static void graph_kernel_attributes(void **state)
 {
 	CUkernelNodeAttrValue value = { .clusterDim = { 2, 1, 1 } };
 	CUdeviceptr word = new_memory(4);
@@ -234,13 +234,13 @@ TEST(graph_kernel_attributes)
 	node = add_kernel(graph, NULL, params);
 	OK(cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value));
 	OK(cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value));
-	EQUAL(value.cooperative, 0);
+	assert_int_equal(value.cooperative, 0);
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 2);
+	assert_int_equal(run(exec, word), 2);
 	release(graph, exec);
 }
 
-TEST(graph_exec_takes_new_parameters)
+static void graph_exec_takes_new_parameters(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUgraph graph = new_graph();
@@ -254,21 +254,21 @@ TEST(graph_exec_takes_new_parameters)
 	OK(cuGraphAddHostNode(&end, graph, &middle, 1,
 			      &(CUDA_HOST_NODE_PARAMS){ add_one, counts }));
 	exec = instantiate(graph);
-	EQUAL(run(exec, word), 12);
+	assert_int_equal(run(exec, word), 12);
 	OK(cuGraphExecKernelNodeSetParams(exec, middle, call_of("append", word, 3)));
-	EQUAL(run(exec, word), 13);
+	assert_int_equal(run(exec, word), 13);
 	fill.value = 4;
 	OK(cuGraphExecMemsetNodeSetParams(exec, start, &fill, context));
 	OK(cuGraphExecHostNodeSetParams(exec, end,
 					&(CUDA_HOST_NODE_PARAMS){ add_one, counts + 1 }));
-	EQUAL(run(exec, word), 43);
+	assert_int_equal(run(exec, word), 43);
 	OK(cuGraphExecKernelNodeSetParams(exec, middle, call_of("add", word, 5)));
-	EQUAL(run(exec, word), 9);
+	assert_int_equal(run(exec, word), 9);
 	OK(cuGraphNodeSetEnabled(exec, middle, 0));
 	OK(cuGraphNodeGetEnabled(exec, middle, &enabled));
-	EQUAL(enabled, 0);
-	EQUAL(run(exec, word), 4);
-	CHECK(counts[0] == 2 && counts[1] == 3);
+	assert_int_equal(enabled, 0);
+	assert_int_equal(run(exec, word), 4);
+	assert_true(counts[0] == 2 && counts[1] == 3);
 
 	FAILS(cuGraphExecKernelNodeSetParams(exec, start, call_of("add", word, 5)), INVALID_VALUE);
 	end = add_kernel(graph, NULL, call_of("add", word, 5));
@@ -276,7 +276,7 @@ TEST(graph_exec_takes_new_parameters)
 	release(graph, exec);
 }
 
-TEST(graph_exec_keeps_queued_launches_as_they_were)
+static void graph_exec_keeps_queued_launches_as_they_were(void **state)
 {
 	CUstream first = new_stream(CU_STREAM_NON_BLOCKING),
 		 second = new_stream(CU_STREAM_NON_BLOCKING);
@@ -293,11 +293,11 @@ TEST(graph_exec_keeps_queued_launches_as_they_were)
 	OK(cuGraphLaunch(exec, first));
 	OK(cuGraphExecKernelNodeSetParams(exec, node, call_of("add", word, 100)));
 	OK(cuGraphLaunch(exec, second));
-	EQUAL(read_word(word), 112);
+	assert_int_equal(read_word(word), 112);
 	release(graph, exec);
 }
 
-TEST(graph_exec_updates_from_a_graph)
+static void graph_exec_updates_from_a_graph(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUgraph graphs[2] = { new_graph(), new_graph() };
@@ -311,16 +311,16 @@ TEST(graph_exec_updates_from_a_graph)
 	}
 	exec = instantiate(graphs[0]);
 	OK(cuGraphExecUpdate(exec, graphs[1], &info));
-	EQUAL(info.result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
-	EQUAL(run(exec, word), 26);
+	assert_int_equal(info.result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
+	assert_int_equal(run(exec, word), 26);
 
 	OK(cuGraphDestroyNode(second));
 	FAILS(cuGraphExecUpdate(exec, graphs[1], &info), GRAPH_EXEC_UPDATE_FAILURE);
-	EQUAL(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
+	assert_int_equal(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
 	OK(cuGraphAddHostNode(&second, graphs[1], &first, 1, &(CUDA_HOST_NODE_PARAMS){ add_one }));
 	FAILS(cuGraphExecUpdate(exec, graphs[1], &info), GRAPH_EXEC_UPDATE_FAILURE);
-	EQUAL(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED);
-	EQUAL(run(exec, word), 26);
+	assert_int_equal(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED);
+	assert_int_equal(run(exec, word), 26);
 	OK(cuGraphDestroy(graphs[1]));
 	release(graphs[0], exec);
 }
@@ -339,7 +339,7 @@ static int settled(atomic_int *count, int hoped_for)
 	return *count;
 }
 
-TEST(graph_keeps_user_objects)
+static void graph_keeps_user_objects(void **state)
 {
 	static atomic_int destroyed;
 	const unsigned int flags = CU_USER_OBJECT_NO_DESTRUCTOR_SYNC;
@@ -353,9 +353,9 @@ TEST(graph_keeps_user_objects)
 	OK(cuUserObjectRetain(object, 2));
 	OK(cuGraphRetainUserObject(graph, object, 1, 0));
 	OK(cuUserObjectRelease(object, 3));
-	EQUAL(settled(&destroyed, 0), 0);
+	assert_int_equal(settled(&destroyed, 0), 0);
 	OK(cuGraphReleaseUserObject(graph, object, 1));
-	EQUAL(settled(&destroyed, 1), 1);
+	assert_int_equal(settled(&destroyed, 1), 1);
 
 	/* From a graph to its clone, to an instantiated graph, and to that one's launch. */
 	add_kernel(graph, NULL, call_of("store", new_memory(4), 1));
@@ -368,20 +368,20 @@ TEST(graph_keeps_user_objects)
 	gate_hold(NULL);
 	OK(cuGraphLaunch(exec, NULL));
 	release(clone, exec);
-	EQUAL(settled(&destroyed, 1), 1);
+	assert_int_equal(settled(&destroyed, 1), 1);
 	gate_open();
 	OK(cuCtxSynchronize());
-	EQUAL(settled(&destroyed, 2), 2);
+	assert_int_equal(settled(&destroyed, 2), 2);
 }
 
-TEST(graph_notices_an_unloaded_module)
+static void graph_notices_an_unloaded_module(void **state)
 {
 	CUDA_KERNEL_NODE_PARAMS *params;
 	CUgraphExec exec;
 	CUmodule loaded;
 	CUgraph graph;
 
-	only_ours();
+	skip_under_nvidia();
 	graph = new_graph();
 	params = call_of("store", new_memory(4), 1);
 	OK(cuModuleLoadData(&loaded, cubin));
@@ -391,4 +391,23 @@ TEST(graph_notices_an_unloaded_module)
 	OK(cuModuleUnload(loaded));
 	FAILS(cuGraphLaunch(exec, NULL), INVALID_VALUE);
 	release(graph, exec);
+}
+
+int run_graph_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(graph_of_every_type),
+		cuda_test(graph_follows_dependencies_not_age),
+		cuda_test(graph_forks_and_joins),
+		cuda_test(graph_queries_and_clones),
+		cuda_test(graph_checks_nodes),
+		cuda_test(graph_kernel_attributes),
+		cuda_test(graph_exec_takes_new_parameters),
+		cuda_test(graph_exec_keeps_queued_launches_as_they_were),
+		cuda_test(graph_exec_updates_from_a_graph),
+		cuda_test(graph_keeps_user_objects),
+		cuda_test(graph_notices_an_unloaded_module),
+	};
+
+	return cmocka_run_group_tests_name("graph", tests, NULL, NULL);
 }

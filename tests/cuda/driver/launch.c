@@ -16,7 +16,7 @@ static CUlaunchAttribute cluster_of(unsigned int blocks)
 				    .value.clusterDim = { blocks, 1, 1 } };
 }
 
-TEST(launch_shapes)
+static void launch_shapes(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUfunction add = kernel("add");
@@ -33,10 +33,10 @@ TEST(launch_shapes)
 	FAILS(cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, args, NULL), INVALID_HANDLE);
 	FAILS(cuLaunchKernel(kernel("bounded"), 1, 1, 1, 65, 1, 1, 0, NULL, args, NULL),
 	      INVALID_VALUE);
-	EQUAL(read_word(word), 120);
+	assert_int_equal(read_word(word), 120);
 }
 
-TEST(launch_arguments)
+static void launch_arguments(void **state)
 {
 	struct {
 		char a;
@@ -55,9 +55,9 @@ TEST(launch_arguments)
 
 	OK(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, args, NULL));
 	given.a = 2;
-	EQUAL(read_word(given.word), 654321);
+	assert_int_equal(read_word(given.word), 654321);
 	OK(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, extra));
-	EQUAL(read_word(given.word), 654322);
+	assert_int_equal(read_word(given.word), 654322);
 	FAILS(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, args, extra), INVALID_VALUE);
 	size_bytes += 4;
 	FAILS(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, extra),
@@ -68,10 +68,10 @@ TEST(launch_arguments)
 		args[i] = i ? (void *)&numbers[i] : &given.word;
 	}
 	OK(cuLaunchKernel(kernel("many"), 1, 1, 1, 1, 1, 1, 0, NULL, args, NULL));
-	EQUAL(read_word(given.word), 135);
+	assert_int_equal(read_word(given.word), 135);
 }
 
-TEST(launch_clusters)
+static void launch_clusters(void **state)
 {
 	CUlaunchAttribute nothing = { CU_LAUNCH_ATTRIBUTE_IGNORE }, four = cluster_of(4);
 	CUlaunchConfig config = { 16, 1, 1, 32, 1, 1, 0, NULL, &four, 1 };
@@ -79,22 +79,22 @@ TEST(launch_clusters)
 	int count;
 
 	OK(launch_with("cluster_size", 4, word, four));
-	EQUAL(read_word(word), 4);
+	assert_int_equal(read_word(word), 4);
 	OK(launch_with("pair", 4, word, nothing));
-	EQUAL(read_word(word), 2);
+	assert_int_equal(read_word(word), 2);
 	FAILS(launch_with("pair", 3, word, nothing), INVALID_CLUSTER_SIZE);
 	FAILS(launch_with("pair", 4, word, four), INVALID_CLUSTER_SIZE);
 	FAILS(launch_with("cluster_size", 6, word, four), INVALID_CLUSTER_SIZE);
 	FAILS(launch_with("cluster_size", 16, word, cluster_of(16)), INVALID_CLUSTER_SIZE);
 
 	OK(cuOccupancyMaxActiveClusters(&count, kernel("cluster_size"), &config));
-	CHECK(count > 0);
+	assert_true(count > 0);
 	config.numAttrs = 0;
 	OK(cuOccupancyMaxPotentialClusterSize(&count, kernel("cluster_size"), &config));
-	CHECK(count >= 4 && count <= 8);
+	assert_true(count >= 4 && count <= 8);
 }
 
-TEST(launch_cooperatively)
+static void launch_cooperatively(void **state)
 {
 	CUlaunchAttribute cooperative = { CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1 };
 	int sms = device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
@@ -108,10 +108,10 @@ TEST(launch_cooperatively)
 					args),
 	      COOPERATIVE_LAUNCH_TOO_LARGE);
 	FAILS(launch_with("add", 32 * sms + 1, word, cooperative), COOPERATIVE_LAUNCH_TOO_LARGE);
-	EQUAL(read_word(word), (sms + 2) * 32);
+	assert_int_equal(read_word(word), (sms + 2) * 32);
 }
 
-TEST(launch_attributes)
+static void launch_attributes(void **state)
 {
 	CUlaunchAttribute carveout = { CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
 				       .value.sharedMemCarveout = 50 };
@@ -126,27 +126,27 @@ TEST(launch_attributes)
 		(CUlaunchAttribute){ CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION }));
 	FAILS(launch_with("add", 1, word, policy), INVALID_VALUE);
 	FAILS(launch_with("add", 1, word, (CUlaunchAttribute){ 99 }), INVALID_VALUE);
-	EQUAL(read_word(word), 3 * 32);
+	assert_int_equal(read_word(word), 3 * 32);
 }
 
-TEST(launch_attributes_are_never_ignored)
+static void launch_attributes_are_never_ignored(void **state)
 {
 	CUdeviceptr word;
 
-	only_ours();
+	skip_under_nvidia();
 	word = new_memory(4);
 	for (int id = 1; id <= CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING; id++) {
 		CUlaunchAttribute attribute = { id };
 
 		memset(&attribute.value, 1, sizeof(attribute.value));
 		if (id != CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-			CHECK(launch_with("add", 1, word, attribute));
+			assert_true(launch_with("add", 1, word, attribute));
 	}
 	FAILS(launch_with(
 		      "add", 1, word,
 		      (CUlaunchAttribute){ CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = -1 }),
 	      NOT_SUPPORTED);
-	EQUAL(read_word(word), 0);
+	assert_int_equal(read_word(word), 0);
 }
 
 static CUresult encode(CUtensorMap *map, CUdeviceptr address, cuuint32_t rank, cuuint32_t box_width)
@@ -158,18 +158,30 @@ static CUresult encode(CUtensorMap *map, CUdeviceptr address, cuuint32_t rank, c
 		CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
-TEST(tensor_maps)
+static void tensor_maps(void **state)
 {
 	CUdeviceptr tensor = new_memory(64 << 10);
 	CUtensorMap moved = { 0 }, direct = { 0 };
 
 	OK(encode(&moved, tensor, 2, 64));
 	OK(encode(&direct, tensor + 1024, 2, 64));
-	CHECK(memcmp(&moved, &direct, sizeof(moved)));
+	assert_memory_not_equal(&moved, &direct, sizeof(moved));
 	OK(cuTensorMapReplaceAddress(&moved, (void *)(tensor + 1024)));
-	CHECK(!memcmp(&moved, &direct, sizeof(moved)));
+	assert_memory_equal(&moved, &direct, sizeof(moved));
 	FAILS(cuTensorMapReplaceAddress(&moved, (void *)(tensor + 4)), INVALID_VALUE);
 	FAILS(encode(&moved, tensor + 4, 2, 64), INVALID_VALUE);
 	FAILS(encode(&moved, tensor, 0, 64), INVALID_VALUE);
 	FAILS(encode(&moved, tensor, 2, 128), INVALID_VALUE);
+}
+
+int run_launch_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(launch_shapes),     cuda_test(launch_arguments),
+		cuda_test(launch_clusters),   cuda_test(launch_cooperatively),
+		cuda_test(launch_attributes), cuda_test(launch_attributes_are_never_ignored),
+		cuda_test(tensor_maps),
+	};
+
+	return cmocka_run_group_tests_name("launch", tests, NULL, NULL);
 }

@@ -20,16 +20,16 @@ static cuuint64_t pool_attribute(CUmemoryPool pool, CUmemPool_attribute attribut
 	return value;
 }
 
-TEST(memory_on_the_device)
+static void memory_on_the_device(void **state)
 {
 	CUdeviceptr address, start;
 	size_t size_bytes;
 
 	OK(cuMemAlloc(&address, 1000));
-	EQUAL(address % 256, 0);
+	assert_int_equal(address % 256, 0);
 	OK(cuMemGetAddressRange(&start, &size_bytes, address + 999));
-	EQUAL(start, address);
-	EQUAL(size_bytes, 1000);
+	assert_int_equal(start, address);
+	assert_int_equal(size_bytes, 1000);
 	FAILS(cuMemGetAddressRange(&start, NULL, address_of(&start)), NOT_FOUND);
 	FAILS(cuMemFree(address + 256), INVALID_VALUE);
 	FAILS(cuMemFreeHost((void *)address), INVALID_VALUE);
@@ -41,12 +41,12 @@ TEST(memory_on_the_device)
 	FAILS(cuMemAlloc(&address, 1ull << 50), OUT_OF_MEMORY);
 
 	OK(cuMemAllocPitch(&address, &size_bytes, 513, 3, 4));
-	EQUAL(size_bytes, 1024);
+	assert_int_equal(size_bytes, 1024);
 	OK(cuMemFree(address));
 	FAILS(cuMemAllocPitch(&address, &size_bytes, 513, 3, 3), INVALID_VALUE);
 }
 
-TEST(memory_is_freed_after_all_work)
+static void memory_is_freed_after_all_work(void **state)
 {
 	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
 	CUdeviceptr address;
@@ -55,21 +55,21 @@ TEST(memory_is_freed_after_all_work)
 	gate_hold(stream);
 	gate_open_soon();
 	OK(cuMemFree(address));
-	CHECK(gate_is_open());
+	assert_true(gate_is_open());
 }
 
-TEST(memory_pinned)
+static void memory_pinned(void **state)
 {
 	unsigned int *word, flags;
 	CUdeviceptr address;
 
 	OK(cuMemHostAlloc((void **)&word, 64, CU_MEMHOSTALLOC_PORTABLE));
 	OK(cuMemHostGetFlags(&flags, word));
-	EQUAL(flags, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+	assert_int_equal(flags, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
 	OK(cuMemHostGetDevicePointer(&address, word + 1, 0));
 	OK(launch(kernel("store"), NULL, address, 6));
 	OK(cuCtxSynchronize());
-	EQUAL(word[1], 6);
+	assert_int_equal(word[1], 6);
 	FAILS(cuMemHostGetDevicePointer(&address, &flags, 0), INVALID_VALUE);
 	FAILS(cuMemHostRegister(word, 64, 0), INVALID_VALUE);
 	FAILS(cuMemHostUnregister(word), INVALID_VALUE);
@@ -78,7 +78,7 @@ TEST(memory_pinned)
 	FAILS(cuMemHostAlloc((void **)&word, 64, 0x100), INVALID_VALUE);
 }
 
-TEST(memory_registered)
+static void memory_registered(void **state)
 {
 	unsigned int *words = aligned_alloc(4096, 8192);
 	CUdeviceptr address;
@@ -90,13 +90,13 @@ TEST(memory_registered)
 	OK(cuMemHostGetDevicePointer(&address, words + 2000, 0));
 	OK(launch(kernel("store"), NULL, address, 8));
 	OK(cuCtxSynchronize());
-	EQUAL(words[2000], 8);
+	assert_int_equal(words[2000], 8);
 	FAILS(cuMemFreeHost(words), INVALID_VALUE);
 	OK(cuMemHostUnregister(words));
 	free(words);
 }
 
-TEST(pointer_attributes)
+static void pointer_attributes(void **state)
 {
 	CUdeviceptr device = new_memory(100), host = address_of(new_pinned(100));
 	CUpointer_attribute asked[] = { CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
@@ -104,26 +104,27 @@ TEST(pointer_attributes)
 	int type = -1, ordinal = -1;
 	long long value;
 
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, device), CU_MEMORYTYPE_DEVICE);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, host), CU_MEMORYTYPE_HOST);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_CONTEXT, device), context);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, host + 5), host + 5);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_HOST_POINTER, host + 5), host + 5);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, device + 99), device);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_RANGE_SIZE, device), 100);
-	EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_IS_MANAGED, device), 0);
-	CHECK(attribute_of(CU_POINTER_ATTRIBUTE_BUFFER_ID, device) !=
-	      attribute_of(CU_POINTER_ATTRIBUTE_BUFFER_ID, host));
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, device),
+			 CU_MEMORYTYPE_DEVICE);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, host), CU_MEMORYTYPE_HOST);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_CONTEXT, device), context);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, host + 5), host + 5);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_HOST_POINTER, host + 5), host + 5);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, device + 99), device);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_RANGE_SIZE, device), 100);
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_IS_MANAGED, device), 0);
+	assert_true(attribute_of(CU_POINTER_ATTRIBUTE_BUFFER_ID, device) !=
+		    attribute_of(CU_POINTER_ATTRIBUTE_BUFFER_ID, host));
 	FAILS(cuPointerGetAttribute(&value, CU_POINTER_ATTRIBUTE_HOST_POINTER, device),
 	      INVALID_VALUE);
 	FAILS(cuPointerGetAttribute(&value, 99, device), INVALID_VALUE);
 	FAILS(cuPointerGetAttribute(&value, asked[0], address_of(&value)), INVALID_VALUE);
 	OK(cuPointerGetAttributes(2, asked, (void *[]){ &type, &ordinal }, address_of(&value)));
-	EQUAL(type, 0);
-	EQUAL(ordinal, CU_DEVICE_INVALID);
+	assert_int_equal(type, 0);
+	assert_int_equal(ordinal, CU_DEVICE_INVALID);
 }
 
-TEST(pool_allocates_in_stream_order)
+static void pool_allocates_in_stream_order(void **state)
 {
 	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
 	unsigned int *results = new_pinned(8);
@@ -132,24 +133,24 @@ TEST(pool_allocates_in_stream_order)
 
 	OK(cuDeviceGetDefaultMemPool(&pool, 0));
 	OK(cuDeviceGetMemPool(&current, 0));
-	EQUAL(current, pool);
+	assert_int_equal(current, pool);
 	for (int i = 0; i < 2; i++) {
 		OK(cuMemAllocAsync(&word, 4, stream));
-		EQUAL(attribute_of(CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, word), pool);
+		assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, word), pool);
 		OK(launch(kernel("store"), stream, word, i + 1));
 		OK(cuMemcpyDtoHAsync(results + i, word, 4, stream));
 		OK(cuMemFreeAsync(word, stream));
 	}
 	OK(cuStreamSynchronize(stream));
-	CHECK(results[0] == 1 && results[1] == 2);
+	assert_true(results[0] == 1 && results[1] == 2);
 	OK(cuMemAllocAsync(&word, 0, stream));
-	EQUAL(word, 0);
+	assert_int_equal(word, 0);
 	FAILS(cuMemAllocAsync(&word, 1ull << 50, stream), OUT_OF_MEMORY);
 	FAILS(cuMemFreeAsync(address_of(&word), stream), INVALID_VALUE);
 	FAILS(cuMemPoolDestroy(pool), INVALID_VALUE);
 }
 
-TEST(pool_of_its_own)
+static void pool_of_its_own(void **state)
 {
 	CUmemPoolProps props = { CU_MEM_ALLOCATION_TYPE_PINNED,
 				 0,
@@ -162,10 +163,10 @@ TEST(pool_of_its_own)
 
 	OK(cuMemPoolCreate(&pool, &props));
 	OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold));
-	EQUAL(pool_attribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD), threshold);
-	EQUAL(pool_attribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC), 1);
+	assert_int_equal(pool_attribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD), threshold);
+	assert_int_equal(pool_attribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC), 1);
 	OK(cuMemPoolGetAccess(&access, pool, &props.location));
-	EQUAL(access, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+	assert_int_equal(access, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
 	OK(cuMemPoolSetAccess(pool, &(CUmemAccessDesc){ props.location, access }, 1));
 
 	OK(cuDeviceSetMemPool(0, pool));
@@ -174,21 +175,33 @@ TEST(pool_of_its_own)
 	OK(cuMemFreeAsync(second, NULL));
 	OK(cuCtxSynchronize());
 	FAILS(cuMemAllocAsync(&second, 64 * MIB, NULL), OUT_OF_MEMORY);
-	EQUAL(pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT), MIB);
-	EQUAL(pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH), 2 * MIB);
-	CHECK(pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) >= MIB);
+	assert_int_equal(pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT), MIB);
+	assert_int_equal(pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH), 2 * MIB);
+	assert_true(pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT) >= MIB);
 	FAILS(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &zero), INVALID_VALUE);
 	FAILS(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &threshold),
 	      INVALID_VALUE);
 	OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &zero));
-	CHECK(pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH) <= MIB);
+	assert_true(pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH) <= MIB);
 	OK(cuMemPoolTrimTo(pool, 0));
 
 	/* Its memory outlives it. */
 	OK(cuMemPoolDestroy(pool));
 	OK(cuDeviceGetMemPool(&current, 0));
-	CHECK(current != pool);
+	assert_true(current != pool);
 	OK(launch(kernel("store"), NULL, first, 4));
-	EQUAL(read_word(first), 4);
+	assert_int_equal(read_word(first), 4);
 	OK(cuMemFree(first));
+}
+
+int run_memory_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(memory_on_the_device), cuda_test(memory_is_freed_after_all_work),
+		cuda_test(memory_pinned),	 cuda_test(memory_registered),
+		cuda_test(pointer_attributes),	 cuda_test(pool_allocates_in_stream_order),
+		cuda_test(pool_of_its_own),
+	};
+
+	return cmocka_run_group_tests_name("memory", tests, NULL, NULL);
 }

@@ -29,7 +29,7 @@ static CUresult load_ptx(CUmodule *loaded, const char *text, unsigned int count,
 	return ret;
 }
 
-TEST(module_lists_its_functions)
+static void module_lists_its_functions(void **state)
 {
 	CUfunction functions[KERNELS], function;
 	unsigned int count, found = 0;
@@ -37,21 +37,21 @@ TEST(module_lists_its_functions)
 	CUmodule owner;
 
 	OK(cuModuleGetFunctionCount(&count, module));
-	EQUAL(count, KERNELS);
+	assert_int_equal(count, KERNELS);
 	OK(cuModuleEnumerateFunctions(functions, KERNELS, module));
 	for (int i = 0; i < KERNELS; i++)
 		found += functions[i] == kernel("add");
-	EQUAL(found, 1);
+	assert_int_equal(found, 1);
 	OK(cuFuncGetName(&name, kernel("add")));
-	CHECK(!strcmp(name, "add"));
+	assert_string_equal(name, "add");
 	OK(cuFuncGetModule(&owner, kernel("add")));
-	EQUAL(owner, module);
+	assert_int_equal(owner, module);
 	FAILS(cuModuleGetFunction(&function, module, "nothing"), NOT_FOUND);
 	FAILS(cuModuleGetFunction(&function, NULL, "add"), INVALID_HANDLE);
 	FAILS(cuModuleGetFunction(&function, module, NULL), INVALID_VALUE);
 }
 
-TEST(module_variables)
+static void module_variables(void **state)
 {
 	CUdeviceptr word = new_memory(4), address;
 	unsigned int value = 9;
@@ -62,15 +62,15 @@ TEST(module_variables)
 	OK(cuModuleLoad(&loaded, harness_path("cubins/driver/kernels.cubin")));
 	OK(cuModuleGetFunction(&function, loaded, "read_variables"));
 	OK(cuModuleGetGlobal(&address, &size_bytes, loaded, "table"));
-	EQUAL(size_bytes, 16);
+	assert_int_equal(size_bytes, 16);
 	OK(cuMemcpyHtoD(address + 8, &value, sizeof(value)));
 	OK(launch(function, NULL, word, 2));
-	EQUAL(read_word(word), 709);
+	assert_int_equal(read_word(word), 709);
 	FAILS(cuModuleGetGlobal(&address, NULL, loaded, "nothing"), NOT_FOUND);
 	OK(cuModuleUnload(loaded));
 }
 
-TEST(module_wrong_images)
+static void module_wrong_images(void **state)
 {
 	CUmodule loaded;
 
@@ -80,7 +80,7 @@ TEST(module_wrong_images)
 	FAILS(cuModuleLoad(&loaded, harness_path("cubins/wrong/ampere")), NO_BINARY_FOR_GPU);
 }
 
-TEST(module_from_a_fatbin)
+static void module_from_a_fatbin(void **state)
 {
 	size_t size_bytes;
 	void *fatbin = harness_read_file(harness_path("cubins/linkage/choice.fatbin"), &size_bytes);
@@ -90,11 +90,11 @@ TEST(module_from_a_fatbin)
 	OK(cuModuleLoadFatBinary(&loaded, fatbin));
 	free(fatbin);
 	OK(cuModuleGetFunctionCount(&count, loaded));
-	CHECK(count);
+	assert_true(count);
 	OK(cuModuleUnload(loaded));
 }
 
-TEST(ptx_runs)
+static void ptx_runs(void **state)
 {
 	CUjit_option options[] = { CU_JIT_MAX_REGISTERS, CU_JIT_OPTIMIZATION_LEVEL };
 	CUfunction function;
@@ -105,19 +105,19 @@ TEST(ptx_runs)
 	OK(cuModuleGetFunction(&function, loaded, "twice"));
 	word = new_memory(4);
 	OK(launch(function, NULL, word, 21));
-	EQUAL(read_word(word), 42);
-	EQUAL(attribute(function, CU_FUNC_ATTRIBUTE_PTX_VERSION), 75);
-	EQUAL(attribute(function, CU_FUNC_ATTRIBUTE_BINARY_VERSION), 90);
+	assert_int_equal(read_word(word), 42);
+	assert_int_equal(attribute(function, CU_FUNC_ATTRIBUTE_PTX_VERSION), 75);
+	assert_int_equal(attribute(function, CU_FUNC_ATTRIBUTE_BINARY_VERSION), 90);
 	OK(cuModuleUnload(loaded));
 
 	/* It has machine code for sm_80 only. */
 	OK(cuModuleLoad(&loaded, harness_path("cubins/wrong/bundle")));
 	OK(cuModuleEnumerateFunctions(&function, 1, loaded));
-	EQUAL(attribute(function, CU_FUNC_ATTRIBUTE_PTX_VERSION), 80);
+	assert_int_equal(attribute(function, CU_FUNC_ATTRIBUTE_PTX_VERSION), 80);
 	OK(cuModuleUnload(loaded));
 }
 
-TEST(ptx_errors)
+static void ptx_errors(void **state)
 {
 	CUjit_option options[] = { CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES };
 	char log[512] = "";
@@ -125,29 +125,30 @@ TEST(ptx_errors)
 	CUmodule loaded;
 
 	FAILS(load_ptx(&loaded, PTX_START "rubbish", 2, options, values), INVALID_PTX);
-	CHECK(strstr(log, "rubbish"));
-	CHECK(values[1] && (size_t)values[1] < sizeof(log));
+	assert_true(strstr(log, "rubbish"));
+	assert_true(values[1] && (size_t)values[1] < sizeof(log));
 	FAILS(load_ptx(&loaded, ".version 99.0\n.target sm_75\n", 0, NULL, NULL),
 	      UNSUPPORTED_PTX_VERSION);
 	FAILS(load_ptx(&loaded, ".version 8.8\n.target sm_100\n", 0, NULL, NULL), INVALID_PTX);
 }
 
-TEST(function_attributes)
+static void function_attributes(void **state)
 {
 	CUfunction store = kernel("store");
 	size_t offset, size_bytes;
 
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 1024);
-	EQUAL(attribute(kernel("bounded"), CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 64);
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES), 0);
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES), 0);
-	EQUAL(attribute(kernel("read_variables"), CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES), 16);
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_PTX_VERSION), 90);
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES), 49152);
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT), -1);
-	EQUAL(attribute(store, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 0);
-	EQUAL(attribute(kernel("pair"), CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 1);
-	EQUAL(attribute(kernel("pair"), CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH), 2);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 1024);
+	assert_int_equal(attribute(kernel("bounded"), CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 64);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES), 0);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES), 0);
+	assert_int_equal(attribute(kernel("read_variables"), CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES),
+			 16);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_PTX_VERSION), 90);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES), 49152);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT), -1);
+	assert_int_equal(attribute(store, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 0);
+	assert_int_equal(attribute(kernel("pair"), CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET), 1);
+	assert_int_equal(attribute(kernel("pair"), CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH), 2);
 	FAILS(cuFuncSetAttribute(store, CU_FUNC_ATTRIBUTE_NUM_REGS, 32), INVALID_VALUE);
 	FAILS(cuFuncSetAttribute(store, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 232449),
 	      INVALID_VALUE);
@@ -157,12 +158,12 @@ TEST(function_attributes)
 	      INVALID_VALUE);
 
 	OK(cuFuncGetParamInfo(kernel("mixed"), 3, &offset, &size_bytes));
-	EQUAL(offset, 20);
-	EQUAL(size_bytes, 12);
+	assert_int_equal(offset, 20);
+	assert_int_equal(size_bytes, 12);
 	FAILS(cuFuncGetParamInfo(kernel("mixed"), 5, &offset, &size_bytes), INVALID_VALUE);
 }
 
-TEST(library_needs_no_context)
+static void library_needs_no_context(void **state)
 {
 	CUkernel found, again, all[KERNELS];
 	CUlibrary library, owner;
@@ -177,26 +178,26 @@ TEST(library_needs_no_context)
 				 0, NULL, NULL, 0));
 	OK(cuLibraryGetKernel(&found, library, "bounded"));
 	OK(cuLibraryGetKernel(&again, library, "bounded"));
-	EQUAL(again, found);
+	assert_int_equal(again, found);
 	FAILS(cuLibraryGetKernel(&again, library, "nothing"), NOT_FOUND);
 	OK(cuLibraryGetKernelCount(&count, library));
-	EQUAL(count, KERNELS);
+	assert_int_equal(count, KERNELS);
 	OK(cuLibraryEnumerateKernels(all, KERNELS, library));
 	OK(cuKernelGetLibrary(&owner, all[KERNELS - 1]));
-	EQUAL(owner, library);
+	assert_int_equal(owner, library);
 	OK(cuKernelGetName(&name, found));
-	CHECK(!strcmp(name, "bounded"));
+	assert_string_equal(name, "bounded");
 	OK(cuKernelGetAttribute(&value, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, found, 0));
-	EQUAL(value, 64);
+	assert_int_equal(value, 64);
 	FAILS(cuKernelGetParamInfo(found, 1, &offset, &size_bytes), INVALID_CONTEXT);
 	FAILS(cuKernelGetFunction(&function, found), INVALID_CONTEXT);
 	OK(cuCtxSetCurrent(context));
 	OK(cuKernelGetParamInfo(found, 1, &offset, &size_bytes));
-	EQUAL(offset, 8);
+	assert_int_equal(offset, 8);
 	OK(cuLibraryUnload(library));
 }
 
-TEST(library_kernel_passes_its_settings_on)
+static void library_kernel_passes_its_settings_on(void **state)
 {
 	const CUfunction_attribute shared = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 	CUdeviceptr word = new_memory(4);
@@ -211,16 +212,16 @@ TEST(library_kernel_passes_its_settings_on)
 	OK(cuKernelSetAttribute(shared, 100000, found, 0));
 	OK(cuLaunchKernel((CUfunction)found, 1, 1, 1, 1, 1, 1, 100000, NULL,
 			  (void *[]){ &word, &index }, NULL));
-	EQUAL(read_word(word), index);
+	assert_int_equal(read_word(word), index);
 
 	OK(cuKernelGetFunction(&function, found));
 	OK(cuLibraryGetModule(&loaded, library));
 	OK(cuModuleGetFunction(&same, loaded, "use_shared"));
-	EQUAL(same, function);
-	EQUAL(attribute(function, shared), 100000);
+	assert_int_equal(same, function);
+	assert_int_equal(attribute(function, shared), 100000);
 	OK(cuFuncSetAttribute(function, shared, 60000));
 	OK(cuKernelSetAttribute(shared, 70000, found, 0));
-	EQUAL(attribute(function, shared), 60000);
+	assert_int_equal(attribute(function, shared), 60000);
 	FAILS(cuModuleUnload(loaded), NOT_PERMITTED);
 	OK(cuLibraryUnload(library));
 }
@@ -230,27 +231,45 @@ static size_t shared_for(int threads)
 	return (size_t)threads * 200;
 }
 
-TEST(occupancy)
+static void occupancy(void **state)
 {
 	int sms = device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), blocks, threads;
 	CUfunction store = kernel("store");
 	size_t shared_bytes;
 
 	OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, store, 256, 0));
-	EQUAL(blocks, 8);
+	assert_int_equal(blocks, 8);
 	OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, store, 32, 40000));
-	EQUAL(blocks, 5);
+	assert_int_equal(blocks, 5);
 	OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, store, 32, 50000));
-	EQUAL(blocks, 0);
+	assert_int_equal(blocks, 0);
 	FAILS(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, store, 0, 0), INVALID_VALUE);
 	OK(cuOccupancyMaxPotentialBlockSize(&blocks, &threads, store, NULL, 0, 0));
-	EQUAL(threads, 1024);
-	EQUAL(blocks, 2 * sms);
+	assert_int_equal(threads, 1024);
+	assert_int_equal(blocks, 2 * sms);
 	OK(cuOccupancyMaxPotentialBlockSize(&blocks, &threads, store, NULL, 0, 200));
-	EQUAL(threads, 128);
+	assert_int_equal(threads, 128);
 	OK(cuOccupancyMaxPotentialBlockSize(&blocks, &threads, store, shared_for, 0, 0));
-	EQUAL(threads, 224);
+	assert_int_equal(threads, 224);
 	OK(cuOccupancyAvailableDynamicSMemPerBlock(&shared_bytes, store, 8, 128));
 	OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, store, 128, shared_bytes));
-	CHECK(shared_bytes > 25000 && blocks >= 7);
+	assert_true(shared_bytes > 25000 && blocks >= 7);
+}
+
+int run_module_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(module_lists_its_functions),
+		cuda_test(module_variables),
+		cuda_test(module_wrong_images),
+		cuda_test(module_from_a_fatbin),
+		cuda_test(ptx_runs),
+		cuda_test(ptx_errors),
+		cuda_test(function_attributes),
+		cuda_test(library_needs_no_context),
+		cuda_test(library_kernel_passes_its_settings_on),
+		cuda_test(occupancy),
+	};
+
+	return cmocka_run_group_tests_name("module", tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 #define THREADS 4
 #define ROUNDS 50
 
-TEST(stream_queries)
+static void stream_queries(void **state)
 {
 	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING), other;
 	unsigned long long ids[2];
@@ -16,17 +16,17 @@ TEST(stream_queries)
 	int number;
 
 	OK(cuStreamGetFlags(stream, &flags));
-	EQUAL(flags, CU_STREAM_NON_BLOCKING);
+	assert_int_equal(flags, CU_STREAM_NON_BLOCKING);
 	OK(cuStreamGetCtx(stream, &owner));
-	EQUAL(owner, context);
+	assert_int_equal(owner, context);
 	OK(cuStreamGetDevice(NULL, &number));
-	EQUAL(number, 0);
+	assert_int_equal(number, 0);
 	OK(cuStreamCreateWithPriority(&other, 0, 100));
 	OK(cuStreamGetPriority(other, &number));
-	EQUAL(number, 0);
+	assert_int_equal(number, 0);
 	OK(cuStreamGetId(stream, &ids[0]));
 	OK(cuStreamGetId(other, &ids[1]));
-	CHECK(ids[0] != ids[1]);
+	assert_true(ids[0] != ids[1]);
 	OK(cuStreamDestroy(other));
 	FAILS(cuStreamCreate(&other, 0x80), INVALID_VALUE);
 	FAILS(cuStreamDestroy(NULL), INVALID_HANDLE);
@@ -60,26 +60,26 @@ static unsigned int order_of(CUstream first, CUstream second, bool are_ordered)
 	return read_word(word);
 }
 
-TEST(stream_legacy_orders_blocking_streams)
+static void stream_legacy_orders_blocking_streams(void **state)
 {
 	CUstream blocking = new_stream(0);
 
-	EQUAL(order_of(blocking, NULL, true), 12);
-	EQUAL(order_of(NULL, blocking, true), 12);
-	EQUAL(order_of(CU_STREAM_PER_THREAD, CU_STREAM_LEGACY, true), 12);
-	EQUAL(order_of(CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, true), 12);
+	assert_int_equal(order_of(blocking, NULL, true), 12);
+	assert_int_equal(order_of(NULL, blocking, true), 12);
+	assert_int_equal(order_of(CU_STREAM_PER_THREAD, CU_STREAM_LEGACY, true), 12);
+	assert_int_equal(order_of(CU_STREAM_LEGACY, CU_STREAM_PER_THREAD, true), 12);
 }
 
-TEST(stream_others_are_independent)
+static void stream_others_are_independent(void **state)
 {
 	CUstream blocking = new_stream(0), apart = new_stream(CU_STREAM_NON_BLOCKING);
 
-	EQUAL(order_of(apart, NULL, false), 21);
-	EQUAL(order_of(NULL, apart, false), 21);
-	EQUAL(order_of(blocking, CU_STREAM_PER_THREAD, false), 21);
+	assert_int_equal(order_of(apart, NULL, false), 21);
+	assert_int_equal(order_of(NULL, apart, false), 21);
+	assert_int_equal(order_of(blocking, CU_STREAM_PER_THREAD, false), 21);
 }
 
-TEST(stream_legacy_waits_for_a_destroyed_stream)
+static void stream_legacy_waits_for_a_destroyed_stream(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUstream stream, other = new_stream(0);
@@ -94,19 +94,19 @@ TEST(stream_legacy_waits_for_a_destroyed_stream)
 	OK(cuStreamSynchronize(other));
 	APPEND(NULL, word, 4);
 	gate_open_soon();
-	EQUAL(read_word(word), 1234);
+	assert_int_equal(read_word(word), 1234);
 }
 
-TEST(stream_legacy_wait_covers_blocking_streams)
+static void stream_legacy_wait_covers_blocking_streams(void **state)
 {
 	gate_hold(new_stream(0));
 	FAILS(cuStreamQuery(NULL), NOT_READY);
 	gate_open_soon();
 	OK(cuStreamSynchronize(NULL));
-	CHECK(gate_is_open());
+	assert_true(gate_is_open());
 }
 
-TEST(event_orders_streams)
+static void event_orders_streams(void **state)
 {
 	CUstream first = new_stream(CU_STREAM_NON_BLOCKING),
 		 second = new_stream(CU_STREAM_NON_BLOCKING);
@@ -124,13 +124,13 @@ TEST(event_orders_streams)
 	FAILS(cuEventQuery(event), NOT_READY);
 	gate_open_soon();
 	OK(cuEventSynchronize(event));
-	CHECK(gate_is_open());
-	EQUAL(read_word(word), 123);
+	assert_true(gate_is_open());
+	assert_int_equal(read_word(word), 123);
 	FAILS(cuStreamWaitEvent(second, event, 2), INVALID_VALUE);
 	FAILS(cuEventRecord(NULL, first), INVALID_HANDLE);
 }
 
-TEST(event_times)
+static void event_times(void **state)
 {
 	CUevent start = new_event(0), end = new_event(CU_EVENT_BLOCKING_SYNC);
 	CUevent untimed = new_event(CU_EVENT_DISABLE_TIMING), wrong;
@@ -146,7 +146,7 @@ TEST(event_times)
 	gate_open_soon();
 	OK(cuCtxSynchronize());
 	OK(cuEventElapsedTime(&ms, start, end));
-	CHECK(ms > 0);
+	assert_true(ms > 0);
 	FAILS(cuEventElapsedTime(&ms, start, untimed), INVALID_HANDLE);
 	FAILS(cuEventCreate(&wrong, 0x80), INVALID_VALUE);
 	FAILS(cuEventCreate(&wrong, CU_EVENT_INTERPROCESS), INVALID_VALUE);
@@ -157,14 +157,15 @@ static void append_on_host(void *word)
 	*(unsigned int *)word = *(unsigned int *)word * 10 + 2;
 }
 
+static CUresult queried_in_callback;
+
 static void append_status(CUstream stream, CUresult status, void *word)
 {
 	*(unsigned int *)word = *(unsigned int *)word * 10 + (status ? 0 : 4);
-	/* CUDA may refuse the call, and ours does. Either way the stream is not done. */
-	CHECK(cuStreamQuery(stream));
+	queried_in_callback = cuStreamQuery(stream);
 }
 
-TEST(callbacks_run_in_order)
+static void callbacks_run_in_order(void **state)
 {
 	unsigned int *word = new_pinned(4);
 	CUstream stream = new_stream(0);
@@ -174,7 +175,9 @@ TEST(callbacks_run_in_order)
 	APPEND(stream, address_of(word), 3);
 	OK(cuStreamAddCallback(stream, append_status, word, 0));
 	OK(cuStreamSynchronize(stream));
-	EQUAL(*word, 1234);
+	assert_int_equal(*word, 1234);
+	/* CUDA may refuse the call, and ours does. Either way the stream was not done. */
+	assert_int_not_equal(queried_in_callback, CUDA_SUCCESS);
 	FAILS(cuLaunchHostFunc(stream, NULL, word), INVALID_VALUE);
 	FAILS(cuStreamAddCallback(stream, append_status, word, 1), INVALID_VALUE);
 }
@@ -206,7 +209,7 @@ static void *work_on_all_streams(void *argument)
 	return NULL;
 }
 
-TEST(threads_share_streams)
+static void threads_share_streams(void **state)
 {
 	struct job jobs[THREADS] = { { new_stream(0), new_memory(4) } };
 	pthread_t threads[THREADS];
@@ -217,8 +220,8 @@ TEST(threads_share_streams)
 		pthread_create(&threads[i], NULL, work_on_all_streams, &jobs[i]);
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
-	EQUAL(read_word(jobs[0].word), THREADS * ROUNDS * 3);
-	CHECK(jobs[0].own_id != jobs[1].own_id);
+	assert_int_equal(read_word(jobs[0].word), THREADS * ROUNDS * 3);
+	assert_true(jobs[0].own_id != jobs[1].own_id);
 }
 
 static void *synchronise(void *stream)
@@ -227,7 +230,7 @@ static void *synchronise(void *stream)
 	return NULL;
 }
 
-TEST(threads_launch_while_another_waits)
+static void threads_launch_while_another_waits(void **state)
 {
 	CUstream stream = new_stream(0);
 	CUdeviceptr word = new_memory(4);
@@ -240,5 +243,23 @@ TEST(threads_launch_while_another_waits)
 	APPEND(stream, word, 2);
 	gate_open();
 	pthread_join(thread, NULL);
-	EQUAL(read_word(word), 12);
+	assert_int_equal(read_word(word), 12);
+}
+
+int run_stream_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(stream_queries),
+		cuda_test(stream_legacy_orders_blocking_streams),
+		cuda_test(stream_others_are_independent),
+		cuda_test(stream_legacy_waits_for_a_destroyed_stream),
+		cuda_test(stream_legacy_wait_covers_blocking_streams),
+		cuda_test(event_orders_streams),
+		cuda_test(event_times),
+		cuda_test(callbacks_run_in_order),
+		cuda_test(threads_share_streams),
+		cuda_test(threads_launch_while_another_waits),
+	};
+
+	return cmocka_run_group_tests_name("stream", tests, NULL, NULL);
 }

@@ -4,66 +4,69 @@
 extern "C" cudaError_t cudaProfilerStart(void);
 extern "C" cudaError_t cudaProfilerStop(void);
 
-TEST(error_is_kept_until_read)
+static void error_is_kept_until_read(void **state)
 {
-	EQUAL(cudaSetDevice(-1), cudaErrorInvalidDevice);
-	EQUAL(cudaDeviceSynchronize(), cudaSuccess);
-	EQUAL(cudaPeekAtLastError(), cudaErrorInvalidDevice);
-	EQUAL(cudaMalloc(NULL, 1), cudaErrorInvalidValue);
-	in_new_thread([] { EQUAL(cudaPeekAtLastError(), cudaSuccess); });
-	EQUAL(cudaGetLastError(), cudaErrorInvalidValue);
-	EQUAL(cudaGetLastError(), cudaSuccess);
+	cudaError_t in_other_thread = cudaErrorUnknown;
+
+	assert_int_equal(cudaSetDevice(-1), cudaErrorInvalidDevice);
+	assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
+	assert_int_equal(cudaPeekAtLastError(), cudaErrorInvalidDevice);
+	assert_int_equal(cudaMalloc(NULL, 1), cudaErrorInvalidValue);
+	in_new_thread([&] { in_other_thread = cudaPeekAtLastError(); });
+	assert_int_equal(in_other_thread, cudaSuccess);
+	assert_int_equal(cudaGetLastError(), cudaErrorInvalidValue);
+	assert_int_equal(cudaGetLastError(), cudaSuccess);
 }
 
-TEST(error_names)
+static void error_names(void **state)
 {
-	CHECK(!strcmp(cudaGetErrorName(cudaSuccess), "cudaSuccess"));
-	CHECK(!strcmp(cudaGetErrorName(cudaErrorInvalidSymbol), "cudaErrorInvalidSymbol"));
-	CHECK(!strcmp(cudaGetErrorName((cudaError_t)777), "unrecognized error code"));
-	CHECK(!strcmp(cudaGetErrorString((cudaError_t)777), "unrecognized error code"));
-	CHECK(!strcmp(cudaGetErrorString(cudaSuccess), "no error"));
-	CHECK(!strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory"));
+	assert_string_equal(cudaGetErrorName(cudaSuccess), "cudaSuccess");
+	assert_string_equal(cudaGetErrorName(cudaErrorInvalidSymbol), "cudaErrorInvalidSymbol");
+	assert_string_equal(cudaGetErrorName((cudaError_t)777), "unrecognized error code");
+	assert_string_equal(cudaGetErrorString((cudaError_t)777), "unrecognized error code");
+	assert_string_equal(cudaGetErrorString(cudaSuccess), "no error");
+	assert_string_equal(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory");
 }
 
-TEST(device_versions)
+static void device_versions(void **state)
 {
 	int version = 0;
 
 	OK(cudaRuntimeGetVersion(&version));
-	EQUAL(version / 1000, 13);
+	assert_int_equal(version / 1000, 13);
 	OK(cudaDriverGetVersion(&version));
-	EQUAL(version / 1000, 13);
+	assert_int_equal(version / 1000, 13);
 	FAILS(cudaRuntimeGetVersion(NULL), InvalidValue);
 	FAILS(cudaDriverGetVersion(NULL), InvalidValue);
 }
 
-TEST(device_selection)
+static void device_selection(void **state)
 {
 	int count = 0, device = -1;
 	cudaDeviceProp wanted = {};
 	char bus_id[32] = "";
 
 	OK(cudaGetDeviceCount(&count));
-	CHECK(count > 0);
+	assert_true(count > 0);
 	OK(cudaInitDevice(0, 0, 0));
 	OK(cudaSetDevice(0));
 	FAILS(cudaSetDevice(count), InvalidDevice);
 	FAILS(cudaInitDevice(count, 0, 0), InvalidDevice);
 	OK(cudaGetDevice(&device));
-	EQUAL(device, 0);
+	assert_int_equal(device, 0);
 	FAILS(cudaGetDevice(NULL), InvalidValue);
 	FAILS(cudaGetDeviceCount(NULL), InvalidValue);
 
 	OK(cudaDeviceGetPCIBusId(bus_id, sizeof(bus_id), 0));
 	device = -1;
 	OK(cudaDeviceGetByPCIBusId(&device, bus_id));
-	EQUAL(device, 0);
+	assert_int_equal(device, 0);
 	OK(cudaDeviceCanAccessPeer(&device, 0, 0));
-	EQUAL(device, 0);
+	assert_int_equal(device, 0);
 	wanted.major = 9;
 	device = -1;
 	OK(cudaChooseDevice(&device, &wanted));
-	EQUAL(device, 0);
+	assert_int_equal(device, 0);
 }
 
 static int device_attribute(cudaDeviceAttr key)
@@ -74,7 +77,7 @@ static int device_attribute(cudaDeviceAttr key)
 	return value;
 }
 
-TEST(device_properties)
+static void device_properties(void **state)
 {
 	size_t free_bytes = 0, total_bytes = 0;
 	cudaDeviceProp device;
@@ -82,18 +85,18 @@ TEST(device_properties)
 
 	memset(&device, 0xff, sizeof(device));
 	OK(cudaGetDeviceProperties(&device, 0));
-	CHECK(strlen(device.name) > 3 && strlen(device.name) < 100);
-	EQUAL(device.major * 10 + device.minor, 90);
-	EQUAL(device.warpSize, 32);
-	EQUAL(device.maxThreadsDim[2], 64);
-	EQUAL(device.maxGridSize[0], 0x7fffffff);
-	EQUAL(device.memPitch, 0x7fffffff);
-	EQUAL(device.sharedMemPerBlock, 48 * 1024);
-	EQUAL(device.sharedMemPerBlockOptin, 227 * 1024);
-	EQUAL(device.reservedSharedMemPerBlock, 1024);
-	EQUAL(device.totalConstMem, 65536);
-	CHECK(device.clusterLaunch == 1 && device.cooperativeLaunch == 1);
-#define SAME(member, key) EQUAL(device.member, device_attribute(cudaDevAttr##key))
+	assert_true(strlen(device.name) > 3 && strlen(device.name) < 100);
+	assert_int_equal(device.major * 10 + device.minor, 90);
+	assert_int_equal(device.warpSize, 32);
+	assert_int_equal(device.maxThreadsDim[2], 64);
+	assert_int_equal(device.maxGridSize[0], 0x7fffffff);
+	assert_int_equal(device.memPitch, 0x7fffffff);
+	assert_int_equal(device.sharedMemPerBlock, 48 * 1024);
+	assert_int_equal(device.sharedMemPerBlockOptin, 227 * 1024);
+	assert_int_equal(device.reservedSharedMemPerBlock, 1024);
+	assert_int_equal(device.totalConstMem, 65536);
+	assert_true(device.clusterLaunch == 1 && device.cooperativeLaunch == 1);
+#define SAME(member, key) assert_int_equal(device.member, device_attribute(cudaDevAttr##key))
 	SAME(multiProcessorCount, MultiProcessorCount);
 	SAME(l2CacheSize, L2CacheSize);
 	SAME(managedMemory, ManagedMemory);
@@ -103,8 +106,8 @@ TEST(device_properties)
 	SAME(maxTexture3D[2], MaxTexture3DDepth);
 	SAME(hostNumaId, HostNumaId);
 	OK(cudaMemGetInfo(&free_bytes, &total_bytes));
-	EQUAL(device.totalGlobalMem, total_bytes);
-	CHECK(free_bytes && free_bytes <= total_bytes);
+	assert_int_equal(device.totalGlobalMem, total_bytes);
+	assert_true(free_bytes && free_bytes <= total_bytes);
 
 	FAILS(cudaGetDeviceProperties(NULL, 0), InvalidValue);
 	FAILS(cudaGetDeviceProperties(&device, 99), InvalidDevice);
@@ -112,7 +115,7 @@ TEST(device_properties)
 	FAILS(cudaDeviceGetAttribute(&value, cudaDevAttrWarpSize, 99), InvalidDevice);
 }
 
-TEST(device_settings)
+static void device_settings(void **state)
 {
 	cudaFuncCache cache = cudaFuncCachePreferEqual;
 	unsigned int flags = 0;
@@ -120,22 +123,22 @@ TEST(device_settings)
 
 	OK(cudaDeviceSetLimit(cudaLimitStackSize, 2048));
 	OK(cudaDeviceGetLimit(&value, cudaLimitStackSize));
-	EQUAL(value, 2048);
+	assert_int_equal(value, 2048);
 	OK(cudaDeviceSetLimit(cudaLimitStackSize, 1024));
 	OK(cudaDeviceGetLimit(&value, cudaLimitMallocHeapSize));
-	EQUAL(value, 8 << 20);
+	assert_int_equal(value, 8 << 20);
 
 	OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
 	OK(cudaDeviceGetCacheConfig(&cache));
-	EQUAL(cache, cudaFuncCachePreferL1);
+	assert_int_equal(cache, cudaFuncCachePreferL1);
 	OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone));
 
 	OK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync | cudaDeviceMapHost));
 	OK(cudaGetDeviceFlags(&flags));
-	EQUAL(flags, cudaDeviceScheduleBlockingSync | cudaDeviceMapHost);
+	assert_int_equal(flags, cudaDeviceScheduleBlockingSync | cudaDeviceMapHost);
 	OK(cudaSetDeviceFlags(cudaDeviceScheduleAuto));
 	OK(cudaGetDeviceFlags(&flags));
-	EQUAL(flags, cudaDeviceMapHost);
+	assert_int_equal(flags, cudaDeviceMapHost);
 	FAILS(cudaSetDeviceFlags(0x1000), InvalidValue);
 	FAILS(cudaSetDeviceFlags(cudaDeviceScheduleMask), InvalidValue);
 	OK(cudaProfilerStart());
@@ -146,21 +149,24 @@ static void *current_context(void)
 {
 	void *context = NULL;
 
-	EQUAL(call_driver("cuCtxGetCurrent", &context), 0);
+	OK((cudaError_t)call_driver("cuCtxGetCurrent", &context));
 	return context;
 }
 
-TEST(context_is_shared_by_threads)
+static void context_is_shared_by_threads(void **state)
 {
 	device_words words;
-	void *primary = current_context();
+	void *primary = current_context(), *found = NULL;
+	int word = 0;
 
 	in_new_thread([&] { append_digit<<<1, 1>>>(words, 1); });
-	in_new_thread([&] { EQUAL(read_word(words), 1); });
+	in_new_thread([&] { word = read_word(words); });
+	assert_int_equal(word, 1);
 	in_new_thread([&] {
 		OK(cudaFree(NULL));
-		EQUAL(current_context(), primary);
+		found = current_context();
 	});
+	assert_ptr_equal(found, primary);
 }
 
 static int first_of_variable(void)
@@ -178,45 +184,58 @@ static void overwrite_variable(void)
 	OK(cudaMemcpyToSymbol(variable, &value, sizeof(value)));
 }
 
-TEST(context_of_the_driver_api_is_used)
+static void context_of_the_driver_api_is_used(void **state)
 {
 	void *context = NULL;
 
 	overwrite_variable();
-	EQUAL(call_driver("cuCtxCreate", &context, (void *)NULL, 0, 0), 0);
-	EQUAL(first_of_variable(), 1);
+	assert_int_equal(call_driver("cuCtxCreate", &context, (void *)NULL, 0, 0), 0);
+	assert_int_equal(first_of_variable(), 1);
 	warm_up(NULL);
-	EQUAL(current_context(), context);
-	EQUAL(call_driver("cuCtxDestroy", context), 0);
-	EQUAL(first_of_variable(), 77);
+	assert_int_equal(current_context(), context);
+	assert_int_equal(call_driver("cuCtxDestroy", context), 0);
+	assert_int_equal(first_of_variable(), 77);
 }
 
-TEST(context_starts_afresh_after_a_reset)
+static void context_starts_afresh_after_a_reset(void **state)
 {
 	overwrite_variable();
 	warm_up(NULL);
 	OK(cudaDeviceReset());
 	OK(cudaDeviceReset());
-	EQUAL(first_of_variable(), 1);
+	assert_int_equal(first_of_variable(), 1);
 	warm_up(cudaStreamPerThread);
 
 	overwrite_variable();
-	EQUAL(call_driver("cuDevicePrimaryCtxReset", 0), 0);
+	assert_int_equal(call_driver("cuDevicePrimaryCtxReset", 0), 0);
 	warm_up(NULL);
-	EQUAL(first_of_variable(), 1);
+	assert_int_equal(first_of_variable(), 1);
 }
 
-TEST(entry_points)
+static void entry_points(void **state)
 {
 	cudaDriverEntryPointQueryResult result;
 	void *legacy = NULL, *per_thread = NULL;
 
 	OK(cudaGetDriverEntryPointByVersion("cuMemcpy", &legacy, 13000, cudaEnableDefault,
 					    &result));
-	EQUAL(result, cudaDriverEntryPointSuccess);
+	assert_int_equal(result, cudaDriverEntryPointSuccess);
 	OK(cudaGetDriverEntryPointByVersion("cuMemcpy", &per_thread, 13000,
 					    cudaEnablePerThreadDefaultStream));
-	CHECK(legacy && per_thread && legacy != per_thread);
+	assert_true(legacy && per_thread && legacy != per_thread);
 	OK(cudaGetDriverEntryPointByVersion("cuNothing", &legacy, 13000, 0, &result));
-	CHECK(!legacy && result == cudaDriverEntryPointSymbolNotFound);
+	assert_true(!legacy && result == cudaDriverEntryPointSymbolNotFound);
 }
+
+static const struct CMUnitTest device_tests[] = {
+	cuda_test(error_is_kept_until_read),
+	cuda_test(error_names),
+	cuda_test(device_versions),
+	cuda_test(device_selection),
+	cuda_test(device_properties),
+	cuda_test(device_settings),
+	cuda_test(context_is_shared_by_threads),
+	cuda_test(context_of_the_driver_api_is_used),
+	cuda_test(context_starts_afresh_after_a_reset),
+	cuda_test(entry_points),
+};

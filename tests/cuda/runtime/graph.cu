@@ -12,7 +12,7 @@ static void run_graph(cudaGraph_t graph, int times)
 	OK(cudaGraphExecDestroy(exec));
 }
 
-TEST(graph_by_capture)
+static void graph_by_capture(void **state)
 {
 	cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
 	scoped_stream stream, branch;
@@ -35,25 +35,25 @@ TEST(graph_by_capture)
 	OK(cudaMemcpyAsync(result, words, sizeof(*result), cudaMemcpyDeviceToHost, stream));
 	OK(cudaLaunchHostFunc(stream, append_five, result));
 	OK(cudaStreamIsCapturing(branch, &status));
-	EQUAL(status, cudaStreamCaptureStatusActive);
+	assert_int_equal(status, cudaStreamCaptureStatusActive);
 	OK(cudaStreamGetCaptureInfo(stream, &status, NULL, NULL, NULL, NULL, &count));
-	EQUAL(count, 1);
+	assert_int_equal(count, 1);
 	OK(cudaStreamEndCapture(stream, &graph));
-	EQUAL(read_word(words), 0);
+	assert_int_equal(read_word(words), 0);
 
 	OK(cudaGraphGetNodes(graph, NULL, &count));
-	EQUAL(count, 5);
+	assert_int_equal(count, 5);
 	OK(cudaGraphGetEdges(graph, NULL, NULL, NULL, &count));
-	EQUAL(count, 5);
+	assert_int_equal(count, 5);
 	run_graph(graph, 2);
-	EQUAL(*result, 12125);
-	EQUAL(read_word(words + 1), 3);
+	assert_int_equal(*result, 12125);
+	assert_int_equal(read_word(words + 1), 3);
 	OK(cudaGraphDestroy(graph));
 	OK(cudaEventDestroy(event));
 	OK(cudaFreeHost(result));
 }
 
-TEST(graph_capture_errors)
+static void graph_capture_errors(void **state)
 {
 	cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
 	cudaGraph_t graph = NULL;
@@ -65,11 +65,11 @@ TEST(graph_capture_errors)
 	FAILS(cudaStreamSynchronize(stream), StreamCaptureUnsupported);
 	FAILS(cudaStreamEndCapture(stream, &graph), StreamCaptureInvalidated);
 	OK(cudaThreadExchangeStreamCaptureMode(&mode));
-	EQUAL(mode, cudaStreamCaptureModeGlobal);
+	assert_int_equal(mode, cudaStreamCaptureModeGlobal);
 	OK(cudaThreadExchangeStreamCaptureMode(&mode));
 }
 
-TEST(graph_of_nodes)
+static void graph_of_nodes(void **state)
 {
 	cudaGraphNode_t fill, kernel, empty, copy, host, found = NULL;
 	cudaGraph_t graph = NULL, clone = NULL;
@@ -98,26 +98,26 @@ TEST(graph_of_nodes)
 	OK(cudaGraphAddHostNode(&host, graph, NULL, 0, &call));
 	OK(cudaGraphAddDependencies(graph, &copy, &host, NULL, 1));
 	run_graph(graph, 1);
-	EQUAL(*result, 125);
+	assert_int_equal(*result, 125);
 
 	OK(cudaGraphGetRootNodes(graph, &found, &count));
-	EQUAL(found, fill);
+	assert_int_equal(found, fill);
 	OK(cudaGraphNodeGetDependencies(copy, &found, NULL, &count));
-	EQUAL(found, empty);
+	assert_int_equal(found, empty);
 	OK(cudaGraphNodeGetDependentNodes(copy, &found, NULL, &count));
-	EQUAL(found, host);
+	assert_int_equal(found, host);
 	OK(cudaGraphNodeGetType(host, &type));
-	EQUAL(type, cudaGraphNodeTypeHost);
+	assert_int_equal(type, cudaGraphNodeTypeHost);
 	launch = {}, ones = {}, box = {}, call = {};
 	OK(cudaGraphKernelNodeGetParams(kernel, &launch));
-	CHECK(launch.func == (void *)append_digit && launch.blockDim.x == 2);
+	assert_true(launch.func == (void *)append_digit && launch.blockDim.x == 2);
 	OK(cudaGraphMemsetNodeGetParams(fill, &ones));
-	CHECK(ones.dst == words && ones.width == WORDS);
+	assert_true(ones.dst == words && ones.width == WORDS);
 	OK(cudaGraphMemcpyNodeGetParams(copy, &box));
-	CHECK(box.dstPtr.ptr == result && box.srcPos.x == sizeof(int));
-	EQUAL(box.kind, cudaMemcpyDeviceToHost);
+	assert_true(box.dstPtr.ptr == result && box.srcPos.x == sizeof(int));
+	assert_int_equal(box.kind, cudaMemcpyDeviceToHost);
 	OK(cudaGraphHostNodeGetParams(host, &call));
-	EQUAL(call.userData, result);
+	assert_int_equal(call.userData, result);
 
 	OK(cudaGraphClone(&clone, graph));
 	ones.value = 7;
@@ -130,7 +130,7 @@ TEST(graph_of_nodes)
 	OK(cudaGraphNodeFindInClone(&found, host, clone));
 	OK(cudaGraphDestroyNode(found));
 	run_graph(clone, 1);
-	EQUAL(*result, 78);
+	assert_int_equal(*result, 78);
 
 	launch.func = NULL;
 	FAILS(cudaGraphAddKernelNode(&found, graph, NULL, 0, &launch), InvalidDeviceFunction);
@@ -141,7 +141,7 @@ TEST(graph_of_nodes)
 	OK(cudaFreeHost(result));
 }
 
-TEST(graph_copies_of_symbols)
+static void graph_copies_of_symbols(void **state)
 {
 	cudaGraphNode_t to, from, linear;
 	cudaGraph_t graph = NULL;
@@ -157,12 +157,12 @@ TEST(graph_copies_of_symbols)
 				    cudaMemcpyDeviceToDevice));
 	OK(cudaGraphMemcpyNodeSetParams1D(linear, words + 3, words + 1, 4, cudaMemcpyDefault));
 	run_graph(graph, 1);
-	EQUAL(read_word(words + 2), 0);
-	EQUAL(read_word(words + 3), 6);
+	assert_int_equal(read_word(words + 2), 0);
+	assert_int_equal(read_word(words + 3), 6);
 	OK(cudaGraphDestroy(graph));
 }
 
-TEST(graph_of_general_nodes)
+static void graph_of_general_nodes(void **state)
 {
 	cudaGraphNodeParams fill = { cudaGraphNodeTypeMemset },
 			    kernel = { cudaGraphNodeTypeKernel };
@@ -182,11 +182,11 @@ TEST(graph_of_general_nodes)
 	digit = 3;
 	OK(cudaGraphNodeSetParams(second, &kernel));
 	run_graph(graph, 1);
-	EQUAL(read_word(words), 43);
+	assert_int_equal(read_word(words), 43);
 	OK(cudaGraphDestroy(graph));
 }
 
-TEST(graph_updates)
+static void graph_updates(void **state)
 {
 	cudaGraphExecUpdateResultInfo info;
 	cudaGraphNode_t kernel, empty;
@@ -208,11 +208,17 @@ TEST(graph_updates)
 	OK(cudaGraphKernelNodeSetParams(kernel, &launch));
 	OK(cudaGraphExecUpdate(exec, graph, &info));
 	OK(cudaGraphLaunch(exec, NULL));
-	EQUAL(read_word(words), 123);
+	assert_int_equal(read_word(words), 123);
 
 	OK(cudaGraphAddEmptyNode(&empty, graph, &kernel, 1));
 	FAILS(cudaGraphExecUpdate(exec, graph, &info), GraphExecUpdateFailure);
-	EQUAL(info.result, cudaGraphExecUpdateErrorTopologyChanged);
+	assert_int_equal(info.result, cudaGraphExecUpdateErrorTopologyChanged);
 	OK(cudaGraphExecDestroy(exec));
 	OK(cudaGraphDestroy(graph));
 }
+
+static const struct CMUnitTest graph_tests[] = {
+	cuda_test(graph_by_capture),	   cuda_test(graph_capture_errors),
+	cuda_test(graph_of_nodes),	   cuda_test(graph_copies_of_symbols),
+	cuda_test(graph_of_general_nodes), cuda_test(graph_updates),
+};

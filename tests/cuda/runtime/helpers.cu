@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <initializer_list>
-#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 
 #define WORDS 64
 #define BYTES (WORDS * sizeof(int))
-#define GATE_LIMIT_S 3
+#define CARD_GATE_LIMIT_S 3
 
 __device__ int variable[4] = { 1, 2, 3, 4 };
 __constant__ int constant = 5;
@@ -89,11 +88,14 @@ struct scoped_stream {
 
 static sem_t gate;
 
+/* If the gate times out, some call blocked that should not have. */
 static void wait_at_gate(void *)
 {
-	struct timespec limit = { time(NULL) + GATE_LIMIT_S };
+	int limit_s = on_model() ? MODEL_GATE_LIMIT_MS / 1000 : CARD_GATE_LIMIT_S;
+	struct timespec limit = { time(NULL) + limit_s };
 
-	EQUAL(sem_timedwait(&gate, &limit), 0);
+	if (sem_timedwait(&gate, &limit))
+		fail_because("the gate was not opened in %d s", limit_s);
 }
 
 /* Holds a stream's later work until open_gate(). */
@@ -113,8 +115,21 @@ template <class Function> static void in_new_thread(Function function)
 	auto start = [](void *pointer) -> void * { return (*(Function *)pointer)(), nullptr; };
 	pthread_t thread;
 
-	EQUAL(pthread_create(&thread, NULL, start, &function), 0);
+	assert_int_equal(pthread_create(&thread, NULL, start, &function), 0);
 	pthread_join(thread, NULL);
+}
+
+static int redirected_fd, saved_fd = -1;
+
+/* Also called after each test, since a failed assertion leaves output_of() early. */
+static void restore_output(void)
+{
+	if (saved_fd < 0)
+		return;
+	fflush(NULL);
+	dup2(saved_fd, redirected_fd);
+	close(saved_fd);
+	saved_fd = -1;
 }
 
 /* What a function writes to a file descriptor. */
@@ -122,13 +137,12 @@ template <class Function> static const char *output_of(int fd, Function function
 {
 	static char text[1024];
 	FILE *file = tmpfile();
-	int saved = dup(fd);
 
+	redirected_fd = fd;
+	saved_fd = dup(fd);
 	dup2(fileno(file), fd);
 	function();
-	fflush(NULL);
-	dup2(saved, fd);
-	close(saved);
+	restore_output();
 	rewind(file);
 	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
 	fclose(file);

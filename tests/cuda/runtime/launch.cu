@@ -33,7 +33,7 @@ extern "C" __global__ void greet(int number)
 	printf("%s %d\n", "hello", number);
 }
 
-TEST(launch_by_each_call)
+static void launch_by_each_call(void **state)
 {
 	device_words words;
 	int digit = 2;
@@ -50,13 +50,13 @@ TEST(launch_by_each_call)
 	OK(cudaLaunchKernel((void *)kernel, 2, WORDS / 2, args, 0, NULL));
 	OK(cudaGetFuncBySymbol(&function, (void *)append_digit));
 	digit = 4;
-	EQUAL(call_driver("cuLaunchKernel", function, 1, 1, 1, WORDS, 1, 1, 0, (void *)NULL, args,
-			  (void *)NULL),
-	      0);
-	EQUAL(read_word(words + WORDS - 1), 123224);
+	assert_int_equal(call_driver("cuLaunchKernel", function, 1, 1, 1, WORDS, 1, 1, 0,
+				     (void *)NULL, args, (void *)NULL),
+			 0);
+	assert_int_equal(read_word(words + WORDS - 1), 123224);
 
 	add_mixed<<<1, 1>>>(1, words, { 20, 300.5 }, 4000);
-	EQUAL(read_word(words), 4321);
+	assert_int_equal(read_word(words), 4321);
 }
 
 static int launch_inside(int *words)
@@ -65,16 +65,16 @@ static int launch_inside(int *words)
 	return 2;
 }
 
-TEST(launch_while_computing_arguments)
+static void launch_while_computing_arguments(void **state)
 {
 	device_words words;
 
 	append_digit<<<1, 2>>>(words, launch_inside(words));
-	EQUAL(read_word(words), 12);
-	EQUAL(read_word(words + 1), 2);
+	assert_int_equal(read_word(words), 12);
+	assert_int_equal(read_word(words + 1), 2);
 }
 
-TEST(launch_errors)
+static void launch_errors(void **state)
 {
 	device_words words;
 	int zero = 0;
@@ -91,14 +91,14 @@ TEST(launch_errors)
 	FAILS(launch(1, BOUND_THREADS + 1, 1), InvalidValue);
 	FAILS(launch(1, 1, 1 << 20), InvalidValue);
 	append_digit<<<1, 1025>>>(words, 1);
-	EQUAL(cudaGetLastError(), cudaErrorInvalidValue);
+	assert_int_equal(cudaGetLastError(), cudaErrorInvalidValue);
 	FAILS(cudaLaunchKernel((void *)NULL, 1, 1, args, 0, NULL), InvalidDeviceFunction);
 	FAILS(cudaLaunchCooperativeKernel((void *)through_shared, 100000, 1, args, 1),
 	      CooperativeLaunchTooLarge);
-	EQUAL(read_word(words), 0);
+	assert_int_equal(read_word(words), 0);
 }
 
-TEST(launch_of_clusters)
+static void launch_of_clusters(void **state)
 {
 	cudaLaunchAttribute attribute = { cudaLaunchAttributeClusterDimension };
 	cudaLaunchConfig_t config = { 4, 32, 0, NULL, &attribute, 1 };
@@ -107,24 +107,26 @@ TEST(launch_of_clusters)
 
 	attribute.val.clusterDim = { 2, 1, 1 };
 	OK(cudaLaunchKernelEx(&config, report_cluster, words.words));
-	EQUAL(read_word(words), 2);
+	assert_int_equal(read_word(words), 2);
 	OK(cudaOccupancyMaxActiveClusters(&count, report_cluster, &config));
-	CHECK(count > 0);
+	assert_true(count > 0);
 	OK(cudaOccupancyMaxPotentialClusterSize(&count, report_cluster, &config));
-	CHECK(count >= 2);
+	assert_true(count >= 2);
 	config.gridDim = 3;
 	FAILS(cudaLaunchKernelEx(&config, report_cluster, words.words), InvalidClusterSize);
 }
 
-TEST(launch_that_prints)
+static void launch_that_prints(void **state)
 {
-	CHECK(!strcmp("hello 7\n", output_of(STDOUT_FILENO, [] {
-			      greet<<<1, 1>>>(7);
-			      OK(cudaDeviceSynchronize());
-		      })));
+	const char *text = output_of(STDOUT_FILENO, [] {
+		greet<<<1, 1>>>(7);
+		OK(cudaDeviceSynchronize());
+	});
+
+	assert_string_equal(text, "hello 7\n");
 }
 
-TEST(function_attributes)
+static void function_attributes(void **state)
 {
 	const int large_bytes = 100 * 1024;
 	size_t offset = 0, size_bytes = 0;
@@ -133,21 +135,21 @@ TEST(function_attributes)
 	device_words words;
 
 	OK(cudaFuncGetAttributes(&attributes, through_shared));
-	EQUAL(attributes.sharedSizeBytes, STATIC_SHARED_BYTES);
-	EQUAL(attributes.maxThreadsPerBlock, BOUND_THREADS);
-	EQUAL(attributes.maxDynamicSharedSizeBytes, 48 * 1024 - STATIC_SHARED_BYTES);
-	EQUAL(attributes.preferredShmemCarveout, -1);
-	EQUAL(attributes.binaryVersion, 90);
-	EQUAL(attributes.localSizeBytes, 0);
-	CHECK(attributes.numRegs > 0 && attributes.numRegs < 32);
+	assert_int_equal(attributes.sharedSizeBytes, STATIC_SHARED_BYTES);
+	assert_int_equal(attributes.maxThreadsPerBlock, BOUND_THREADS);
+	assert_int_equal(attributes.maxDynamicSharedSizeBytes, 48 * 1024 - STATIC_SHARED_BYTES);
+	assert_int_equal(attributes.preferredShmemCarveout, -1);
+	assert_int_equal(attributes.binaryVersion, 90);
+	assert_int_equal(attributes.localSizeBytes, 0);
+	assert_true(attributes.numRegs > 0 && attributes.numRegs < 32);
 
 	through_shared<<<1, 1, large_bytes>>>(words, 0);
-	EQUAL(cudaGetLastError(), cudaErrorInvalidValue);
+	assert_int_equal(cudaGetLastError(), cudaErrorInvalidValue);
 	OK(cudaFuncSetAttribute(through_shared, cudaFuncAttributeMaxDynamicSharedMemorySize,
 				large_bytes));
 	OK(cudaFuncSetCacheConfig(through_shared, cudaFuncCachePreferShared));
 	through_shared<<<1, 1, large_bytes>>>(words, large_bytes - 1);
-	EQUAL(read_word(words), 12);
+	assert_int_equal(read_word(words), 12);
 	FAILS(cudaFuncSetAttribute(through_shared, cudaFuncAttributeMaxDynamicSharedMemorySize,
 				   1 << 20),
 	      InvalidValue);
@@ -156,29 +158,29 @@ TEST(function_attributes)
 	FAILS(cudaFuncGetAttributes(&attributes, (void *)NULL), InvalidDeviceFunction);
 
 	OK(cudaFuncGetName(&name, greet));
-	CHECK(!strcmp(name, "greet"));
+	assert_string_equal(name, "greet");
 	OK(cudaFuncGetParamInfo((void *)add_mixed, 2, &offset, &size_bytes));
-	CHECK(offset == 16 && size_bytes == sizeof(struct mixed));
+	assert_true(offset == 16 && size_bytes == sizeof(struct mixed));
 	FAILS(cudaFuncGetParamInfo((void *)add_mixed, 4, &offset, &size_bytes), InvalidValue);
 }
 
-TEST(function_occupancy)
+static void function_occupancy(void **state)
 {
 	int blocks = 0, threads = 0;
 	size_t shared_bytes = 0;
 
 	OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append_digit, 256, 0));
-	EQUAL(blocks, 8);
+	assert_int_equal(blocks, 8);
 	OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, append_digit, 32, 40000));
-	EQUAL(blocks, 5);
+	assert_int_equal(blocks, 5);
 	OK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, append_digit));
-	EQUAL(threads, 1024);
-	EQUAL(blocks, 2 * device_attribute(cudaDevAttrMultiProcessorCount));
+	assert_int_equal(threads, 1024);
+	assert_int_equal(blocks, 2 * device_attribute(cudaDevAttrMultiProcessorCount));
 	OK(cudaOccupancyAvailableDynamicSMemPerBlock(&shared_bytes, append_digit, 8, 32));
-	CHECK(shared_bytes > 27 * 1024 && shared_bytes < 29 * 1024);
+	assert_true(shared_bytes > 27 * 1024 && shared_bytes < 29 * 1024);
 }
 
-TEST(library_from_ptx)
+static void library_from_ptx(void **state)
 {
 	static const char ptx[] = ".version 8.0\n.target sm_90\n.address_size 64\n"
 				  ".visible .global .u32 word = 3;\n"
@@ -186,18 +188,29 @@ TEST(library_from_ptx)
 	cudaKernel_t kernel = NULL, listed = NULL;
 	cudaLibrary_t library = NULL;
 	unsigned int count = 0;
+	cudaError_t loaded;
 	int *word = NULL;
 
-	OK(cudaLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+	loaded = cudaLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0);
+	if (loaded == cudaErrorJitCompilerNotFound && cudaGetLastError() == loaded)
+		skip_because("there is no ptxas");
+	OK(loaded);
 	OK(cudaLibraryGetKernel(&kernel, library, "set"));
 	OK(cudaLibraryGetKernelCount(&count, library));
 	OK(cudaLibraryEnumerateKernels(&listed, 1, library));
-	CHECK(count == 1 && listed == kernel);
+	assert_true(count == 1 && listed == kernel);
 	OK(cudaKernelSetAttributeForDevice(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
 					   65536, 0));
 	OK(cudaLibraryGetGlobal((void **)&word, NULL, library, "word"));
 	OK(cudaLaunchKernel((void *)kernel, 1, 1, NULL, 65536, NULL));
-	EQUAL(read_word(word), 9);
+	assert_int_equal(read_word(word), 9);
 	FAILS(cudaLibraryGetKernel(&kernel, library, "get"), SymbolNotFound);
 	OK(cudaLibraryUnload(library));
 }
+
+static const struct CMUnitTest launch_tests[] = {
+	cuda_test(launch_by_each_call), cuda_test(launch_while_computing_arguments),
+	cuda_test(launch_errors),	cuda_test(launch_of_clusters),
+	cuda_test(launch_that_prints),	cuda_test(function_attributes),
+	cuda_test(function_occupancy),	cuda_test(library_from_ptx),
+};

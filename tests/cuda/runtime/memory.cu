@@ -9,19 +9,19 @@ static cudaPointerAttributes attributes_of(const void *pointer)
 	return attributes;
 }
 
-TEST(memory_on_the_device)
+static void memory_on_the_device(void **state)
 {
 	char *bytes = (char *)1, local;
 
 	OK(cudaMalloc(&bytes, 0));
-	EQUAL(bytes, NULL);
+	assert_null(bytes);
 	FAILS(cudaMalloc(&bytes, 1ul << 50), MemoryAllocation);
 	OK(cudaMalloc(&bytes, 100));
-	EQUAL((size_t)bytes % 256, 0);
-	EQUAL(attributes_of(bytes + 7).type, cudaMemoryTypeDevice);
-	EQUAL(attributes_of(bytes + 7).device, 0);
-	EQUAL(attributes_of(bytes + 7).devicePointer, bytes + 7);
-	EQUAL(attributes_of(bytes + 7).hostPointer, NULL);
+	assert_int_equal((size_t)bytes % 256, 0);
+	assert_int_equal(attributes_of(bytes + 7).type, cudaMemoryTypeDevice);
+	assert_int_equal(attributes_of(bytes + 7).device, 0);
+	assert_int_equal(attributes_of(bytes + 7).devicePointer, bytes + 7);
+	assert_null(attributes_of(bytes + 7).hostPointer);
 	FAILS(cudaFree(bytes + 1), InvalidValue);
 	FAILS(cudaFree(&local), InvalidValue);
 	FAILS(cudaFreeHost(bytes), InvalidValue);
@@ -30,16 +30,16 @@ TEST(memory_on_the_device)
 	FAILS(cudaPointerGetAttributes(NULL, &local), InvalidValue);
 }
 
-TEST(memory_that_is_pageable)
+static void memory_that_is_pageable(void **state)
 {
 	void *alias;
 	char local;
 
-	EQUAL(attributes_of(&local).type, cudaMemoryTypeUnregistered);
-	EQUAL(attributes_of(&local).device, cudaInvalidDeviceId);
-	EQUAL(attributes_of(&local).hostPointer, &local);
-	EQUAL(attributes_of(&local).devicePointer, NULL);
-	EQUAL(attributes_of(NULL).type, cudaMemoryTypeUnregistered);
+	assert_int_equal(attributes_of(&local).type, cudaMemoryTypeUnregistered);
+	assert_int_equal(attributes_of(&local).device, cudaInvalidDeviceId);
+	assert_int_equal(attributes_of(&local).hostPointer, &local);
+	assert_null(attributes_of(&local).devicePointer);
+	assert_int_equal(attributes_of(NULL).type, cudaMemoryTypeUnregistered);
 	FAILS(cudaHostGetDevicePointer(&alias, &local, 0), InvalidValue);
 	FAILS(cudaHostUnregister(&local), HostMemoryNotRegistered);
 }
@@ -49,29 +49,28 @@ static void check_zero_copy(int *words)
 	int *alias = NULL;
 
 	OK(cudaHostGetDevicePointer(&alias, words, 0));
-	EQUAL(attributes_of(words).type, cudaMemoryTypeHost);
-	EQUAL(attributes_of(words).hostPointer, words);
-	EQUAL(attributes_of(words).devicePointer, alias);
-	if (!alias)
-		return;
+	assert_int_equal(attributes_of(words).type, cudaMemoryTypeHost);
+	assert_int_equal(attributes_of(words).hostPointer, words);
+	assert_int_equal(attributes_of(words).devicePointer, alias);
+	assert_non_null(alias);
 	*words = 4;
 	append_digit<<<1, 1>>>(alias, 2);
 	OK(cudaDeviceSynchronize());
-	EQUAL(*words, 42);
+	assert_int_equal(*words, 42);
 }
 
-TEST(memory_that_is_pinned)
+static void memory_that_is_pinned(void **state)
 {
 	unsigned int flags = 0;
 	int *words = (int *)1;
 
 	OK(cudaMallocHost(&words, 0));
-	EQUAL(words, NULL);
+	assert_null(words);
 	OK(cudaFreeHost(NULL));
 	FAILS(cudaHostAlloc(&words, BYTES, 0x100), InvalidValue);
 	OK(cudaHostAlloc(&words, BYTES, cudaHostAllocMapped | cudaHostAllocPortable));
 	OK(cudaHostGetFlags(&flags, words));
-	EQUAL(flags, cudaHostAllocMapped | cudaHostAllocPortable);
+	assert_int_equal(flags, cudaHostAllocMapped | cudaHostAllocPortable);
 	check_zero_copy(words);
 	OK(cudaFreeHost(words));
 
@@ -83,7 +82,7 @@ TEST(memory_that_is_pinned)
 	free(words);
 }
 
-TEST(memory_from_pools)
+static void memory_from_pools(void **state)
 {
 	cudaMemPool_t pool = NULL, current = NULL;
 	cudaMemPoolProps properties = {};
@@ -93,14 +92,14 @@ TEST(memory_from_pools)
 
 	OK(cudaDeviceGetDefaultMemPool(&pool, 0));
 	OK(cudaDeviceGetMemPool(&current, 0));
-	CHECK(pool && pool == current);
+	assert_true(pool && pool == current);
 	OK(cudaMallocAsync(&words, BYTES, stream));
 	OK(cudaMemsetAsync(words, 1, BYTES, stream));
-	EQUAL(read_word(words), 0x01010101);
+	assert_int_equal(read_word(words), 0x01010101);
 	OK(cudaFreeAsync(words, stream));
 	OK(cudaFreeAsync(NULL, stream));
 	OK(cudaMallocAsync(&words, 0, stream));
-	EQUAL(words, NULL);
+	assert_null(words);
 
 	properties.allocType = cudaMemAllocationTypePinned;
 	properties.location.type = cudaMemLocationTypeDevice;
@@ -108,7 +107,7 @@ TEST(memory_from_pools)
 	OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &value));
 	OK(cudaMallocFromPoolAsync(&words, 4096, pool, stream));
 	OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &value));
-	EQUAL(value, 4096);
+	assert_int_equal(value, 4096);
 	OK(cudaFreeAsync(words, stream));
 	OK(cudaStreamSynchronize(stream));
 	OK(cudaMemPoolTrimTo(pool, 0));
@@ -118,7 +117,7 @@ TEST(memory_from_pools)
 	FAILS(cudaMemPoolDestroy(current), InvalidValue);
 }
 
-TEST(copy_in_each_direction)
+static void copy_in_each_direction(void **state)
 {
 	int from[WORDS], between[WORDS], to[WORDS];
 	device_words first, second;
@@ -138,15 +137,15 @@ TEST(copy_in_each_direction)
 		copy(between, second, cudaMemcpyDeviceToHost);
 		copy(to, between, cudaMemcpyHostToHost);
 		OK(cudaStreamSynchronize(stream));
-		CHECK(!memcmp(from, to, BYTES));
+		assert_memory_equal(from, to, BYTES);
 	}
 	OK(cudaMemset(second, 0x102, BYTES));
 	OK(cudaMemcpyPeer(first, 0, second, 0, sizeof(int)));
 	OK(cudaMemcpyPeerAsync(first + 1, 0, second, 0, sizeof(int), stream));
-	EQUAL(read_word(first) + read_word(first + 1), 0x04040404);
+	assert_int_equal(read_word(first) + read_word(first + 1), 0x04040404);
 }
 
-TEST(copy_errors)
+static void copy_errors(void **state)
 {
 	device_words words;
 	int host[2] = {};
@@ -170,31 +169,31 @@ TEST(copy_errors)
 	FAILS(cudaMemcpy3D(NULL), InvalidValue);
 }
 
-TEST(copy_in_two_dimensions)
+static void copy_in_two_dimensions(void **state)
 {
 	char from[3][5] = { "abcd", "efgh", "ijkl" }, to[4][4];
 	size_t pitch = 0;
 	char *rows = NULL;
 
 	OK(cudaMallocPitch(&rows, &pitch, 4, 4));
-	EQUAL(pitch, 512);
+	assert_int_equal(pitch, 512);
 	OK(cudaMemset2D(rows, pitch, '.', 4, 4));
 	OK(cudaMemcpy2D(rows + 1, pitch, from, 5, 2, 3, cudaMemcpyHostToDevice));
 	OK(cudaMemset2DAsync(rows + pitch + 3, pitch, '!', 1, 2));
 	OK(cudaMemcpy2DAsync(rows + 3 * pitch, pitch, rows + 1, pitch, 2, 1, cudaMemcpyDefault));
 	OK(cudaMemcpy2D(to, 4, rows, pitch, 4, 4, cudaMemcpyDeviceToHost));
-	CHECK(!memcmp(to, ".ab..ef!.ij!ab..", sizeof(to)));
+	assert_memory_equal(to, ".ab..ef!.ij!ab..", sizeof(to));
 	OK(cudaFree(rows));
 }
 
-TEST(copy_in_three_dimensions)
+static void copy_in_three_dimensions(void **state)
 {
 	char from[] = "abcdefghijkl", to[3][3][3];
 	cudaMemcpy3DParms up = {}, down = {};
 	cudaPitchedPtr box = {};
 
 	OK(cudaMalloc3D(&box, make_cudaExtent(3, 3, 3)));
-	CHECK(box.pitch == 512 && box.xsize == 3 && box.ysize == 3);
+	assert_true(box.pitch == 512 && box.xsize == 3 && box.ysize == 3);
 	OK(cudaMemset3D(box, '.', make_cudaExtent(3, 3, 3)));
 	OK(cudaMemset3DAsync(box, '!', make_cudaExtent(1, 2, 2)));
 	up.srcPtr = make_cudaPitchedPtr(from, 3, 3, 2);
@@ -209,13 +208,13 @@ TEST(copy_in_three_dimensions)
 	down.extent = make_cudaExtent(3, 3, 3);
 	down.kind = cudaMemcpyDefault;
 	OK(cudaMemcpy3D(&down));
-	CHECK(!memcmp(to, "!..!.....!..!bc.ef....hi.kl", sizeof(to)));
+	assert_memory_equal(to, "!..!.....!..!bc.ef....hi.kl", sizeof(to));
 	down.dstPtr.pitch = 2;
 	FAILS(cudaMemcpy3D(&down), InvalidPitchValue);
 	OK(cudaFree(box.ptr));
 }
 
-TEST(copy_in_batches_and_between_devices)
+static void copy_in_batches_and_between_devices(void **state)
 {
 	cudaMemcpyAttributes attributes = { cudaMemcpySrcAccessOrderStream };
 	cudaMemcpy3DPeerParms peer = {};
@@ -230,8 +229,8 @@ TEST(copy_in_batches_and_between_devices)
 	peer.dstPtr = make_cudaPitchedPtr(words + 4, 8, 8, 2);
 	peer.extent = make_cudaExtent(4, 2, 1);
 	OK(cudaMemcpy3DPeer(&peer));
-	EQUAL(read_word(words + 4), 1);
-	EQUAL(read_word(words + 6), 0x101);
+	assert_int_equal(read_word(words + 4), 1);
+	assert_int_equal(read_word(words + 6), 0x101);
 }
 
 __global__ void add_constant(void)
@@ -239,13 +238,13 @@ __global__ void add_constant(void)
 	variable[threadIdx.x] += constant;
 }
 
-TEST(symbols)
+static void symbols(void **state)
 {
 	int values[4] = { 10, 20, 30, 40 }, *address = NULL;
 	size_t size_bytes = 0;
 
 	OK(cudaGetSymbolSize(&size_bytes, variable));
-	EQUAL(size_bytes, sizeof(variable));
+	assert_int_equal(size_bytes, sizeof(variable));
 	OK(cudaGetSymbolAddress((void **)&address, variable));
 	OK(cudaMemcpyToSymbol(variable, values, 2 * sizeof(int), 2 * sizeof(int)));
 	OK(cudaMemcpyToSymbolAsync(constant, address + 3, sizeof(int), 0,
@@ -253,8 +252,8 @@ TEST(symbols)
 	add_constant<<<1, 4>>>();
 	OK(cudaMemcpyFromSymbolAsync(values, variable, 3 * sizeof(int), sizeof(int)));
 	OK(cudaDeviceSynchronize());
-	CHECK(values[0] == 22 && values[1] == 30 && values[2] == 40);
-	EQUAL(read_word(address + 2), 30);
+	assert_true(values[0] == 22 && values[1] == 30 && values[2] == 40);
+	assert_int_equal(read_word(address + 2), 30);
 
 	FAILS(cudaMemcpyToSymbol(variable, values, sizeof(variable), 1), InvalidValue);
 	FAILS(cudaMemcpyFromSymbol(values, variable, 2, -1ul), InvalidValue);
@@ -266,3 +265,16 @@ TEST(symbols)
 	FAILS(cudaGetSymbolSize(&size_bytes, (const void *)NULL), InvalidSymbol);
 	FAILS(cudaGetSymbolSize(&size_bytes, (const void *)add_constant), InvalidSymbol);
 }
+
+static const struct CMUnitTest memory_tests[] = {
+	cuda_test(memory_on_the_device),
+	cuda_test(memory_that_is_pageable),
+	cuda_test(memory_that_is_pinned),
+	cuda_test(memory_from_pools),
+	cuda_test(copy_in_each_direction),
+	cuda_test(copy_errors),
+	cuda_test(copy_in_two_dimensions),
+	cuda_test(copy_in_three_dimensions),
+	cuda_test(copy_in_batches_and_between_devices),
+	cuda_test(symbols),
+};

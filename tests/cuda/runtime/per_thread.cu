@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Built with --default-stream per-thread and -rdc, and linked with far.cu into a shared object. */
-#include "check.h"
+#include "runtime.h"
 
 extern __device__ int far_step;
 __device__ int far_add(int value);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 
-TEST(stream_properties)
+static void stream_properties(void **state)
 {
 	int least = 1, greatest = 1, value = -1;
 	unsigned long long id = 0, other_id = 0;
@@ -8,24 +8,24 @@ TEST(stream_properties)
 	unsigned int flags = 0;
 
 	OK(cudaDeviceGetStreamPriorityRange(&least, &greatest));
-	CHECK(least == 0 && greatest <= 0);
+	assert_true(least == 0 && greatest <= 0);
 	OK(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -100));
 	OK(cudaStreamGetPriority(stream, &value));
-	EQUAL(value, greatest);
+	assert_int_equal(value, greatest);
 	OK(cudaStreamGetFlags(stream, &flags));
-	EQUAL(flags, cudaStreamNonBlocking);
+	assert_int_equal(flags, cudaStreamNonBlocking);
 	OK(cudaStreamGetDevice(stream, &value));
-	EQUAL(value, 0);
+	assert_int_equal(value, 0);
 	OK(cudaStreamGetId(stream, &id));
 	OK(cudaStreamGetId(NULL, &other_id));
-	CHECK(id != other_id);
+	assert_true(id != other_id);
 	OK(cudaStreamDestroy(stream));
 	FAILS(cudaStreamCreate(NULL), InvalidValue);
 	FAILS(cudaStreamCreateWithFlags(&stream, 0x80), InvalidValue);
 	FAILS(cudaStreamDestroy(NULL), InvalidResourceHandle);
 }
 
-TEST(stream_orders_against_the_legacy_one)
+static void stream_orders_against_the_legacy_one(void **state)
 {
 	scoped_stream blocking, apart(cudaStreamNonBlocking);
 	device_words words;
@@ -40,7 +40,7 @@ TEST(stream_orders_against_the_legacy_one)
 	FAILS(cudaStreamQuery(blocking), NotReady);
 	FAILS(cudaStreamQuery(NULL), NotReady);
 	open_gate();
-	EQUAL(read_word(words), 1234);
+	assert_int_equal(read_word(words), 1234);
 	OK(cudaStreamQuery(blocking));
 }
 
@@ -51,14 +51,9 @@ struct plugin {
 
 	plugin()
 	{
-		char path[PATH_MAX + sizeof(".so")] = "";
-
-		CHECK(readlink("/proc/self/exe", path, PATH_MAX) > 0);
-		handle = dlopen(strcat(path, ".so"), RTLD_NOW);
-		if (!handle) {
-			printf("Bail out! %s\n", dlerror());
-			exit(EXIT_FAILURE);
-		}
+		handle = dlopen(harness_path("cuda-runtime.so"), RTLD_NOW);
+		if (!handle)
+			fail_because("%s", dlerror());
 		run = (int (*)(int *))dlsym(handle, "work_in_per_thread_stream");
 	}
 
@@ -68,15 +63,15 @@ struct plugin {
 	}
 };
 
-TEST(shared_object_starts_afresh_in_each_load)
+static void shared_object_starts_afresh_in_each_load(void **state)
 {
 	device_words words;
 
-	EQUAL(plugin().run(words), 0x202);
-	EQUAL(plugin().run(words), 0x202);
+	assert_int_equal(plugin().run(words), 0x202);
+	assert_int_equal(plugin().run(words), 0x202);
 }
 
-TEST(stream_of_the_thread_waits_for_no_other)
+static void stream_of_the_thread_waits_for_no_other(void **state)
 {
 	scoped_stream blocking;
 	device_words words;
@@ -84,13 +79,13 @@ TEST(stream_of_the_thread_waits_for_no_other)
 
 	per_thread.run(words);
 	close_gate(blocking);
-	EQUAL(per_thread.run(words), 0x402);
+	assert_int_equal(per_thread.run(words), 0x402);
 	FAILS(cudaStreamQuery(blocking), NotReady);
 	open_gate();
 	OK(cudaDeviceSynchronize());
 }
 
-TEST(events)
+static void events(void **state)
 {
 	scoped_stream first, second;
 	cudaEvent_t start, end, untimed;
@@ -115,8 +110,8 @@ TEST(events)
 	open_gate();
 	OK(cudaEventSynchronize(end));
 	OK(cudaEventElapsedTime(&ms, start, end));
-	CHECK(ms > 0);
-	EQUAL(read_word(words), 12);
+	assert_true(ms > 0);
+	assert_int_equal(read_word(words), 12);
 
 	FAILS(cudaEventElapsedTime(&ms, start, untimed), InvalidResourceHandle);
 	FAILS(cudaEventElapsedTime(NULL, start, end), InvalidValue);
@@ -127,15 +122,16 @@ TEST(events)
 }
 
 static cudaStream_t called_back_for;
+static cudaError_t called_back_with = cudaErrorUnknown;
 
 static void note_stream(cudaStream_t stream, cudaError_t status, void *word)
 {
 	called_back_for = stream;
-	EQUAL(status, cudaSuccess);
+	called_back_with = status;
 	append_five(word);
 }
 
-TEST(stream_callbacks)
+static void stream_callbacks(void **state)
 {
 	scoped_stream stream;
 	int *word = NULL;
@@ -147,8 +143,9 @@ TEST(stream_callbacks)
 	append_digit<<<1, 1, 0, stream>>>(word, 2);
 	OK(cudaStreamAddCallback(stream, note_stream, word, 0));
 	OK(cudaStreamSynchronize(stream));
-	EQUAL(*word, 1525);
-	EQUAL(called_back_for, stream.stream);
+	assert_int_equal(*word, 1525);
+	assert_ptr_equal(called_back_for, stream.stream);
+	assert_int_equal(called_back_with, cudaSuccess);
 	FAILS(cudaStreamAddCallback(stream, note_stream, word, 1), InvalidValue);
 	FAILS(cudaLaunchHostFunc(stream, NULL, NULL), InvalidValue);
 	OK(cudaFreeHost(word));
@@ -161,7 +158,7 @@ static void *count_in_own_stream(void *word)
 	return (void *)cudaStreamSynchronize(cudaStreamPerThread);
 }
 
-TEST(threads_start_at_once)
+static void threads_start_at_once(void **state)
 {
 	pthread_t threads[4];
 	void *error;
@@ -174,7 +171,17 @@ TEST(threads_start_at_once)
 		pthread_create(&threads[i], NULL, count_in_own_stream, words + i);
 	for (int i = 0; i < 4; i++) {
 		pthread_join(threads[i], &error);
-		EQUAL(error, cudaSuccess);
-		EQUAL(read_word(words + i), 123456789);
+		assert_int_equal(error, cudaSuccess);
+		assert_int_equal(read_word(words + i), 123456789);
 	}
 }
+
+static const struct CMUnitTest stream_tests[] = {
+	cuda_test(stream_properties),
+	cuda_test(stream_orders_against_the_legacy_one),
+	cuda_test(shared_object_starts_afresh_in_each_load),
+	cuda_test(stream_of_the_thread_waits_for_no_other),
+	cuda_test(events),
+	cuda_test(stream_callbacks),
+	cuda_test(threads_start_at_once),
+};

@@ -7,10 +7,9 @@ static int count_in(const char *text, const char *word)
 	return text ? 1 + count_in(text + 1, word) : 0;
 }
 
-TEST(unsupported_calls_are_named_once)
+static void unsupported_calls_are_named_once(void **state)
 {
-	if (skip_under_nvidia())
-		return;
+	skip_under_nvidia();
 	const char *text = output_of(STDERR_FILENO, [] {
 		cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
 		cudaIpcMemHandle_t handle;
@@ -23,15 +22,14 @@ TEST(unsupported_calls_are_named_once)
 		FAILS(cudaIpcGetMemHandle(&handle, &pointer), NotSupported);
 	});
 
-	EQUAL(count_in(text, "cudaMallocManaged"), 1);
-	EQUAL(count_in(text, "cudaMallocArray"), 1);
-	EQUAL(count_in(text, "cudaIpcGetMemHandle"), 1);
+	assert_int_equal(count_in(text, "cudaMallocManaged"), 1);
+	assert_int_equal(count_in(text, "cudaMallocArray"), 1);
+	assert_int_equal(count_in(text, "cudaIpcGetMemHandle"), 1);
 }
 
-TEST(unsupported_launches_do_not_run)
+static void unsupported_launches_do_not_run(void **state)
 {
-	if (skip_under_nvidia())
-		return;
+	skip_under_nvidia();
 	cudaLaunchAttribute attribute = { cudaLaunchAttributeDeviceUpdatableKernelNode };
 	cudaLaunchConfig_t config = { 1, 1, 0, NULL, &attribute, 1 };
 	device_words words;
@@ -42,26 +40,24 @@ TEST(unsupported_launches_do_not_run)
 		FAILS(cudaLaunchKernelExC(&config, (void *)append_digit, args), NotSupported);
 	});
 	FAILS(cudaLaunchKernel((void *)append_digit, 1, 1, args, 1ul << 32, NULL), InvalidValue);
-	EQUAL(read_word(words), 0);
+	assert_int_equal(read_word(words), 0);
 }
 
 /* NVIDIA's library crashes on these. */
-TEST(null_pointers_are_refused)
+static void null_pointers_are_refused(void **state)
 {
-	if (skip_under_nvidia())
-		return;
+	skip_under_nvidia();
 	FAILS(cudaGetDriverEntryPointByVersion("cuInit", NULL, 13000, 0), InvalidValue);
 	FAILS(cudaLaunchKernelExC(NULL, (void *)append_digit, NULL), InvalidValue);
 }
 
-TEST(fault_lasts_until_a_reset)
+static void fault_lasts_until_a_reset(void **state)
 {
-	const char *backend = getenv("LIBGPU_BACKEND");
 	void *pointer;
 
-	if (skip_under_nvidia() ||
-	    skip_unless(backend && !strcmp(backend, "model"), "it faults the device"))
-		return;
+	skip_under_nvidia();
+	if (!on_model())
+		skip_because("it faults the device");
 	output_of(STDERR_FILENO, [] {
 		append_digit<<<1, 1>>>(NULL, 1);
 		FAILS(cudaDeviceSynchronize(), IllegalAddress);
@@ -70,3 +66,10 @@ TEST(fault_lasts_until_a_reset)
 	OK(cudaDeviceReset());
 	warm_up(NULL);
 }
+
+static const struct CMUnitTest unsupported_tests[] = {
+	cuda_test(unsupported_calls_are_named_once),
+	cuda_test(unsupported_launches_do_not_run),
+	cuda_test(null_pointers_are_refused),
+	cuda_test(fault_lasts_until_a_reset),
+};
