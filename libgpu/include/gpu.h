@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * libgpu: run precompiled kernels on NVIDIA GPUs.
+/**
+ * DOC: libgpu
+ *
+ * libgpu runs precompiled kernels on NVIDIA GPUs.
  *
  * These rules hold for every call. Each call's comment adds its own.
  *
  * Errors. A call returns zero or a negative errno, and gpu_last_error() then says what went wrong.
  * A failed call changes nothing unless its comment says so. Any call that takes a handle can give:
- *   -EINVAL     an argument is wrong: a null pointer, an unknown flag or key, a bad address
- *   -ENOMEM     host or device memory is exhausted
- *   -ESTALE     the handle was inherited through fork()
- *   -EIO        the GPU faulted, or its driver failed
+ *
+ * * -EINVAL: an argument is wrong: a null pointer, an unknown flag or key, a bad address
+ * * -ENOMEM: host or device memory is exhausted
+ * * -ESTALE: the handle was inherited through fork()
+ * * -EIO: the GPU faulted, or its driver failed
  *
  * Faults. A fault is sticky, and all unfinished work on its device is lost. The next wait reports
  * it with its cause, as does every later call that needs the GPU. Releasing things still works:
@@ -46,11 +49,26 @@
 extern "C" {
 #endif
 
+/**
+ * define GPU_VERSION_MAJOR - The first number of this header's version.
+ */
 #define GPU_VERSION_MAJOR 0
+
+/**
+ * define GPU_VERSION_MINOR - The second number of this header's version.
+ */
 #define GPU_VERSION_MINOR 1
+
+/**
+ * define GPU_VERSION_PATCH - The third number of this header's version.
+ */
 #define GPU_VERSION_PATCH 0
 
-/* Timeouts are relative, in nanoseconds. Zero only looks; this one never expires. */
+/**
+ * define GPU_WAIT_FOREVER - A timeout that never expires.
+ *
+ * Timeouts are relative, in nanoseconds. A timeout of zero polls.
+ */
 #define GPU_WAIT_FOREVER UINT64_MAX
 
 struct gpu_device;
@@ -60,10 +78,14 @@ struct gpu_kernel;
 struct gpu_module;
 struct gpu_stream;
 
-/* Library */
+/**
+ * DOC: Library
+ */
 
 /**
- * gpu_version() - The version of the library in use, as "major.minor.patch".
+ * gpu_version() - The version of the library in use.
+ *
+ * Return: "major.minor.patch".
  */
 const char *gpu_version(void);
 
@@ -75,7 +97,9 @@ const char *gpu_version(void);
  */
 const char *gpu_last_error(void);
 
-/* Devices */
+/**
+ * DOC: Devices
+ */
 
 /**
  * struct gpu_device_info - What is known of a device without opening it.
@@ -144,22 +168,54 @@ int gpu_device_open(uint32_t index, uint32_t flags, struct gpu_device **device_o
  */
 int gpu_device_close(struct gpu_device *device);
 
-/* Keys of gpu_device_get_attribute(). */
+/**
+ * enum gpu_device_attribute - Keys of gpu_device_get_attribute().
+ * @GPU_DEVICE_COMPUTE_MAJOR: of the compute capability: 9 for sm_90
+ * @GPU_DEVICE_COMPUTE_MINOR: of the compute capability: 0 for sm_90
+ * @GPU_DEVICE_SM_COUNT: streaming multiprocessors (SMs)
+ * @GPU_DEVICE_WARP_THREADS: threads in a warp
+ * @GPU_DEVICE_MEMORY_BYTES: device memory in all
+ * @GPU_DEVICE_FREE_MEMORY_BYTES: what is free now, with other processes counted in
+ * @GPU_DEVICE_L2_CACHE_BYTES: the L2 cache, which all SMs share
+ * @GPU_DEVICE_L1_CACHE_BYTES_PER_SM: shared memory is carved out of it
+ * @GPU_DEVICE_SHARED_BYTES_PER_SM: for all its resident blocks together
+ * @GPU_DEVICE_REGISTERS_PER_SM: of 32 bits each
+ * @GPU_DEVICE_MAX_THREADS_PER_SM: resident at one time
+ * @GPU_DEVICE_MAX_BLOCKS_PER_SM: resident at one time
+ * @GPU_DEVICE_MAX_THREADS_PER_BLOCK: a kernel's own limit may be lower
+ * @GPU_DEVICE_MAX_SHARED_BYTES_PER_BLOCK: static and dynamic together
+ * @GPU_DEVICE_MAX_LOCAL_BYTES_PER_THREAD: local memory, the stack included
+ * @GPU_DEVICE_MAX_PARAM_BYTES: all parameters of a kernel together
+ * @GPU_DEVICE_MAX_BLOCK_X: threads of a block in x
+ * @GPU_DEVICE_MAX_BLOCK_Y: threads of a block in y
+ * @GPU_DEVICE_MAX_BLOCK_Z: threads of a block in z
+ * @GPU_DEVICE_MAX_GRID_X: blocks of a grid in x
+ * @GPU_DEVICE_MAX_GRID_Y: blocks of a grid in y
+ * @GPU_DEVICE_MAX_GRID_Z: blocks of a grid in z
+ * @GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER: more than 8 may not fit on other cards
+ * @GPU_DEVICE_RESERVED_SHARED_BYTES_PER_BLOCK: what each block takes beyond its own shared memory
+ * @GPU_DEVICE_POOL_BYTES: what the sub-allocator holds now, used or not
+ * @GPU_DEVICE_POOL_USED_BYTES: the part of that which is allocated
+ * @GPU_DEVICE_GPC_COUNT: groups of TPCs
+ * @GPU_DEVICE_TPC_COUNT: groups of SMs
+ * @GPU_DEVICE_CORES_PER_SM: lanes of FP32 arithmetic
+ * @GPU_DEVICE_COPY_ENGINE_COUNT: those that run beside kernels; zero for the model
+ */
 enum gpu_device_attribute {
-	GPU_DEVICE_COMPUTE_MAJOR = 1, /* 9 for sm_90 */
+	GPU_DEVICE_COMPUTE_MAJOR = 1,
 	GPU_DEVICE_COMPUTE_MINOR = 2,
 	GPU_DEVICE_SM_COUNT = 3,
 	GPU_DEVICE_WARP_THREADS = 4,
 	GPU_DEVICE_MEMORY_BYTES = 5,
-	GPU_DEVICE_FREE_MEMORY_BYTES = 6, /* now, with other processes counted in */
+	GPU_DEVICE_FREE_MEMORY_BYTES = 6,
 	GPU_DEVICE_L2_CACHE_BYTES = 7,
-	GPU_DEVICE_L1_CACHE_BYTES_PER_SM = 8, /* shared memory is carved out of it */
+	GPU_DEVICE_L1_CACHE_BYTES_PER_SM = 8,
 	GPU_DEVICE_SHARED_BYTES_PER_SM = 9,
 	GPU_DEVICE_REGISTERS_PER_SM = 10,
 	GPU_DEVICE_MAX_THREADS_PER_SM = 11,
 	GPU_DEVICE_MAX_BLOCKS_PER_SM = 12,
 	GPU_DEVICE_MAX_THREADS_PER_BLOCK = 13,
-	GPU_DEVICE_MAX_SHARED_BYTES_PER_BLOCK = 14, /* static and dynamic together */
+	GPU_DEVICE_MAX_SHARED_BYTES_PER_BLOCK = 14,
 	GPU_DEVICE_MAX_LOCAL_BYTES_PER_THREAD = 15,
 	GPU_DEVICE_MAX_PARAM_BYTES = 16,
 	GPU_DEVICE_MAX_BLOCK_X = 17,
@@ -168,14 +224,14 @@ enum gpu_device_attribute {
 	GPU_DEVICE_MAX_GRID_X = 20,
 	GPU_DEVICE_MAX_GRID_Y = 21,
 	GPU_DEVICE_MAX_GRID_Z = 22,
-	GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER = 23, /* more than 8 may not fit on other cards */
+	GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER = 23,
 	GPU_DEVICE_RESERVED_SHARED_BYTES_PER_BLOCK = 24,
-	GPU_DEVICE_POOL_BYTES = 25, /* what the sub-allocator holds now, used or not */
+	GPU_DEVICE_POOL_BYTES = 25,
 	GPU_DEVICE_POOL_USED_BYTES = 26,
-	GPU_DEVICE_GPC_COUNT = 27, /* groups of TPCs */
-	GPU_DEVICE_TPC_COUNT = 28, /* groups of SMs */
-	GPU_DEVICE_CORES_PER_SM = 29, /* lanes of FP32 arithmetic */
-	GPU_DEVICE_COPY_ENGINE_COUNT = 30 /* those that run beside kernels; zero for the model */
+	GPU_DEVICE_GPC_COUNT = 27,
+	GPU_DEVICE_TPC_COUNT = 28,
+	GPU_DEVICE_CORES_PER_SM = 29,
+	GPU_DEVICE_COPY_ENGINE_COUNT = 30
 };
 
 /**
@@ -189,13 +245,22 @@ enum gpu_device_attribute {
 int gpu_device_get_attribute(struct gpu_device *device, enum gpu_device_attribute key,
 			     uint64_t *value_out);
 
-/* Keys of gpu_device_get_text(). None has the number of an attribute, so a mix-up is refused. */
+/**
+ * enum gpu_device_text - Keys of gpu_device_get_text().
+ * @GPU_DEVICE_NAME: "NVIDIA H100 80GB HBM3"
+ * @GPU_DEVICE_CHIP: "GH100"
+ * @GPU_DEVICE_BACKEND: as in struct gpu_device_info
+ * @GPU_DEVICE_DRIVER_VERSION: the kernel driver's; "none" for the model
+ * @GPU_DEVICE_UUID: "GPU-" and a UUID: the card's own on nvrm, and otherwise made from its PCI
+ *	address
+ *
+ * None has the number of an attribute, so a mix-up is refused.
+ */
 enum gpu_device_text {
-	GPU_DEVICE_NAME = 1001, /* "NVIDIA H100 80GB HBM3" */
-	GPU_DEVICE_CHIP = 1002, /* "GH100" */
-	GPU_DEVICE_BACKEND = 1003, /* as in struct gpu_device_info */
-	GPU_DEVICE_DRIVER_VERSION = 1004, /* the kernel driver's; "none" for the model */
-	/* "GPU-" and a UUID: the card's own on nvrm, and otherwise made from its PCI address. */
+	GPU_DEVICE_NAME = 1001,
+	GPU_DEVICE_CHIP = 1002,
+	GPU_DEVICE_BACKEND = 1003,
+	GPU_DEVICE_DRIVER_VERSION = 1004,
 	GPU_DEVICE_UUID = 1005
 };
 
@@ -218,26 +283,27 @@ int gpu_device_get_text(struct gpu_device *device, enum gpu_device_text key, con
  */
 int gpu_device_wait(struct gpu_device *device, uint64_t timeout_ns);
 
-/* Keys of gpu_device_set_option() and gpu_device_get_option(). */
+/**
+ * enum gpu_device_option - Keys of gpu_device_set_option() and gpu_device_get_option().
+ * @GPU_OPTION_STACK_BYTES: a thread's stack in later launches of kernels whose need the compiler
+ *	could not bound: those with recursion, alloca() or calls through pointers. It adds to their
+ *	own frame. The default is 1 KiB. Each byte costs 288 KiB of device memory on GH100
+ * @GPU_OPTION_PRINT_BYTES: room for what kernels print between two waits; more is counted and
+ *	dropped. The default is 1 MiB
+ * @GPU_OPTION_HEAP_BYTES: the heap behind a kernel's malloc(). The default is 8 MiB
+ * @GPU_OPTION_COPY_THREADS: the most threads that move a large pageable copy, the caller's included
+ * @GPU_OPTION_POOL_KEEP_BYTES: how much unused memory the sub-allocator may keep after a wait for
+ *	the device
+ * @GPU_OPTION_STALL_TIMEOUT_NS: bounds each wait inside the calls that may stall. One that reaches
+ *	it fails with -ETIMEDOUT and can be repeated; a copy or fill may by then be done in part.
+ *	The default is GPU_WAIT_FOREVER
+ */
 enum gpu_device_option {
-	/*
-	 * A thread's stack in later launches of kernels whose need the compiler could not bound:
-	 * those with recursion, alloca() or calls through pointers. It adds to their own frame.
-	 * At first 1 KiB. Each byte costs 288 KiB of device memory on GH100.
-	 */
 	GPU_OPTION_STACK_BYTES = 1,
-	/* Room for what kernels print between two waits; more is counted and dropped. At first 1 MiB. */
 	GPU_OPTION_PRINT_BYTES = 2,
-	/* The heap behind a kernel's malloc(). At first 8 MiB. */
 	GPU_OPTION_HEAP_BYTES = 3,
-	/* The most threads that move a large pageable copy, the caller's included. */
 	GPU_OPTION_COPY_THREADS = 4,
-	/* How much unused memory the sub-allocator may keep after a wait for the device. */
 	GPU_OPTION_POOL_KEEP_BYTES = 5,
-	/*
-	 * Bounds each wait inside the calls that may stall. One that reaches it fails with -ETIMEDOUT
-	 * and can be repeated; a copy or fill may by then be done in part. At first GPU_WAIT_FOREVER.
-	 */
 	GPU_OPTION_STALL_TIMEOUT_NS = 6
 };
 
@@ -279,18 +345,31 @@ int gpu_device_set_print_handler(struct gpu_device *device,
 				 void (*handler)(void *context, const char *text, size_t length),
 				 void *context);
 
+/**
+ * enum gpu_fault_kind - The cause of a fault.
+ * @GPU_FAULT_OTHER: also when the driver does not say which of these it was
+ * @GPU_FAULT_ADDRESS: unmapped, out of bounds or read-only
+ * @GPU_FAULT_MISALIGNED: an access that is not aligned to its size
+ * @GPU_FAULT_STACK: a stack overflow; see GPU_OPTION_STACK_BYTES
+ * @GPU_FAULT_INSTRUCTION: illegal, or one that the model lacks
+ * @GPU_FAULT_TRAP: a kernel executed a trap
+ * @GPU_FAULT_ASSERT: a kernel's assert() failed
+ * @GPU_FAULT_DEADLOCK: no thread can go on; only the model can tell
+ */
 enum gpu_fault_kind {
-	GPU_FAULT_OTHER = 1, /* also when the driver does not say which of these it was */
-	GPU_FAULT_ADDRESS = 2, /* unmapped, out of bounds or read-only */
+	GPU_FAULT_OTHER = 1,
+	GPU_FAULT_ADDRESS = 2,
 	GPU_FAULT_MISALIGNED = 3,
-	GPU_FAULT_STACK = 4, /* see GPU_OPTION_STACK_BYTES */
-	GPU_FAULT_INSTRUCTION = 5, /* illegal, or one that the model lacks */
+	GPU_FAULT_STACK = 4,
+	GPU_FAULT_INSTRUCTION = 5,
 	GPU_FAULT_TRAP = 6,
 	GPU_FAULT_ASSERT = 7,
-	GPU_FAULT_DEADLOCK = 8 /* only the model can tell */
+	GPU_FAULT_DEADLOCK = 8
 };
 
-/* Flag of struct gpu_fault_info. */
+/**
+ * define GPU_FAULT_HAS_ADDRESS - Flag of struct gpu_fault_info. Its address is known.
+ */
 #define GPU_FAULT_HAS_ADDRESS 0x1u
 
 /**
@@ -324,7 +403,9 @@ struct gpu_fault_info {
  */
 int gpu_device_get_fault(struct gpu_device *device, struct gpu_fault_info *info);
 
-/* Memory */
+/**
+ * DOC: Memory
+ */
 
 /**
  * gpu_memory_alloc() - Allocate device memory. Its contents are undefined.
@@ -437,11 +518,18 @@ int gpu_host_register(struct gpu_device *device, void *pointer, size_t size_byte
  */
 int gpu_host_unregister(struct gpu_device *device, void *pointer);
 
+/**
+ * enum gpu_memory_kind - Where an allocation came from.
+ * @GPU_MEMORY_DEVICE: from gpu_memory_alloc() or gpu_stream_alloc()
+ * @GPU_MEMORY_HOST: from gpu_host_alloc()
+ * @GPU_MEMORY_REGISTERED: from gpu_host_register()
+ * @GPU_MEMORY_VARIABLE: a module's __device__ or __constant__ variable
+ */
 enum gpu_memory_kind {
-	GPU_MEMORY_DEVICE = 1, /* from gpu_memory_alloc() or gpu_stream_alloc() */
-	GPU_MEMORY_HOST = 2, /* from gpu_host_alloc() */
-	GPU_MEMORY_REGISTERED = 3, /* from gpu_host_register() */
-	GPU_MEMORY_VARIABLE = 4 /* a module's __device__ or __constant__ variable */
+	GPU_MEMORY_DEVICE = 1,
+	GPU_MEMORY_HOST = 2,
+	GPU_MEMORY_REGISTERED = 3,
+	GPU_MEMORY_VARIABLE = 4
 };
 
 /**
@@ -468,11 +556,14 @@ struct gpu_memory_info {
  */
 int gpu_memory_get_info(struct gpu_device *device, uint64_t address, struct gpu_memory_info *info);
 
-/* Streams */
+/**
+ * DOC: Streams
+ */
 
-/*
- * Flag of struct gpu_stream_desc: share a channel if there is one, so that creating the stream is
- * quick and does not stall. It suits a stream that only captures.
+/**
+ * define GPU_STREAM_SHARED - Flag of struct gpu_stream_desc. Share a channel if there is one.
+ *
+ * Creating the stream is then quick and does not stall. It suits a stream that only captures.
  */
 #define GPU_STREAM_SHARED 0x1u
 
@@ -538,8 +629,8 @@ int gpu_stream_wait(struct gpu_stream *stream, uint64_t timeout_ns);
 int gpu_stream_callback(struct gpu_stream *stream, void (*function)(void *context, int status),
 			void *context);
 
-/*
- * Copies and fills
+/**
+ * DOC: Copies and fills
  *
  * Any size and alignment is allowed; a size of zero does nothing. A range given by device address
  * must lie within one allocation, of any kind.
@@ -630,8 +721,18 @@ struct gpu_strided {
 	uint64_t slice_pitch_bytes;
 };
 
-/* Flags of struct gpu_copy_desc: that side is a host pointer, and may be pageable. */
+/**
+ * define GPU_COPY_FROM_HOST - Flag of struct gpu_copy_desc. The source may be pageable.
+ *
+ * Its address is a host pointer.
+ */
 #define GPU_COPY_FROM_HOST 0x1u
+
+/**
+ * define GPU_COPY_TO_HOST - Flag of struct gpu_copy_desc. The destination may be pageable.
+ *
+ * Its address is a host pointer.
+ */
 #define GPU_COPY_TO_HOST 0x2u
 
 /**
@@ -682,9 +783,13 @@ int gpu_fill_strided(struct gpu_stream *stream, uint64_t dst, uint64_t row_pitch
 		     const void *pattern, size_t pattern_bytes, uint64_t width_bytes,
 		     uint64_t rows);
 
-/* Modules and kernels */
+/**
+ * DOC: Modules and kernels
+ */
 
-/* The largest image that can be loaded, and the most that a compressed one may expand to. */
+/**
+ * define GPU_MODULE_MAX_BYTES - The largest image that can be loaded, also once decompressed.
+ */
 #define GPU_MODULE_MAX_BYTES (1u << 30)
 
 /**
@@ -696,9 +801,14 @@ int gpu_fill_strided(struct gpu_stream *stream, uint64_t dst, uint64_t row_pitch
  */
 int gpu_image_get_size(const void *image, size_t *size_bytes_out);
 
+/**
+ * enum gpu_code_kind - The format of code.
+ * @GPU_CODE_CUBIN: machine code
+ * @GPU_CODE_PTX: text, which ptxas compiles to a cubin
+ */
 enum gpu_code_kind {
 	GPU_CODE_CUBIN = 1,
-	GPU_CODE_PTX = 2 /* which ptxas makes a cubin of */
+	GPU_CODE_PTX = 2
 };
 
 /**
@@ -821,20 +931,34 @@ int gpu_module_find_variable(struct gpu_module *module, const char *name, uint64
  */
 int gpu_kernel_get_name(struct gpu_kernel *kernel, const char **name_out);
 
-/* Keys of gpu_kernel_get_attribute(). */
+/**
+ * enum gpu_kernel_attribute - Keys of gpu_kernel_get_attribute().
+ * @GPU_KERNEL_REGISTERS_PER_THREAD: as compiled
+ * @GPU_KERNEL_LOCAL_BYTES_PER_THREAD: as compiled; see GPU_OPTION_STACK_BYTES
+ * @GPU_KERNEL_STATIC_SHARED_BYTES: of its __shared__ variables
+ * @GPU_KERNEL_MAX_DYNAMIC_SHARED_BYTES: the most that a launch can add to those
+ * @GPU_KERNEL_MAX_THREADS_PER_BLOCK: what its registers and launch bounds allow
+ * @GPU_KERNEL_PARAM_COUNT: how many parameters it has
+ * @GPU_KERNEL_PARAM_BYTES: all parameters, with the padding between them
+ * @GPU_KERNEL_CLUSTER_X: from __cluster_dims__, or zero
+ * @GPU_KERNEL_CLUSTER_Y: the same in y
+ * @GPU_KERNEL_CLUSTER_Z: the same in z
+ * @GPU_KERNEL_CONSTANT_BYTES: of its module's __constant__ variables
+ * @GPU_KERNEL_NEEDS_CLUSTER: 1 if it cannot run without clusters
+ */
 enum gpu_kernel_attribute {
 	GPU_KERNEL_REGISTERS_PER_THREAD = 1,
-	GPU_KERNEL_LOCAL_BYTES_PER_THREAD = 2, /* as compiled; see GPU_OPTION_STACK_BYTES */
+	GPU_KERNEL_LOCAL_BYTES_PER_THREAD = 2,
 	GPU_KERNEL_STATIC_SHARED_BYTES = 3,
 	GPU_KERNEL_MAX_DYNAMIC_SHARED_BYTES = 4,
-	GPU_KERNEL_MAX_THREADS_PER_BLOCK = 5, /* what its registers and launch bounds allow */
+	GPU_KERNEL_MAX_THREADS_PER_BLOCK = 5,
 	GPU_KERNEL_PARAM_COUNT = 6,
-	GPU_KERNEL_PARAM_BYTES = 7, /* all parameters, with the padding between them */
-	GPU_KERNEL_CLUSTER_X = 8, /* from __cluster_dims__, or zero */
+	GPU_KERNEL_PARAM_BYTES = 7,
+	GPU_KERNEL_CLUSTER_X = 8,
 	GPU_KERNEL_CLUSTER_Y = 9,
 	GPU_KERNEL_CLUSTER_Z = 10,
-	GPU_KERNEL_CONSTANT_BYTES = 11, /* of its module's __constant__ variables */
-	GPU_KERNEL_NEEDS_CLUSTER = 12 /* 1 if it cannot run without clusters */
+	GPU_KERNEL_CONSTANT_BYTES = 11,
+	GPU_KERNEL_NEEDS_CLUSTER = 12
 };
 
 /**
@@ -860,7 +984,9 @@ int gpu_kernel_get_attribute(struct gpu_kernel *kernel, enum gpu_kernel_attribut
 int gpu_kernel_get_param(struct gpu_kernel *kernel, uint32_t index, uint32_t *offset_out,
 			 uint32_t *size_bytes_out);
 
-/* Launches */
+/**
+ * DOC: Launches
+ */
 
 /**
  * struct gpu_arg - One argument of a kernel. This structure never grows.
@@ -872,14 +998,18 @@ struct gpu_arg {
 	size_t size_bytes;
 };
 
-/* Initialises a struct gpu_arg from a variable. */
 /* clang-format off */
+/**
+ * GPU_ARG() - Initialise a struct gpu_arg from a variable.
+ * @variable: holds the argument
+ */
 #define GPU_ARG(variable) { &(variable), sizeof(variable) }
 /* clang-format on */
 
-/*
- * Flag of struct gpu_launch_desc: all blocks run at once, so that the kernel can synchronise its
- * grid. It starts once the device has room for all of them.
+/**
+ * define GPU_LAUNCH_COOPERATIVE - Flag of struct gpu_launch_desc. All blocks run at once.
+ *
+ * The kernel can then synchronise its grid. It starts once the device has room for all its blocks.
  */
 #define GPU_LAUNCH_COOPERATIVE 0x1u
 
@@ -963,11 +1093,38 @@ int gpu_kernel_suggest_block(struct gpu_kernel *kernel, uint32_t dynamic_shared_
 			     uint32_t max_threads, uint32_t *threads_out,
 			     uint32_t *grid_blocks_out);
 
-/* Tensor maps, which tell Hopper's tensor memory accelerator (TMA) how to move tiles */
+/**
+ * DOC: Tensor maps
+ *
+ * A tensor map tells Hopper's tensor memory accelerator (TMA) how to move tiles.
+ */
 
+/**
+ * define GPU_TENSOR_MAX_RANK - The most dimensions that a tensor can have.
+ */
 #define GPU_TENSOR_MAX_RANK 5
+
+/**
+ * define GPU_TENSOR_MAP_BYTES - The size of a tensor map.
+ */
 #define GPU_TENSOR_MAP_BYTES 128
 
+/**
+ * enum gpu_tensor_type - The type of a tensor's elements.
+ * @GPU_TENSOR_U8: uint8_t
+ * @GPU_TENSOR_U16: uint16_t
+ * @GPU_TENSOR_U32: uint32_t
+ * @GPU_TENSOR_S32: int32_t
+ * @GPU_TENSOR_U64: uint64_t
+ * @GPU_TENSOR_S64: int64_t
+ * @GPU_TENSOR_F16: half precision
+ * @GPU_TENSOR_F32: float
+ * @GPU_TENSOR_F64: double
+ * @GPU_TENSOR_BF16: bfloat16
+ * @GPU_TENSOR_F32_FTZ: float, with subnormals flushed to zero
+ * @GPU_TENSOR_TF32: TensorFloat-32
+ * @GPU_TENSOR_TF32_FTZ: TensorFloat-32, with subnormals flushed to zero
+ */
 enum gpu_tensor_type {
 	GPU_TENSOR_U8 = 1,
 	GPU_TENSOR_U16 = 2,
@@ -984,7 +1141,11 @@ enum gpu_tensor_type {
 	GPU_TENSOR_TF32_FTZ = 13
 };
 
-/* Flag of struct gpu_tensor_desc: what lies outside the tensor reads as NaN, not as zero. */
+/**
+ * define GPU_TENSOR_FILL_NAN - Flag of struct gpu_tensor_desc. Fill with NaN.
+ *
+ * Elements outside the tensor read as NaN, not as zero.
+ */
 #define GPU_TENSOR_FILL_NAN 0x1u
 
 /**
@@ -1028,13 +1189,19 @@ struct gpu_tensor_desc {
 int gpu_tensor_map_encode(struct gpu_device *device, const struct gpu_tensor_desc *desc,
 			  void *map_out);
 
-/* Events */
+/**
+ * DOC: Events
+ */
 
-/* Flag of gpu_event_create(): note the GPU's clock at each record, for gpu_event_elapsed(). */
+/**
+ * define GPU_EVENT_TIMING - Flag of gpu_event_create(). Store the GPU's clock at each record.
+ *
+ * gpu_event_elapsed() needs it.
+ */
 #define GPU_EVENT_TIMING 0x1u
 
 /**
- * gpu_event_create() - Create an event: a mark in a stream that others can wait for.
+ * gpu_event_create() - Create an event: a point in a stream that others can wait for.
  * @device: the device
  * @flags: zero or GPU_EVENT_TIMING
  * @event_out: the handle
@@ -1095,8 +1262,8 @@ int gpu_stream_wait_event(struct gpu_stream *stream, struct gpu_event *event);
  */
 int gpu_event_elapsed(struct gpu_event *start, struct gpu_event *end, int64_t *elapsed_ns_out);
 
-/*
- * Graphs
+/**
+ * DOC: Graphs
  *
  * A graph is work that was recorded once, and is replayed for about the cost of one launch. While a
  * stream is capturing, its launches, copies, fills and callbacks go into the graph and do not run.

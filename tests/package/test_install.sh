@@ -14,7 +14,7 @@ make -s install PREFIX="$prefix" >"$scratch/install.log" 2>&1 || sed 's/^/# /' "
 # pages_from SED_SCRIPT: the API's pages, of an edited header.
 pages_from() {
 	sed "$1" libgpu/include/gpu.h >"$scratch/gpu.h"
-	HEADER=$scratch/gpu.h tools/package/manual.sh "$scratch/pages" api
+	HEADER=$scratch/gpu.h tools/package/api-pages.sh "$scratch/pages"
 }
 
 test_example_builds_outside_the_checkout_with_pkg_config() {
@@ -88,11 +88,15 @@ test_pages_render_and_hold_what_their_sources_say() {
 
 test_an_undescribed_call_parameter_or_member_stops_the_pages() {
 	expect 1 pages_from '/gpu_fill() - /d'
-	said "gpu_fill has no description"
+	said "Cannot understand"
+	expect 1 pages_from '/^int gpu_graph_destroy(/a int gpu_new(void);'
+	said "gpu_new has no description"
 	expect 1 pages_from '/@keep_bytes:/d'
-	said "gpu_memory_trim does not describe keep_bytes"
+	said "'keep_bytes' not described in 'gpu_memory_trim'"
 	expect 1 pages_from '/@xid:/d'
-	said "struct gpu_fault_info does not describe xid"
+	said "'xid' not described in 'gpu_fault_info'"
+	expect 1 pages_from '/@GPU_FAULT_TRAP:/d'
+	said "'GPU_FAULT_TRAP' not described"
 }
 
 test_destdir_is_left_out_of_the_files_and_uninstall_removes_only_ours() {

@@ -22,10 +22,12 @@ uninstall:
 
 deb:
 	@tools/setup/packages.sh install deb
+	@$(if $(KERNEL_DOC),,tools/setup/tool.sh get kernel-doc >/dev/null)
 	+@$(SUBMAKE) all
 	@$(PACKAGE_ENV) tools/package/deb.sh
 
 manual: all
 	@rm -rf $(BUILD)/man
-	@$(PACKAGE_ENV) tools/package/manual.sh $(BUILD)/man tools api
+	@$(PACKAGE_ENV) tools/package/tool-pages.sh $(BUILD)/man
+	@$(PACKAGE_ENV) tools/package/api-pages.sh $(BUILD)/man
 	@echo "To read it: man -M $(BUILD)/man libgpu"

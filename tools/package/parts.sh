@@ -31,6 +31,12 @@ put_template() {
 	printf '%s\n' "$text" >"$root$1/$(basename "$2" .in)"
 }
 
+# put_pages api|tool: a machine with no network, or no apt, can still install the rest.
+put_pages() {
+	"tools/package/$1-pages.sh" "$root$PREFIX/share/man" ||
+		{ [ $? = 77 ] && echo "skua: the $1 manual pages are left out" >&2; }
+}
+
 stage_library() {
 	put 644 "$LIBDIR" "$BUILD/lib/libgpu.so.1"
 }
@@ -50,7 +56,7 @@ stage_development() {
 	put_template "$LIBDIR/cmake/libgpu" tools/package/libgpu-config-version.cmake.in
 
 	put 644 "$PREFIX/share/skua/examples" tools/examples/*.{c,cu,cubin}
-	tools/package/manual.sh "$root$PREFIX/share/man" api
+	put_pages api
 }
 
 stage_tools() {
@@ -59,7 +65,7 @@ stage_tools() {
 	for tool in $TOOLS; do
 		put 755 "$PREFIX/bin" "$BUILD/bin/$tool"
 	done
-	tools/package/manual.sh "$root$PREFIX/share/man" tools
+	put_pages tool
 	put 644 "$PREFIX/share/doc/skua" README.md LICENSE*
 	put 644 "$PREFIX/share/doc/skua/docs" docs/*.*
 }

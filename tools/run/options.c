@@ -12,7 +12,7 @@
 int options_print_help(void)
 {
 	printf("Usage: gpu-run [OPTION]... CUBIN KERNEL [ARGUMENT]...\n"
-	       "       gpu-run --list CUBIN [KERNEL]\n"
+	       "  or:  gpu-run --list CUBIN [KERNEL]\n"
 	       "Run one kernel of a cubin or fatbin. With LIBGPU_BACKEND=model it needs no card.\n"
 	       "KERNEL is its symbol, or its plain C++ name where that is unique.\n\n"
 	       "  -g, --grid X[,Y[,Z]]   blocks (default 1)\n"

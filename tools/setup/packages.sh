@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
-# packages.sh install|list GROUP...: finds what is missing for the groups build, deb, abi, card-tests,
-# tests, module, debug-kernel, mpi and lint. On Debian and Ubuntu "install" installs it; else it is
-# listed, with status 1.
+# packages.sh install|list GROUP...: finds what is missing for the groups build, manual, deb, abi,
+# card-tests, tests, module, debug-kernel, mpi and lint. On Debian and Ubuntu "install" installs it;
+# else it is listed, with status 1.
 
 # shellcheck source=tools/setup/common.sh
 . "$(dirname "$0")/common.sh"
@@ -44,8 +44,15 @@ need_build() {
 	need liblz4-dev has_header lz4.h
 }
 
+need_manual() {
+	need help2man have help2man
+	# For kernel-doc.
+	need perl perl -MPod::Usage -e 1
+}
+
 need_deb() {
 	need_build
+	need_manual
 	need dpkg-dev have dpkg-shlibdeps
 }
 
@@ -78,6 +85,7 @@ need_card_tests() {
 need_tests() {
 	need_card_tests
 	need_abi
+	need_manual
 	need cmake have cmake
 	need groff-base have groff
 	need python3-numpy /usr/bin/python3 -c 'import numpy'
@@ -106,6 +114,7 @@ find_missing() {
 	for group; do
 		case $group in
 		build) need_build ;;
+		manual) need_manual ;;
 		abi) need_abi ;;
 		deb) need_deb ;;
 		card-tests) need_card_tests ;;

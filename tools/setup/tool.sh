@@ -122,6 +122,19 @@ unpack_linux_source() {
 		'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 }
 
+# From the smallest package that has it: Debian's linux-kbuild, or Ubuntu's common headers.
+unpack_kernel_doc() {
+	local package
+
+	[ -n "$distribution" ] || die "give make KERNEL_DOC=LINUX/scripts/kernel-doc, for a kernel tree LINUX"
+	private_apt_open deb "$(reference_suite)" main
+	package=$(private_apt apt-cache pkgnames linux- |
+		grep -xE 'linux-(kbuild-[0-9][^-]*|headers-[0-9.]+-[0-9]+)' | sort --version-sort | tail -n 1)
+	say "getting kernel-doc from $package into $entry"
+	unpack_packages . "$package"
+	install -D -t "$entry" "$(find usr -type f -name kernel-doc)"
+}
+
 find_tool() {
 	case $1 in
 	nvcc) find_nvcc ;;
@@ -132,6 +145,7 @@ find_tool() {
 		;;
 	clang-format | clang-tidy) find_clang_tool "$1" ;;
 	checkpatch) in_cache linux-source scripts/checkpatch.pl ;;
+	kernel-doc) in_cache kernel-doc kernel-doc ;;
 	kselftest) in_cache linux-source tools/testing/selftests ;;
 	ruff | mypy) first_of_version "$1" "$1" || in_cache "$1" "bin/$1" ;;
 	*) die "unknown tool: $1" ;;
@@ -145,6 +159,7 @@ get_tool() {
 	nvdisasm) from_conda nvdisasm "cuda-nvdisasm=$nvcc_release" ;;
 	clang-format | clang-tidy) get_clang_tool "$1" ;;
 	checkpatch | kselftest) cache_entry linux-source unpack_linux_source ;;
+	kernel-doc) cache_entry kernel-doc unpack_kernel_doc ;;
 	ruff) from_conda ruff ruff ;;
 	mypy) if [ -n "$distribution" ]; then apt_install mypy; else from_conda mypy mypy; fi ;;
 	esac
