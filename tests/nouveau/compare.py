@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""compare.py TRACE DOCUMENT: compares what nouveau and skua did to the model, and prints TAP.
+"""compare.py TRACE DIFFERENCES: compares what nouveau and skua did to the model, and prints TAP.
 
-The trace is that of tests/qemu/test_nouveau.sh. Each driver's part is reduced to a set of acts,
-without handles, addresses, counts or order. The table in the document must list each act that only
-one of them has. One that is listed and is no difference is only noted: nouveau changes.
+The trace is that of tests/qemu/test_nouveau.sh. Each driver's part is reduced to a set of
+operations, without handles, addresses, counts or order. DIFFERENCES must list each operation that
+only one driver has. A listed one that does not occur is only noted, since nouveau changes and some
+depend on timing.
 """
 
 import re
@@ -13,7 +14,6 @@ from pathlib import Path
 
 DRIVERS = ("nouveau", "skua")
 MARK = "config write 0x0e8"
-TABLE_HEAD = "| Only nouveau | Only skua |"
 UNLOAD = "RPC 47"
 LEAVES = range(0xB81000, 0xB81600)
 LEAF_SET_BYTES = 0x200
@@ -37,7 +37,7 @@ REWRITES = [
 ]
 
 
-def register_act(verb, offset, value):
+def register_operation(verb, offset, value):
     if offset in LEAVES:
         offset -= offset % LEAF_SET_BYTES
     if verb == "write" and offset in COMPARED_VALUES:
@@ -45,9 +45,9 @@ def register_act(verb, offset, value):
     return f"{verb} {offset:#x}"
 
 
-def act_of(line):
+def operation_of(line):
     if found := re.fullmatch(r"(read|write) +(0x\w+) = (\w+)", line):
-        return register_act(found[1], int(found[2], 16), int(found[3], 16))
+        return register_operation(found[1], int(found[2], 16), int(found[3], 16))
     if found := re.fullmatch(r"(.*): word @(\d+) = \w+", line):
         is_skipped = int(found[2]) >= SKIPPED_WORDS.get(found[1], sys.maxsize)
         return None if is_skipped else f"{found[1]} @{found[2]}"
@@ -57,42 +57,42 @@ def act_of(line):
     return None
 
 
-def read_acts(trace):
+def read_operations(trace):
     parts = [set()]
     with trace.open() as lines:
         for line in lines:
             text = line.strip().partition(" ")[2]
             if text.startswith(MARK):
                 parts.append(set())
-            elif act := act_of(text):
-                parts[-1].add(act)
+            elif operation := operation_of(text):
+                parts[-1].add(operation)
     if len(parts) != 1 + len(DRIVERS):
         sys.exit(f"Bail out! {trace} has {len(parts) - 1} marks, expected one for each driver.")
     return parts[1:]
 
 
-def read_listed(document):
-    table = document.read_text().partition(TABLE_HEAD)[2].partition("\n\n")[0]
-    rows = [row.split("|")[1:] for row in table.splitlines()[2:]]
-    return [{act for row in rows for act in re.findall(r"`(.*?)`", row[column])}
-            for column in range(len(DRIVERS))]
+def read_listed(differences):
+    entries = [line.partition(": ") for line in differences.read_text().splitlines()]
+    return [{operation for name, _, operation in entries if name == driver} for driver in DRIVERS]
 
 
 def main():
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    acts, listed = read_acts(Path(sys.argv[1])), read_listed(Path(sys.argv[2]))
-    shared = acts[0] & acts[1]
-    print(f"1..{len(DRIVERS)}\n# {len(shared)} acts are shared")
+    operations, listed = read_operations(Path(sys.argv[1])), read_listed(Path(sys.argv[2]))
+    shared = operations[0] & operations[1]
+    print(f"1..{len(DRIVERS)}\n# {len(shared)} operations are shared")
     status = 0
-    for number, (driver, done, explained) in enumerate(zip(DRIVERS, acts, listed, strict=True), 1):
+    parts = zip(DRIVERS, operations, listed, strict=True)
+    for number, (driver, done, explained) in enumerate(parts, 1):
         own = done - shared
         is_good = UNLOAD in done and own <= explained
         status |= not is_good
         print(f"{'ok' if is_good else 'not ok'} {number} - "
-              f"{driver} ran to its unload, and its {len(own)} acts of its own are listed")
-        for act in sorted(own ^ explained):
-            print(f"# {'not listed' if act in own else 'listed, but no difference'}: {act}")
+              f"{driver} ran to its unload, and its {len(own)} operations of its own are listed")
+        for operation in sorted(own ^ explained):
+            verdict = "not listed" if operation in own else "listed, but no difference"
+            print(f"# {verdict}: {operation}")
     return status
 
 

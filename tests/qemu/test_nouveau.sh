@@ -6,7 +6,7 @@
 # shellcheck source=tests/qemu/suite.sh
 . "$(dirname "$0")/suite.sh"
 
-departures=(old-registers shifted-flush-page eight-leaves unmap-without-barrier early-mailbox-read
+quirks=(old-registers shifted-flush-page eight-leaves unmap-without-barrier early-mailbox-read
 	all-gsp-interrupts three-logs no-host-page-size client-as-own-parent filled-instance-block
 	dirty-userd no-method-buffer page-pool-index schedule-before-context)
 
@@ -18,11 +18,11 @@ if [ -z "${SKUA_GUEST-}" ]; then
 	trap 'rm -rf "$work"' EXIT
 	trace=${NOUVEAU_TRACE:-$work/trace}
 	options=(--kernel 7.3 --module nouveau --trace "$trace")
-	for departure in "${departures[@]}"; do
-		options+=(--model "--tolerate=$departure")
+	for quirk in "${quirks[@]}"; do
+		options+=(--model "--tolerate=$quirk")
 	done
 	(enter_guest "${options[@]}") || exit
-	"$qemu_tests/../nouveau/compare.py" "$trace" "$qemu_tests/../../docs/evidence.md"
+	"$qemu_tests/../nouveau/compare.py" "$trace" "$qemu_tests/../nouveau/differences.txt"
 	exit
 fi
 enter_guest
@@ -35,7 +35,7 @@ logged_only() {
 	! grep -E '^<[0-4]>.*nouveau' "$scratch/kernel.log" | grep -vE "${1:-^$}"
 }
 
-# Asks the model for no mishap, which changes nothing but shows in the trace.
+# Clears the model's fault injection, which changes nothing but shows in the trace.
 mark_trace() {
 	printf '\0\0\0\0' | dd of="$card/config" bs=4 seek=$((0xe8 / 4)) conv=notrunc
 }

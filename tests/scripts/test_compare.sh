@@ -9,13 +9,12 @@ compare=$(realpath "$(dirname "$0")/../nouveau/compare.py")
 cd "$scratch" || exit
 mark='config write 0x0e8 = 0x0'
 unload='GSP: RPC 47 (unload): result 0'
-# shellcheck disable=SC2016
-printf '%s\n' '| Only nouveau | Only skua | Why |' '|---|---|---|' '| `read 0x4` | | None |' >table.md
+printf '%s\n' '# skua: read 0x4' 'nouveau: read 0x4' >differences.txt
 
 # compared STATUS LINE...
 compared() {
 	printf '        10 %s\n' "${@:2}" >trace
-	expect "$1" "$compare" trace table.md
+	expect "$1" "$compare" trace differences.txt
 }
 
 test_a_listed_difference_passes() {

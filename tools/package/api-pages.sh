@@ -64,7 +64,7 @@ sort_pages() {
 		fi
 		name=${summary%% \\- *} name=${name##* } summary=${summary#* \\- }
 		body=$(sed -nE '/^\.SH "?(ARGUMENTS|Members|Constants|DESCRIPTION|RETURN)/I,$p' "$page")
-		if [[ $name == gpu_* && $(declaration "$name" | tee "$work/code") != *{* ]]; then
+		if [[ $name == gpu_* && $(declaration "$name" | tee "$work/code") != *'{'* ]]; then
 			{ page_head "$name" "$summary" <"$work/code" && echo "$body"; } >"$work/calls/$name"
 			printf '%s\n' "$introduction" >"$work/introductions/$name"
 			printf '.TP\n.BR %s (3)\n%s\n' "$name" "$summary" >>"$work/library"
