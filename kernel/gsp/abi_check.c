@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * What NVIDIA's headers of release 570.144 give, compiled for x86-64, for each structure and
- * constant that the driver shares with the firmware or the chip. docs/evidence.md has the method.
+ * constant that the driver shares with the firmware or the chip. docs/testing.md has the method.
  */
 
 #include <linux/build_bug.h>

@@ -65,7 +65,7 @@ compare() {
 case $action in
 compare)
 	describe
-	compare || die "$library breaks the frozen interface; see docs/abi.md"
+	compare || die "$library breaks the frozen interface; see docs/architecture.md"
 	;;
 renew)
 	describe

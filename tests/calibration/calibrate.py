@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Generates CUDA kernels, and compares their results from two backends: docs/calibration.md."""
+"""Generates CUDA kernels, and compares their results from two backends: docs/testing.md."""
 
 from __future__ import annotations
 

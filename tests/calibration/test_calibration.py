@@ -58,7 +58,7 @@ def verdicts():
     origin, recorded_source, *recorded_lines = (HERE / "recorded.txt").read_text().splitlines()
     print(origin)
     if source != recorded_source:
-        yield False, "the generator has changed: record it again, as docs/calibration.md says"
+        yield False, "the generator has changed: record it again, as docs/testing.md says"
         return
 
     suite = Suite.read(DIRECTORY)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Both sides of each size at which a copy or fill changes route, as docs/copies.md lists them. */
+/* Both sides of each size at which a copy or fill changes route, as docs/memory.md lists them. */
 #include "kernels/watch.h"
 #include "mirror.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The choice of route. docs/copies.md has the measurements behind the sizes. */
+/* The choice of route. docs/memory.md has the measurements behind the sizes. */
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
 #include "core/services/services.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The ways to do a copy or fill that has been checked. docs/copies.md says when each is taken. */
+/* The ways to do a copy or fill that has been checked. docs/memory.md says when each is taken. */
 #ifndef LIBGPU_CORE_ROUTE_H
 #define LIBGPU_CORE_ROUTE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The rules are those that libcuda's answers follow: see docs/hopper.md. */
+/* The rules are those that libcuda's answers follow: see docs/launching.md. */
 #include <string.h>
 
 #include "core/module/module.h"

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The model's numbers: see docs/model-firmware.md. */
+/* The model's numbers: see docs/model.md. */
 enum fate {
 	FATE_REFUSED = 1,
 	FATE_BUSY,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The ways in which Linux 7.3's nouveau departs from NVIDIA's driver. The model puts up with each
- * only when told to by its name. docs/model-firmware.md says what the two drivers do.
+ * only when told to by its name. docs/model.md says what the two drivers do.
  */
 #ifndef MODEL_PCI_DEPARTURE_H
 #define MODEL_PCI_DEPARTURE_H

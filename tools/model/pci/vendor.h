@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * For the assertions that end the model's files. Their figures are what NVIDIA's headers of release
- * 570.144 give, compiled for x86-64; docs/evidence.md has the method.
+ * 570.144 give, compiled for x86-64; docs/testing.md has the method.
  */
 #ifndef MODEL_PCI_VENDOR_H
 #define MODEL_PCI_VENDOR_H

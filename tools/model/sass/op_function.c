@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * MUFU. The card approximates, and this rounds correctly: docs/calibration.md says how far apart
+ * MUFU. The card approximates, and this rounds correctly: docs/testing.md says how far apart
  * they can be.
  */
 #include <math.h>

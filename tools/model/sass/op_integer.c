@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Integer arithmetic. Measured in the sequences that nvcc makes of it: docs/calibration.md. */
+/* Integer arithmetic. Measured in the sequences that nvcc makes of it: docs/testing.md. */
 #include <stdlib.h>
 
 #include "machine.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An interpreter of sm_90 machine code, as the compute engine sees it. docs/sass.md has the rest.
+ * An interpreter of sm_90 machine code, as the compute engine sees it. docs/model.md has the rest.
  *
  * The engine makes one sass_grid for each launch, and from it one sass_cluster for each cluster that
  * it makes resident; in a launch without clusters, that is one block. A cluster is used by one

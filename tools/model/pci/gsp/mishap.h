@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The ways in which the firmware misbehaves when a test asks. See docs/model-firmware.md. */
+/* The ways in which the firmware misbehaves when a test asks. See docs/model.md. */
 #ifndef MODEL_PCI_GSP_MISHAP_H
 #define MODEL_PCI_GSP_MISHAP_H
 
