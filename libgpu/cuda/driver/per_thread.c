@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The _ptsz and _ptds forms: the same calls, but with the thread's own stream as the default. */
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/thread.h"
 #include "cuda/driver/older.h"
 
 /* clang-format off */

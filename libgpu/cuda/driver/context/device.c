@@ -4,13 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/driver/module/function.h"
-#include "cuda/driver/memory/memory.h"
+#include "cuda/driver/context/device.h"
 
 #define PCI_VENDOR_NVIDIA 0x10de
 
 /* clang-format off */
-#define FACT(name, key) \
+#define FROM_LIBGPU(name, key) \
 	[CU_DEVICE_ATTRIBUTE_##name] = { GPU_DEVICE_##key }
 #define FIXED(name, number) \
 	[CU_DEVICE_ATTRIBUTE_##name] = { 0, number }
@@ -19,26 +18,26 @@
 static const struct {
 	enum gpu_device_attribute key;
 	int value; /* if there is no key */
-} attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
-	FACT(MAX_THREADS_PER_BLOCK, MAX_THREADS_PER_BLOCK),
-	FACT(MAX_BLOCK_DIM_X, MAX_BLOCK_X),
-	FACT(MAX_BLOCK_DIM_Y, MAX_BLOCK_Y),
-	FACT(MAX_BLOCK_DIM_Z, MAX_BLOCK_Z),
-	FACT(MAX_GRID_DIM_X, MAX_GRID_X),
-	FACT(MAX_GRID_DIM_Y, MAX_GRID_Y),
-	FACT(MAX_GRID_DIM_Z, MAX_GRID_Z),
-	FACT(WARP_SIZE, WARP_THREADS),
-	FACT(MAX_REGISTERS_PER_BLOCK, REGISTERS_PER_SM),
-	FACT(MULTIPROCESSOR_COUNT, SM_COUNT),
-	FACT(L2_CACHE_SIZE, L2_CACHE_BYTES),
-	FACT(MAX_THREADS_PER_MULTIPROCESSOR, MAX_THREADS_PER_SM),
-	FACT(COMPUTE_CAPABILITY_MAJOR, COMPUTE_MAJOR),
-	FACT(COMPUTE_CAPABILITY_MINOR, COMPUTE_MINOR),
-	FACT(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, SHARED_BYTES_PER_SM),
-	FACT(MAX_REGISTERS_PER_MULTIPROCESSOR, REGISTERS_PER_SM),
-	FACT(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, MAX_SHARED_BYTES_PER_BLOCK),
-	FACT(MAX_BLOCKS_PER_MULTIPROCESSOR, MAX_BLOCKS_PER_SM),
-	FACT(RESERVED_SHARED_MEMORY_PER_BLOCK, RESERVED_SHARED_BYTES_PER_BLOCK),
+} sources[CU_DEVICE_ATTRIBUTE_MAX] = {
+	FROM_LIBGPU(MAX_THREADS_PER_BLOCK, MAX_THREADS_PER_BLOCK),
+	FROM_LIBGPU(MAX_BLOCK_DIM_X, MAX_BLOCK_X),
+	FROM_LIBGPU(MAX_BLOCK_DIM_Y, MAX_BLOCK_Y),
+	FROM_LIBGPU(MAX_BLOCK_DIM_Z, MAX_BLOCK_Z),
+	FROM_LIBGPU(MAX_GRID_DIM_X, MAX_GRID_X),
+	FROM_LIBGPU(MAX_GRID_DIM_Y, MAX_GRID_Y),
+	FROM_LIBGPU(MAX_GRID_DIM_Z, MAX_GRID_Z),
+	FROM_LIBGPU(WARP_SIZE, WARP_THREADS),
+	FROM_LIBGPU(MAX_REGISTERS_PER_BLOCK, REGISTERS_PER_SM),
+	FROM_LIBGPU(MULTIPROCESSOR_COUNT, SM_COUNT),
+	FROM_LIBGPU(L2_CACHE_SIZE, L2_CACHE_BYTES),
+	FROM_LIBGPU(MAX_THREADS_PER_MULTIPROCESSOR, MAX_THREADS_PER_SM),
+	FROM_LIBGPU(COMPUTE_CAPABILITY_MAJOR, COMPUTE_MAJOR),
+	FROM_LIBGPU(COMPUTE_CAPABILITY_MINOR, COMPUTE_MINOR),
+	FROM_LIBGPU(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, SHARED_BYTES_PER_SM),
+	FROM_LIBGPU(MAX_REGISTERS_PER_MULTIPROCESSOR, REGISTERS_PER_SM),
+	FROM_LIBGPU(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, MAX_SHARED_BYTES_PER_BLOCK),
+	FROM_LIBGPU(MAX_BLOCKS_PER_MULTIPROCESSOR, MAX_BLOCKS_PER_SM),
+	FROM_LIBGPU(RESERVED_SHARED_MEMORY_PER_BLOCK, RESERVED_SHARED_BYTES_PER_BLOCK),
 	FIXED(MAX_SHARED_MEMORY_PER_BLOCK, DEFAULT_SHARED_BYTES),
 	FIXED(TOTAL_CONSTANT_MEMORY, 64 * 1024),
 	FIXED(MAX_PITCH, INT_MAX),
@@ -93,16 +92,17 @@ static int copy_text(struct gpu_device *gpu, enum gpu_device_text key, char to[T
 	return ret;
 }
 
-static int read_facts(struct device *device)
+static int read_attributes(struct device *device)
 {
-	int ret = device->spare ? 0 : gpu_device_open(device->index, 0, &device->spare);
+	int ret = device->unused_gpu ? 0 : gpu_device_open(device->index, 0, &device->unused_gpu);
 
-	for (int key = 1; key < DEVICE_FACTS && !ret; key++) {
+	for (int key = 1; key < DEVICE_ATTRIBUTE_COUNT && !ret; key++) {
 		if (key != GPU_DEVICE_FREE_MEMORY_BYTES)
-			ret = gpu_device_get_attribute(device->spare, key, &device->facts[key]);
+			ret = gpu_device_get_attribute(device->unused_gpu, key,
+						       &device->attributes[key]);
 	}
-	ret = ret ?: copy_text(device->spare, GPU_DEVICE_NAME, device->name);
-	ret = ret ?: copy_text(device->spare, GPU_DEVICE_UUID, device->uuid);
+	ret = ret ?: copy_text(device->unused_gpu, GPU_DEVICE_NAME, device->name);
+	ret = ret ?: copy_text(device->unused_gpu, GPU_DEVICE_UUID, device->uuid);
 	atomic_store(&device->is_described, !ret);
 	return ret;
 }
@@ -113,21 +113,27 @@ cu_result device_describe(int ordinal)
 
 	if (ret || atomic_load(&devices[ordinal].is_described))
 		return ret;
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&devices[ordinal].lock);
 	if (!devices[ordinal].is_described)
-		ret = translate(NULL, read_facts(&devices[ordinal]));
-	pthread_mutex_unlock(&driver_lock);
+		ret = translate(NULL, read_attributes(&devices[ordinal]));
+	pthread_mutex_unlock(&devices[ordinal].lock);
 	return ret;
 }
 
 cu_result device_open(struct device *device, struct gpu_device **gpu_out)
 {
 	cu_result ret = device_describe(device->ordinal);
+	struct gpu_device *unused;
 
-	if (ret || !device->spare)
-		return ret ?: translate(NULL, gpu_device_open(device->index, 0, gpu_out));
-	*gpu_out = device->spare;
-	device->spare = NULL;
+	if (ret)
+		return ret;
+	pthread_mutex_lock(&device->lock);
+	unused = device->unused_gpu;
+	device->unused_gpu = NULL;
+	pthread_mutex_unlock(&device->lock);
+	if (!unused)
+		return translate(NULL, gpu_device_open(device->index, 0, gpu_out));
+	*gpu_out = unused;
 	return CUDA_SUCCESS;
 }
 
@@ -178,7 +184,7 @@ cu_result cuDeviceTotalMem_v2(size_t *bytes_out, int ordinal)
 	cu_result ret = device_describe(ordinal) ?: require(bytes_out);
 
 	if (!ret)
-		*bytes_out = devices[ordinal].facts[GPU_DEVICE_MEMORY_BYTES];
+		*bytes_out = devices[ordinal].attributes[GPU_DEVICE_MEMORY_BYTES];
 	return ret;
 }
 
@@ -206,8 +212,8 @@ static int attribute_value(const struct device *device, unsigned int attribute)
 	case CU_DEVICE_ATTRIBUTE_GPU_PCI_DEVICE_ID:
 		return device->info.pci_device_id << 16 | PCI_VENDOR_NVIDIA;
 	default:
-		return attributes[attribute].key ? (int)device->facts[attributes[attribute].key] :
-						   attributes[attribute].value;
+		return sources[attribute].key ? (int)device->attributes[sources[attribute].key] :
+						sources[attribute].value;
 	}
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/context.h"
 
 #define ERROR_ROW(name, number, sentence) { number, "CUDA_ERROR_" #name, sentence },
 
@@ -37,7 +37,7 @@ cu_result cuGetErrorString(cu_result error, const char **text_out)
 	return require(text_out && *text_out);
 }
 
-static cu_result stick_fault(struct cu_context *context)
+static cu_result set_sticky_error(struct cu_context *context)
 {
 	static const cu_result by_kind[] = {
 		[GPU_FAULT_ADDRESS] = CUDA_ERROR_ILLEGAL_ADDRESS,
@@ -71,7 +71,7 @@ cu_result translate_error(struct cu_context *context, int error)
 	report_detail("%s", gpu_last_error());
 	switch (-error) {
 	case EIO:
-		return stick_fault(context);
+		return set_sticky_error(context);
 	case ENOMEM:
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	case ENODEV:

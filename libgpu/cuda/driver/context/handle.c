@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/context.h"
 
 /* So many of a kind are freed before the oldest is reused. */
 #define QUARANTINE 256

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What a program can ask of a context, and set in it. */
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/context.h"
 
 /* The release whose calls a context answers to: the one that made addresses 64 bits wide. */
 #define CONTEXT_API_VERSION 3020
@@ -56,8 +56,8 @@ cu_result cuCtxGetFlags(unsigned int *flags_out)
 	if (!ret && !context->gpu)
 		return CUDA_ERROR_CONTEXT_IS_DESTROYED;
 	if (!ret)
-		*flags_out = context->flags |
-			     (context == context->device->primary ? CU_CTX_MAP_HOST : 0);
+		*flags_out =
+			context->flags | (context->kind == CONTEXT_PRIMARY ? CU_CTX_MAP_HOST : 0);
 	return ret;
 }
 
@@ -152,4 +152,17 @@ cu_result cuCtxGetStreamPriorityRange(int *least_out, int *greatest_out)
 	if (!ret && greatest_out)
 		*greatest_out = 0;
 	return ret;
+}
+
+/* These two only tell a profiler that is attached, and none can be. */
+cu_result cuProfilerStart(void)
+{
+	struct cu_context *context;
+
+	return context_current(&context);
+}
+
+cu_result cuProfilerStop(void)
+{
+	return cuProfilerStart();
 }

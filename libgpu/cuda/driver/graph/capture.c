@@ -2,7 +2,7 @@
 /* Capture: the work given to a stream, and to those that join it, becomes the nodes of a graph. */
 #include <stdlib.h>
 
-#include "cuda/driver/stream/stream.h"
+#include "cuda/driver/graph/graph.h"
 
 struct capture {
 	struct list link;
@@ -11,7 +11,7 @@ struct capture {
 	const struct thread *thread;
 	struct cu_graph *graph;
 	bool owns_graph;
-	bool is_spoiled;
+	bool is_invalidated;
 	struct cu_stream *origin;
 	struct list streams;
 };
@@ -32,18 +32,18 @@ static struct cu_stream *stream_of(struct list *link)
 }
 
 /* Ends a call that took the lock. */
-static cu_result unlock(struct capture *spoiled_by_error, cu_result error)
+static cu_result unlock(struct capture *invalidated_by_error, cu_result error)
 {
-	if (error && spoiled_by_error)
-		spoiled_by_error->is_spoiled = true;
+	if (error && invalidated_by_error)
+		invalidated_by_error->is_invalidated = true;
 	pthread_mutex_unlock(&lock);
 	return error;
 }
 
 static cu_result check_sound(const struct capture *capture)
 {
-	return capture && !capture->is_spoiled ? CUDA_SUCCESS :
-						 CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+	return capture && !capture->is_invalidated ? CUDA_SUCCESS :
+						     CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
 
 static struct capture *find_capture(uint64_t id)
@@ -85,7 +85,7 @@ static void end(struct capture *capture, bool keeps_graph)
 
 /* What is captured */
 
-cu_result capture_add(struct cu_stream *stream, const struct work *work)
+static cu_result capture_add(struct cu_stream *stream, const struct work *work)
 {
 	struct node_set *before = &stream->captured;
 	struct cu_node *node;
@@ -97,7 +97,7 @@ cu_result capture_add(struct cu_stream *stream, const struct work *work)
 	return unlock(stream->capture, ret ?: set_assign(before, &node, 1));
 }
 
-cu_result capture_record(struct cu_stream *stream, struct cu_event *event)
+static cu_result capture_record(struct cu_stream *stream, struct cu_event *event)
 {
 	cu_result ret;
 
@@ -109,7 +109,7 @@ cu_result capture_record(struct cu_stream *stream, struct cu_event *event)
 	return unlock(stream->capture, ret);
 }
 
-cu_result capture_wait(struct cu_stream *stream, struct cu_event *event)
+static cu_result capture_wait(struct cu_stream *stream, struct cu_event *event)
 {
 	struct capture *capture;
 	cu_result ret;
@@ -120,10 +120,10 @@ cu_result capture_wait(struct cu_stream *stream, struct cu_event *event)
 		return unlock(stream->capture,
 			      refuse(INVALID_VALUE, "the event's capture has ended"));
 	ret = check_sound(capture);
-	if (stream == stream->handle.context->legacy) {
+	if (stream_is_legacy(stream)) {
 		ret = CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 	} else if (stream->capture && stream->capture != capture) {
-		stream->capture->is_spoiled = true;
+		stream->capture->is_invalidated = true;
 		ret = CUDA_ERROR_STREAM_CAPTURE_MERGE;
 	}
 	if (!ret && !stream->capture)
@@ -133,7 +133,7 @@ cu_result capture_wait(struct cu_stream *stream, struct cu_event *event)
 		ret ?: set_add(&stream->captured, event->captured.nodes, event->captured.count));
 }
 
-void capture_leave(struct cu_stream *stream)
+static void capture_leave(struct cu_stream *stream)
 {
 	pthread_mutex_lock(&lock);
 	if (stream->capture && stream->capture->origin == stream)
@@ -145,13 +145,13 @@ void capture_leave(struct cu_stream *stream)
 
 /* What is forbidden */
 
-void capture_mark_spoiled(struct cu_stream *stream)
+static void capture_invalidate(struct cu_stream *stream)
 {
 	pthread_mutex_lock(&lock);
 	unlock(stream->capture, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
 }
 
-cu_result captures_forbid_event(struct cu_event *event)
+static cu_result capture_check_event(struct cu_event *event)
 {
 	struct capture *capture;
 
@@ -198,7 +198,7 @@ static bool forbids_unsafe(struct capture *capture, const struct cu_context *con
 }
 
 static bool any_forbids(bool (*forbids)(struct capture *capture, const struct cu_context *context),
-			const struct cu_context *context, bool spoils)
+			const struct cu_context *context, bool invalidates)
 {
 	bool found = false;
 
@@ -207,7 +207,7 @@ static bool any_forbids(bool (*forbids)(struct capture *capture, const struct cu
 	pthread_mutex_lock(&lock);
 	for (struct list *link = captures.next; link != &captures; link = link->next) {
 		if (forbids(capture_of(link), context)) {
-			capture_of(link)->is_spoiled |= spoils;
+			capture_of(link)->is_invalidated |= invalidates;
 			found = true;
 		}
 	}
@@ -215,21 +215,31 @@ static bool any_forbids(bool (*forbids)(struct capture *capture, const struct cu
 	return found;
 }
 
-cu_result captures_forbid_legacy(struct cu_context *context)
+static cu_result capture_check_legacy(struct cu_context *context)
 {
 	return any_forbids(forbids_legacy, context, true) ? CUDA_ERROR_STREAM_CAPTURE_IMPLICIT : 0;
 }
 
-cu_result captures_forbid_context(struct cu_context *context)
+cu_result capture_check_context(struct cu_context *context)
 {
 	return any_forbids(forbids_context, context, true) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED :
 							     0;
 }
 
-cu_result captures_forbid_unsafe(void)
+cu_result capture_check_unsafe_call(void)
 {
 	return any_forbids(forbids_unsafe, NULL, true) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : 0;
 }
+
+const struct capture_ops graph_capture_ops = {
+	.add = capture_add,
+	.record = capture_record,
+	.wait = capture_wait,
+	.invalidate = capture_invalidate,
+	.leave = capture_leave,
+	.check_event = capture_check_event,
+	.check_legacy = capture_check_legacy,
+};
 
 cu_result cuThreadExchangeStreamCaptureMode(unsigned int *mode)
 {
@@ -254,7 +264,7 @@ static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
 
 	if (ret)
 		return ret;
-	if (stream == stream->handle.context->legacy)
+	if (stream_is_legacy(stream))
 		return refuse(STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot capture");
 	pthread_mutex_lock(&lock);
 	if (stream->capture || wanted->graph->is_capturing)
@@ -272,7 +282,7 @@ static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
 	list_append(&captures, &capture->link);
 	capture_count++;
 	join(capture, stream);
-	capture->is_spoiled = set_assign(&stream->captured, before, count);
+	capture->is_invalidated = set_assign(&stream->captured, before, count);
 	return unlock(NULL, CUDA_SUCCESS);
 }
 
@@ -353,8 +363,7 @@ cu_result cuStreamGetCaptureInfo_v3(struct cu_stream *stream, unsigned int *stat
 	if (ret)
 		return ret;
 	*status_out = CU_STREAM_CAPTURE_STATUS_NONE;
-	if (stream == stream->handle.context->legacy &&
-	    any_forbids(forbids_legacy, stream->handle.context, false))
+	if (stream_is_legacy(stream) && any_forbids(forbids_legacy, stream->handle.context, false))
 		return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 	if (!stream_is_capturing(stream))
 		return CUDA_SUCCESS;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/driver/stream/stream.h"
+#include "cuda/driver/graph/graph.h"
 
 static cu_result choose_context(const struct cu_graph *graph, struct cu_context **context_out)
 {
@@ -104,7 +104,7 @@ cu_result cuGraphExecGetFlags(struct cu_graph_exec *exec, uint64_t *flags_out)
 
 static bool is_stale(const struct cu_graph_exec *exec)
 {
-	return exec->is_stale || exec->modules_unloaded != exec->handle.context->modules_unloaded;
+	return exec->is_stale || exec->modules_unloaded != exec->handle.context->modules->unloaded;
 }
 
 static cu_result refresh(struct cu_graph_exec *exec)
@@ -164,8 +164,15 @@ cu_result cuGraphLaunch(struct cu_graph_exec *exec, struct cu_stream *stream)
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&exec->lock);
-	ret = refresh(exec) ?: order_after_old_recording(exec, stream) ?: stream_enter(stream);
-	ret = ret ?: stream_leave(stream, queue_replay(exec, stream->gpu));
+	ret = refresh(exec) ?: order_after_old_recording(exec, stream);
+	if (!ret)
+		ret = stream_lock(stream);
+	if (!ret) {
+		int error = queue_replay(exec, stream->gpu);
+
+		stream_unlock(stream);
+		ret = translate(exec->handle.context, error);
+	}
 	pthread_mutex_unlock(&exec->lock);
 	return ret;
 }

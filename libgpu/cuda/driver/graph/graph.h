@@ -6,12 +6,10 @@
 #ifndef LIBGPU_CUDA_DRIVER_GRAPH_H
 #define LIBGPU_CUDA_DRIVER_GRAPH_H
 
-#include "cuda/driver/stream/work.h"
+#include "cuda/driver/stream/stream.h"
 
-struct node_set {
-	struct cu_node **nodes;
-	size_t count;
-	size_t capacity;
+struct context_graphs {
+	atomic_uint late_releases; /* threads that wait for its work, to release user objects */
 };
 
 struct cu_node {
@@ -87,6 +85,11 @@ void holds_release_after(struct hold *holds, struct cu_context *context, struct 
 cu_result exec_record(struct cu_graph_exec *exec);
 void exec_forget_recording(struct cu_graph_exec *exec);
 void exec_destroy(struct cu_graph_exec *exec);
+
+extern const struct capture_ops graph_capture_ops;
+/* Each invalidates the captures that forbid a call, and returns the error if there are any. */
+cu_result capture_check_context(struct cu_context *context);
+cu_result capture_check_unsafe_call(void);
 
 static inline bool launch_is_loaded(const struct launch *launch)
 {

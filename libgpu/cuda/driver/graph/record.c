@@ -210,7 +210,7 @@ cu_result exec_record(struct cu_graph_exec *exec)
 	cu_result ret = require_memory(recorder.visits) ?: require_memory(recorder.order);
 
 	exec_forget_recording(exec);
-	exec->modules_unloaded = context->modules_unloaded;
+	exec->modules_unloaded = context->modules->unloaded;
 	for (size_t i = 0; i < all->count && !ret; i++)
 		ret = check_work(context, &all->nodes[i]->work);
 	if (!ret && !sort_nodes(&recorder, all))

@@ -59,7 +59,7 @@ static struct cu_user_object *drop(struct cu_user_object *object, uint64_t refer
 	return object;
 }
 
-static void bury(struct cu_user_object *dead)
+static void destroy_async(struct cu_user_object *dead)
 {
 	if (dead)
 		run_apart(destroy_objects, dead);
@@ -74,14 +74,14 @@ void holds_release(struct hold *holds)
 		dead = drop(holds->object, holds->references, dead);
 		free(holds);
 	}
-	bury(dead);
+	destroy_async(dead);
 }
 
 static void finish_release(const struct late_release *release)
 {
 	gpu_event_wait(release->launches_done, GPU_WAIT_FOREVER);
 	gpu_event_destroy(release->launches_done);
-	release->context->late_releases--;
+	release->context->graphs->late_releases--;
 	holds_release(release->holds);
 }
 
@@ -100,7 +100,7 @@ void holds_release_after(struct hold *holds, struct cu_context *context, struct 
 		holds_release(holds);
 		return;
 	}
-	context->late_releases++;
+	context->graphs->late_releases++;
 	release = malloc(sizeof(*release));
 	if (release) {
 		*release = wanted;
@@ -174,7 +174,7 @@ cu_result cuUserObjectRelease(struct cu_user_object *object, unsigned int count)
 	cu_result ret = check_object(object, count) ?: require(count <= object->references);
 
 	if (!ret)
-		bury(drop(object, count, NULL));
+		destroy_async(drop(object, count, NULL));
 	return ret;
 }
 
@@ -211,6 +211,6 @@ cu_result cuGraphReleaseUserObject(struct cu_graph *graph, struct cu_user_object
 			free(hold);
 		}
 	}
-	bury(drop(object, count - left, NULL));
+	destroy_async(drop(object, count - left, NULL));
 	return CUDA_SUCCESS;
 }

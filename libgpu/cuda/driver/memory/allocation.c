@@ -55,7 +55,7 @@ cu_result allocation_add(const struct allocation *allocation)
 	if (ret)
 		free(record);
 	else
-		list_append(&allocation->context->allocations, &record->link);
+		list_append(&allocation->context->memory->allocations, &record->link);
 	pthread_rwlock_unlock(&lock);
 	return ret;
 }
@@ -100,15 +100,15 @@ bool allocation_find(struct cu_context *context, uint64_t address,
 	return true;
 }
 
+void allocations_init(struct cu_context *context)
+{
+	list_init(&context->memory->allocations);
+}
+
 void allocations_release(struct cu_context *context)
 {
-	struct list *head = &context->allocations;
-
 	pthread_rwlock_wrlock(&lock);
-	for (struct list *link = head->next, *next; link != head; link = next) {
-		struct record *record = container_of(link, struct record, link);
-
-		next = link->next;
+	list_for_each_entry_safe(struct record, record, &context->memory->allocations, link) {
 		pool_release(&record->allocation);
 		remove_record(record);
 	}

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Allocating, pinning and freeing, outside streams. */
 #include "cuda/driver/memory/memory.h"
-#include "cuda/driver/stream/stream.h"
 
-static cu_result begin(struct cu_context **context_out)
+static cu_result check_allocation_call(struct cu_context **context_out)
 {
-	return context_current(context_out) ?: captures_forbid_unsafe();
+	return context_current(context_out) ?: context_hooks.check_unsafe_call();
 }
 
-static int give_back(const struct allocation *allocation)
+static int free_backing(const struct allocation *allocation)
 {
 	struct gpu_device *gpu = allocation->context->gpu;
 
@@ -19,12 +18,12 @@ static int give_back(const struct allocation *allocation)
 	return gpu_host_unregister(gpu, va_to_pointer(allocation->address));
 }
 
-static cu_result keep(const struct allocation *allocation)
+static cu_result track(const struct allocation *allocation)
 {
 	cu_result ret = allocation_add(allocation);
 
 	if (ret)
-		give_back(allocation);
+		free_backing(allocation);
 	return ret;
 }
 
@@ -32,7 +31,7 @@ static cu_result keep(const struct allocation *allocation)
 static cu_result release(uint64_t address, enum gpu_memory_kind kind, cu_result if_unknown)
 {
 	struct allocation allocation;
-	cu_result ret = driver_check() ?: captures_forbid_unsafe(), waited;
+	cu_result ret = driver_check() ?: context_hooks.check_unsafe_call(), waited;
 
 	if (ret)
 		return ret;
@@ -41,7 +40,7 @@ static cu_result release(uint64_t address, enum gpu_memory_kind kind, cu_result 
 		return if_unknown;
 	}
 	waited = context_wait(allocation.context);
-	ret = translate(allocation.context, give_back(&allocation));
+	ret = translate(allocation.context, free_backing(&allocation));
 	return waited ?: ret;
 }
 
@@ -55,19 +54,19 @@ cu_result cuMemGetInfo_v2(size_t *free_bytes_out, size_t *total_bytes_out)
 				gpu_device_get_attribute(context->gpu, GPU_DEVICE_FREE_MEMORY_BYTES,
 							 free_bytes_out));
 	if (!ret && total_bytes_out)
-		*total_bytes_out = context->device->facts[GPU_DEVICE_MEMORY_BYTES];
+		*total_bytes_out = context->device->attributes[GPU_DEVICE_MEMORY_BYTES];
 	return ret;
 }
 
 cu_result cuMemAlloc_v2(cu_address *address_out, size_t size_bytes)
 {
 	struct allocation made = { .size_bytes = size_bytes, .kind = GPU_MEMORY_DEVICE };
-	cu_result ret = begin(&made.context) ?: require(address_out);
+	cu_result ret = check_allocation_call(&made.context) ?: require(address_out);
 
 	if (!ret)
 		ret = translate(made.context,
 				gpu_memory_alloc(made.context->gpu, size_bytes, 0, &made.address));
-	ret = ret ?: keep(&made);
+	ret = ret ?: track(&made);
 	if (!ret)
 		*address_out = made.address;
 	return ret;
@@ -102,7 +101,8 @@ cu_result cuMemHostAlloc(void **pointer_out, size_t size_bytes, unsigned int fla
 	const unsigned int known = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
 				   CU_MEMHOSTALLOC_WRITECOMBINED;
 	struct allocation made = { .size_bytes = size_bytes, .kind = GPU_MEMORY_HOST };
-	cu_result ret = begin(&made.context) ?: require(pointer_out && !(flags & ~known));
+	cu_result ret =
+		check_allocation_call(&made.context) ?: require(pointer_out && !(flags & ~known));
 	void *pointer = NULL;
 
 	if (!ret && size_bytes) {
@@ -110,7 +110,7 @@ cu_result cuMemHostAlloc(void **pointer_out, size_t size_bytes, unsigned int fla
 				gpu_host_alloc(made.context->gpu, size_bytes, 0, &pointer));
 		made.address = (uintptr_t)pointer;
 		made.flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
-		ret = ret ?: keep(&made);
+		ret = ret ?: track(&made);
 	}
 	if (!ret)
 		*pointer_out = pointer;
@@ -134,7 +134,8 @@ cu_result cuMemHostRegister_v2(void *pointer, size_t size_bytes, unsigned int fl
 	const unsigned int special = CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY;
 	struct allocation made = { (uintptr_t)pointer, size_bytes, GPU_MEMORY_REGISTERED,
 				   .flags = flags | CU_MEMHOSTREGISTER_DEVICEMAP };
-	cu_result ret = begin(&made.context) ?: require(!(flags & ~(usual | special)));
+	cu_result ret =
+		check_allocation_call(&made.context) ?: require(!(flags & ~(usual | special)));
 	struct allocation old;
 
 	if (!ret && (flags & special))
@@ -144,7 +145,7 @@ cu_result cuMemHostRegister_v2(void *pointer, size_t size_bytes, unsigned int fl
 	if (!ret)
 		ret = translate(made.context,
 				gpu_host_register(made.context->gpu, pointer, size_bytes, 0));
-	return ret ?: keep(&made);
+	return ret ?: track(&made);
 }
 
 cu_result cuMemHostUnregister(void *pointer)

@@ -2,10 +2,11 @@
 #ifndef LIBGPU_CUDA_DRIVER_MEMORY_H
 #define LIBGPU_CUDA_DRIVER_MEMORY_H
 
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/context.h"
 
-/* Of the rows that cuMemAllocPitch() gives. */
-#define PITCH_ALIGN 512
+struct context_memory {
+	struct list allocations; /* under allocation.c's lock */
+};
 
 struct allocation {
 	uint64_t address;
@@ -17,7 +18,7 @@ struct allocation {
 	struct cu_pool *pool; /* may be NULL */
 };
 
-/* Notes what libgpu has allocated or registered. */
+/* Records what libgpu has allocated or registered. */
 cu_result allocation_add(const struct allocation *allocation);
 /* Forgets the allocation of a kind that starts at an address. */
 bool allocation_take(uint64_t address, enum gpu_memory_kind kind,
@@ -25,9 +26,15 @@ bool allocation_take(uint64_t address, enum gpu_memory_kind kind,
 /* Finds what holds an address: memory of any context, or a variable of this one, which may be NULL. */
 bool allocation_find(struct cu_context *context, uint64_t address,
 		     struct allocation *allocation_out);
+void allocations_init(struct cu_context *context);
+/* Forgets all of a context's allocations. Closing libgpu's device frees their memory. */
 void allocations_release(struct cu_context *context);
 
-/* Ends an allocation's use of its pool. */
+cu_result pool_check(const struct cu_pool *pool);
+const struct device *pool_device(const struct cu_pool *pool);
+/* Adds an allocation to its pool's account, if it fits. */
+cu_result pool_charge(const struct allocation *allocation);
+/* Takes an allocation off its pool's account, if it has a pool. */
 void pool_release(const struct allocation *allocation);
 
 static inline bool allocation_is_host(const struct allocation *allocation)

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Allocation in stream order. Each context has one sub-allocator, libgpu's, which all pools draw
+ * Memory pools. Each context has one sub-allocator, libgpu's, which all pools draw
  * on: a pool is an account, with a limit and statistics.
  */
 #include <string.h>
 
 #include "cuda/driver/memory/memory.h"
-#include "cuda/driver/stream/stream.h"
 
 #define POOL_ATTRIBUTES (CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1)
 
@@ -20,6 +19,9 @@ struct cu_pool {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* By device. A default pool is created under the lock. */
+static struct cu_pool *_Atomic default_pools[MAX_DEVICES];
+static struct cu_pool *_Atomic current_pools[MAX_DEVICES]; /* NULL for the default one */
 
 static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 {
@@ -34,9 +36,14 @@ static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 	return pool;
 }
 
-static cu_result pool_check(const struct cu_pool *pool)
+cu_result pool_check(const struct cu_pool *pool)
 {
 	return handle_require(pool, HANDLE_POOL) ?: require(!pool->is_destroyed);
+}
+
+const struct device *pool_device(const struct cu_pool *pool)
+{
+	return pool->device;
 }
 
 /* The current context, if the pool's memory would be in it. */
@@ -79,7 +86,7 @@ void pool_release(const struct allocation *allocation)
 }
 
 /* Also lets the sub-allocator keep as much as the pool wants to. */
-static cu_result pool_charge(const struct allocation *allocation)
+cu_result pool_charge(const struct allocation *allocation)
 {
 	struct gpu_device *gpu = allocation->context->gpu;
 	struct cu_pool *pool = allocation->pool;
@@ -89,8 +96,9 @@ static cu_result pool_charge(const struct allocation *allocation)
 	pthread_mutex_lock(&lock);
 	used_bytes = pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
 	threshold = pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
-	fits = range_fits(used_bytes, allocation->size_bytes,
-			  min_u64(pool->max_bytes, pool->device->facts[GPU_DEVICE_MEMORY_BYTES]));
+	fits = range_fits(
+		used_bytes, allocation->size_bytes,
+		min_u64(pool->max_bytes, pool->device->attributes[GPU_DEVICE_MEMORY_BYTES]));
 	if (fits)
 		account(pool, used_bytes + allocation->size_bytes, 0);
 	pthread_mutex_unlock(&lock);
@@ -99,77 +107,6 @@ static cu_result pool_charge(const struct allocation *allocation)
 	    keep_bytes < threshold)
 		gpu_device_set_option(gpu, GPU_OPTION_POOL_KEEP_BYTES, threshold);
 	return fits ? CUDA_SUCCESS : refuse(OUT_OF_MEMORY, "the pool would outgrow its limit");
-}
-
-static cu_result check_not_capturing(struct cu_stream *stream)
-{
-	return stream_is_capturing(stream) ?
-		       capture_spoil(stream, unsupported("allocating or freeing in a graph")) :
-		       CUDA_SUCCESS;
-}
-
-static cu_result allocate(struct allocation *made, struct cu_stream *stream)
-{
-	cu_result ret = pool_charge(made);
-
-	if (ret)
-		return ret;
-	ret = stream_enter(stream);
-	if (!ret)
-		ret = stream_leave(
-			stream, gpu_stream_alloc(stream->gpu, made->size_bytes, 0, &made->address));
-	ret = ret ?: allocation_add(made);
-	if (ret) {
-		gpu_memory_free(made->context->gpu, made->address);
-		pool_release(made);
-	}
-	return ret;
-}
-
-cu_result cuMemAllocFromPoolAsync(cu_address *address_out, size_t size_bytes, struct cu_pool *pool,
-				  struct cu_stream *stream)
-{
-	struct allocation made = { 0, size_bytes, GPU_MEMORY_DEVICE, .pool = pool };
-	cu_result ret = stream_find(&stream) ?: pool_check(pool) ?: require(address_out);
-
-	ret = ret ?: check_not_capturing(stream);
-	if (ret)
-		return ret;
-	made.context = stream->handle.context;
-	if (pool->device != made.context->device)
-		return unsupported("allocating from another device's pool");
-	ret = size_bytes ? allocate(&made, stream) : CUDA_SUCCESS;
-	if (!ret)
-		*address_out = made.address;
-	return ret;
-}
-
-cu_result cuMemAllocAsync(cu_address *address_out, size_t size_bytes, struct cu_stream *stream)
-{
-	struct cu_pool *pool;
-	cu_result ret = stream_find(&stream);
-
-	ret = ret ?: cuDeviceGetMemPool(&pool, stream->handle.context->device->ordinal);
-	return ret ?: cuMemAllocFromPoolAsync(address_out, size_bytes, pool, stream);
-}
-
-cu_result cuMemFreeAsync(cu_address address, struct cu_stream *stream)
-{
-	struct allocation allocation;
-	cu_result ret = stream_find(&stream) ?: check_not_capturing(stream);
-
-	if (ret || !address)
-		return ret;
-	if (allocation_find(NULL, address, &allocation) &&
-	    allocation.context != stream->handle.context)
-		return stream_wait(stream, GPU_WAIT_FOREVER) ?: cuMemFree_v2(address);
-	ret = stream_enter(stream);
-	if (ret)
-		return ret;
-	if (allocation_take(address, GPU_MEMORY_DEVICE, &allocation))
-		return stream_leave(stream, gpu_stream_free(stream->gpu, address));
-	stream_leave(stream, 0);
-	return refuse(INVALID_VALUE, "no device allocation starts at %#llx", address);
 }
 
 /* Pools */
@@ -199,13 +136,13 @@ cu_result cuMemPoolCreate(struct cu_pool **pool_out, const struct cu_pool_props 
 
 cu_result cuMemPoolDestroy(struct cu_pool *pool)
 {
-	cu_result ret = pool_check(pool) ?: require(pool != pool->device->default_pool);
+	cu_result ret = pool_check(pool) ?: require(pool != default_pools[pool->device->ordinal]);
 
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&lock);
-	if (pool->device->pool == pool)
-		pool->device->pool = NULL;
+	if (current_pools[pool->device->ordinal] == pool)
+		current_pools[pool->device->ordinal] = NULL;
 	pool->is_destroyed = true;
 	free_if_done(pool);
 	pthread_mutex_unlock(&lock);
@@ -303,14 +240,13 @@ cu_result cuMemPoolSetAccess(struct cu_pool *pool, const struct cu_access *acces
 cu_result cuDeviceGetDefaultMemPool(struct cu_pool **pool_out, int ordinal)
 {
 	cu_result ret = device_check(ordinal) ?: require(pool_out);
-	struct device *device;
 
 	if (ret)
 		return ret;
-	device = &devices[ordinal];
 	pthread_mutex_lock(&lock);
-	device->default_pool = device->default_pool ?: new_pool(device, 0);
-	*pool_out = device->default_pool;
+	if (!default_pools[ordinal])
+		default_pools[ordinal] = new_pool(&devices[ordinal], 0);
+	*pool_out = default_pools[ordinal];
 	pthread_mutex_unlock(&lock);
 	return require_memory(*pool_out);
 }
@@ -320,7 +256,7 @@ cu_result cuDeviceGetMemPool(struct cu_pool **pool_out, int ordinal)
 	cu_result ret = cuDeviceGetDefaultMemPool(pool_out, ordinal);
 
 	if (!ret)
-		*pool_out = atomic_load(&devices[ordinal].pool) ?: *pool_out;
+		*pool_out = atomic_load(&current_pools[ordinal]) ?: *pool_out;
 	return ret;
 }
 
@@ -330,7 +266,7 @@ cu_result cuDeviceSetMemPool(int ordinal, struct cu_pool *pool)
 
 	ret = ret ?: require(pool->device == &devices[ordinal]);
 	if (!ret)
-		pool->device->pool = pool;
+		current_pools[pool->device->ordinal] = pool;
 	return ret;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/context.h"
 
 #define MAP_ALIGN 64
 #define ADDRESS_ALIGN 16

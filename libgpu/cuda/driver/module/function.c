@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The attributes of functions. */
-#include "cuda/driver/module/function.h"
+#include "cuda/driver/module/module.h"
 
 #define NO_CARVEOUT (-1)
 
@@ -33,7 +33,7 @@ static int compiled_value(const struct cu_function *function, unsigned int attri
 		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = GPU_KERNEL_CLUSTER_Z,
 	};
 	const struct cu_context *context = function->handle.context;
-	const uint64_t *device = context->device->facts;
+	const uint64_t *device = context->device->attributes;
 
 	switch (attribute) {
 	case CU_FUNC_ATTRIBUTE_PTX_VERSION:
@@ -42,14 +42,14 @@ static int compiled_value(const struct cu_function *function, unsigned int attri
 		return device[GPU_DEVICE_COMPUTE_MAJOR] * 10 + device[GPU_DEVICE_COMPUTE_MINOR];
 	case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
 		return DEFAULT_SHARED_BYTES -
-		       min_u64(function->facts[GPU_KERNEL_STATIC_SHARED_BYTES],
+		       min_u64(function->attributes[GPU_KERNEL_STATIC_SHARED_BYTES],
 			       DEFAULT_SHARED_BYTES);
 	case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
 		return NO_CARVEOUT;
 	case SETTING_CACHE_CONFIG:
 		return context->cache_config;
 	default:
-		return function->facts[keys[attribute]]; /* the first fact is zero */
+		return function->attributes[keys[attribute]]; /* the first fact is zero */
 	}
 }
 
@@ -69,13 +69,13 @@ static cu_result check_setting(const struct cu_function *function, unsigned int 
 	switch (attribute) {
 	case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
 		return require((uint32_t)value <=
-			       function->facts[GPU_KERNEL_MAX_DYNAMIC_SHARED_BYTES]);
+			       function->attributes[GPU_KERNEL_MAX_DYNAMIC_SHARED_BYTES]);
 	case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
 		return require(value >= NO_CARVEOUT && value <= 100);
 	case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
 	case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
 	case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-		return require(value >= 0 && !function->facts[GPU_KERNEL_CLUSTER_X]);
+		return require(value >= 0 && !function->attributes[GPU_KERNEL_CLUSTER_X]);
 	case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
 		return CUDA_SUCCESS;
 	case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
@@ -155,7 +155,7 @@ cu_result cuFuncGetParamInfo(struct cu_function *function, size_t index, size_t 
 {
 	cu_result ret = function_find(&function, NULL);
 
-	ret = ret ?: require(offset_out && index < function->facts[GPU_KERNEL_PARAM_COUNT]);
+	ret = ret ?: require(offset_out && index < function->attributes[GPU_KERNEL_PARAM_COUNT]);
 	if (!ret)
 		*offset_out = function->params[index].offset;
 	if (!ret && size_bytes_out)

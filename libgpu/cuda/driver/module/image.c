@@ -66,8 +66,8 @@ bool write_all(int fd, const void *bytes, size_t size_bytes)
 static cu_result make_image(struct image *image, const struct device *device, const void *data,
 			    size_t size_bytes, const struct jit_list *jit)
 {
-	unsigned int sm_version = device->facts[GPU_DEVICE_COMPUTE_MAJOR] * 10 +
-				  device->facts[GPU_DEVICE_COMPUTE_MINOR];
+	unsigned int sm_version = device->attributes[GPU_DEVICE_COMPUTE_MAJOR] * 10 +
+				  device->attributes[GPU_DEVICE_COMPUTE_MINOR];
 	struct gpu_code code = { .size = sizeof(code) };
 	cu_result ret = jit_check(jit);
 	int error;

@@ -3,7 +3,7 @@
 #ifndef LIBGPU_CUDA_DRIVER_IMAGE_H
 #define LIBGPU_CUDA_DRIVER_IMAGE_H
 
-#include "cuda/driver/driver.h"
+#include "cuda/driver/context/device.h"
 
 /* Bytes that their holder frees. */
 struct blob {

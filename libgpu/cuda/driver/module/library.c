@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/driver/module/function.h"
+#include "cuda/driver/module/module.h"
 
 /* The device that the thread works on, or else the first. */
 static int usual_ordinal(void)
@@ -12,22 +12,22 @@ static int usual_ordinal(void)
 		       0;
 }
 
-/* These, down to list_kernels(), need driver_lock. */
+/* These, down to list_kernels(), need modules_lock. */
 static cu_result get_module(struct cu_library *library, struct cu_context *context,
 			    struct cu_module **module_out)
 {
 	cu_result ret;
 
-	for (struct list *link = library->modules.next; link != &library->modules;
-	     link = link->next) {
-		*module_out = container_of(link, struct cu_module, link);
-		if ((*module_out)->handle.context == context)
+	list_for_each_entry(struct cu_module, module, &library->modules, library_link) {
+		if (module->handle.context == context) {
+			*module_out = module;
 			return CUDA_SUCCESS;
+		}
 	}
 	ret = module_create(context, &library->image, module_out);
 	if (!ret) {
 		(*module_out)->library = library;
-		list_append(&library->modules, &(*module_out)->link);
+		list_append(&library->modules, &(*module_out)->library_link);
 	}
 	return ret;
 }
@@ -56,8 +56,8 @@ static cu_result get_kernel(struct cu_library *library, uint32_t index,
 
 static void library_destroy(struct cu_library *library)
 {
-	while (!list_empty(&library->modules))
-		module_destroy(list_first(&library->modules, struct cu_module, link));
+	list_for_each_entry_safe(struct cu_module, module, &library->modules, library_link)
+		module_destroy(module);
 	for (uint32_t i = 0; i < library->count; i++) {
 		if (library->kernels[i]) {
 			free(library->kernels[i]->settings);
@@ -72,13 +72,11 @@ static void library_destroy(struct cu_library *library)
 }
 
 /* Only a loaded module can say what kernels there are. */
-static cu_result list_kernels(struct cu_library *library)
+static cu_result list_kernels(struct cu_library *library, struct cu_context *context)
 {
-	struct cu_context *context;
 	struct cu_module *module;
-	cu_result ret = context_of_device(usual_ordinal(), &context);
+	cu_result ret = get_module(library, context, &module);
 
-	ret = ret ?: get_module(library, context, &module);
 	if (ret)
 		return ret;
 	library->names = calloc(module->count + 1, sizeof(*library->names));
@@ -88,9 +86,35 @@ static cu_result list_kernels(struct cu_library *library)
 		library->names[library->count] = strdup(module->names[library->count]);
 		ret = require_memory(library->names[library->count]);
 	}
-	if (context == context->device->hidden)
+	if (context->kind == CONTEXT_INTERNAL)
 		module_destroy(module);
 	return ret;
+}
+
+static cu_result lock_and_list_kernels(struct cu_library *library, struct cu_context *context)
+{
+	cu_result ret;
+
+	pthread_mutex_lock(&modules_lock);
+	ret = list_kernels(library, context);
+	pthread_mutex_unlock(&modules_lock);
+	return ret;
+}
+
+static cu_result describe_library(struct cu_library *library, struct device *device)
+{
+	struct cu_context *context;
+	cu_result ret = context_of_device(device->ordinal, &context);
+
+	if (!ret)
+		ret = lock_and_list_kernels(library, context);
+	if (ret != CUDA_ERROR_CONTEXT_IS_DESTROYED)
+		return ret;
+	/* Another thread is resetting the current context, on which a library does not depend. */
+	ret = context_hooks.open_internal(device, &context);
+	if (ret)
+		return ret;
+	return lock_and_list_kernels(library, context);
 }
 
 static cu_result check_options(const unsigned int *options, unsigned int count)
@@ -110,7 +134,7 @@ static cu_result check_options(const unsigned int *options, unsigned int count)
 static cu_result load(struct cu_library **library_out, const void *data, const char *path,
 		      const struct jit_list *jit)
 {
-	const struct device *device = &devices[usual_ordinal()];
+	struct device *device = &devices[usual_ordinal()];
 	cu_result ret = device_describe(device->ordinal) ?: require(library_out);
 	struct cu_library *library;
 
@@ -122,14 +146,12 @@ static cu_result load(struct cu_library **library_out, const void *data, const c
 	list_init(&library->modules);
 	ret = path ? image_from_file(&library->image, device, path, jit) :
 		     image_from_memory(&library->image, device, data, jit);
-
-	pthread_mutex_lock(&driver_lock);
-	ret = ret ?: list_kernels(library);
+	if (!ret)
+		ret = describe_library(library, device);
 	if (ret)
-		library_destroy(library);
+		cuLibraryUnload(library);
 	else
 		*library_out = library;
-	pthread_mutex_unlock(&driver_lock);
 	return ret;
 }
 
@@ -158,9 +180,9 @@ cu_result cuLibraryUnload(struct cu_library *library)
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&modules_lock);
 	library_destroy(library);
-	pthread_mutex_unlock(&driver_lock);
+	pthread_mutex_unlock(&modules_lock);
 	return CUDA_SUCCESS;
 }
 
@@ -169,10 +191,10 @@ static cu_result get_kernels(struct cu_library *library, uint32_t first, uint32_
 {
 	cu_result ret = require(kernels_out);
 
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&modules_lock);
 	for (uint32_t i = 0; i < count && !ret; i++)
 		ret = get_kernel(library, first + i, &kernels_out[i]);
-	pthread_mutex_unlock(&driver_lock);
+	pthread_mutex_unlock(&modules_lock);
 	return ret;
 }
 
@@ -211,9 +233,9 @@ cu_result cuLibraryGetModule(struct cu_module **module_out, struct cu_library *l
 
 	if (ret || !module_out)
 		return ret ?: CUDA_ERROR_INVALID_VALUE;
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&modules_lock);
 	ret = get_module(library, context, &module);
-	pthread_mutex_unlock(&driver_lock);
+	pthread_mutex_unlock(&modules_lock);
 	if (!ret)
 		*module_out = module;
 	return ret;
@@ -238,14 +260,14 @@ cu_result kernel_load(struct cu_kernel *kernel, struct cu_context *context,
 	cu_result ret = CUDA_SUCCESS;
 
 	if (!function || function->handle.context != context || function->kernel != kernel) {
-		pthread_mutex_lock(&driver_lock);
+		pthread_mutex_lock(&modules_lock);
 		ret = get_module(kernel->library, context, &module);
 		ret = ret ?: module_get_function(module, kernel->index, &function);
 		if (!ret && !function->kernel)
 			function->kernel = kernel;
 		if (!ret)
 			kernel->last = function;
-		pthread_mutex_unlock(&driver_lock);
+		pthread_mutex_unlock(&modules_lock);
 	}
 	if (!ret)
 		*function_out = function;

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda/driver/module/function.h"
+#include "cuda/driver/module/module.h"
+
+pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int compare_names(const void *name, const void *entry)
 {
@@ -44,13 +46,17 @@ static cu_result list_kernels(struct cu_module *module)
 cu_result module_create(struct cu_context *context, const struct image *image,
 			struct cu_module **module_out)
 {
-	struct cu_module *module = handle_new(HANDLE_MODULE, sizeof(*module), context);
+	struct cu_module *module;
 	cu_result ret;
 
+	if (!context->modules->is_open)
+		return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+	module = handle_new(HANDLE_MODULE, sizeof(*module), context);
 	if (!module)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	module->ptx_version = image->ptx_version;
-	list_init(&module->link);
+	list_append(&context->modules->all, &module->context_link);
+	list_init(&module->library_link);
 	ret = translate(context, gpu_module_load(context->gpu, image->cubin.bytes,
 						 image->cubin.size_bytes, 0, &module->gpu));
 	ret = ret ?: list_kernels(module);
@@ -73,12 +79,33 @@ void module_destroy(struct cu_module *module)
 		if (module->functions[i])
 			free_function(module->functions[i]);
 	}
-	module->handle.context->modules_unloaded++;
+	module->handle.context->modules->unloaded++;
 	gpu_module_unload(module->gpu);
-	list_remove(&module->link);
+	list_remove(&module->context_link);
+	list_remove(&module->library_link);
 	free(module->functions);
 	free(module->names);
 	handle_free(&module->handle);
+}
+
+void modules_open(struct cu_context *context)
+{
+	pthread_mutex_lock(&modules_lock);
+	list_init(&context->modules->all);
+	context->modules->is_open = true;
+	pthread_mutex_unlock(&modules_lock);
+}
+
+void modules_close(struct cu_context *context)
+{
+	pthread_mutex_lock(&modules_lock);
+	if (context->modules->is_open) {
+		list_for_each_entry_safe(struct cu_module, module, &context->modules->all,
+					 context_link)
+			module_destroy(module);
+	}
+	context->modules->is_open = false;
+	pthread_mutex_unlock(&modules_lock);
 }
 
 static cu_result describe_function(struct cu_function *function, uint32_t index)
@@ -86,13 +113,13 @@ static cu_result describe_function(struct cu_function *function, uint32_t index)
 	int ret = gpu_module_get_kernel(function->module->gpu, index, &function->gpu);
 	uint32_t count;
 
-	for (int key = 1; key < KERNEL_FACTS && !ret; key++) {
+	for (int key = 1; key < KERNEL_ATTRIBUTE_COUNT && !ret; key++) {
 		uint64_t value = 0;
 
 		ret = gpu_kernel_get_attribute(function->gpu, key, &value);
-		function->facts[key] = value;
+		function->attributes[key] = value;
 	}
-	count = function->facts[GPU_KERNEL_PARAM_COUNT];
+	count = function->attributes[GPU_KERNEL_PARAM_COUNT];
 	function->params = calloc(count + 1, sizeof(*function->params));
 	if (!function->params)
 		return CUDA_ERROR_OUT_OF_MEMORY;
@@ -137,9 +164,9 @@ static cu_result load(struct cu_module **module_out, const void *data, const cha
 			     image_from_memory(&image, context->device, data, jit);
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&modules_lock);
 	ret = module_create(context, &image, module_out);
-	pthread_mutex_unlock(&driver_lock);
+	pthread_mutex_unlock(&modules_lock);
 	free(image.cubin.bytes);
 	return ret;
 }
@@ -171,9 +198,9 @@ cu_result cuModuleUnload(struct cu_module *module)
 
 	if (ret || module->library)
 		return ret ?: refuse(NOT_PERMITTED, "the module belongs to a library");
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&modules_lock);
 	module_destroy(module);
-	pthread_mutex_unlock(&driver_lock);
+	pthread_mutex_unlock(&modules_lock);
 	return CUDA_SUCCESS;
 }
 
@@ -191,10 +218,10 @@ static cu_result get_functions(struct cu_module *module, uint32_t first, uint32_
 {
 	cu_result ret = require(functions_out);
 
-	pthread_mutex_lock(&driver_lock);
+	pthread_mutex_lock(&modules_lock);
 	for (uint32_t i = 0; i < count && !ret; i++)
 		ret = module_get_function(module, first + i, &functions_out[i]);
-	pthread_mutex_unlock(&driver_lock);
+	pthread_mutex_unlock(&modules_lock);
 	return ret;
 }
 

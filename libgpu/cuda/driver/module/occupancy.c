@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "cuda/driver/stream/work.h"
+#include "cuda/driver/module/launch_config.h"
 
 static uint32_t max_shared_bytes(const struct cu_function *function)
 {
@@ -61,10 +61,10 @@ cu_result cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid_out, int *threads_
 
 	if (ret)
 		return ret;
-	device = function->handle.context->device->facts;
+	device = function->handle.context->device->attributes;
 	warp = device[GPU_DEVICE_WARP_THREADS];
-	threads =
-		min_u64(max_threads ?: INT_MAX, function->facts[GPU_KERNEL_MAX_THREADS_PER_BLOCK]);
+	threads = min_u64(max_threads ?: INT_MAX,
+			  function->attributes[GPU_KERNEL_MAX_THREADS_PER_BLOCK]);
 	for (; threads > 0; threads = align_down(threads - 1, warp)) {
 		int blocks =
 			blocks_per_sm(function, threads,

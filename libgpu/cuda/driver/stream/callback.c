@@ -54,8 +54,13 @@ static cu_result queue_callback(struct cu_stream *stream, const struct callback 
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	*callback = *wanted;
 	callback->context = stream->handle.context;
-	ret = stream_enter(stream);
-	ret = ret ?: stream_leave(stream, gpu_stream_callback(stream->gpu, run_callback, callback));
+	ret = stream_lock(stream);
+	if (!ret) {
+		int error = gpu_stream_callback(stream->gpu, run_callback, callback);
+
+		stream_unlock(stream);
+		ret = translate(stream->handle.context, error);
+	}
 	if (ret)
 		free(callback);
 	return ret;
@@ -69,7 +74,7 @@ cu_result cuLaunchHostFunc(struct cu_stream *stream, void (*function)(void *data
 
 	if (ret)
 		return ret;
-	return stream_is_capturing(stream) ? capture_add(stream, &work) :
+	return stream_is_capturing(stream) ? capture_ops.add(stream, &work) :
 					     queue_callback(stream, &callback);
 }
 

@@ -135,8 +135,8 @@ static cu_result copy_in_context(struct cu_context *context, const struct gpu_co
 		copy_by_cpu(desc);
 		return CUDA_SUCCESS;
 	}
-	ret = stream_submit(context->legacy, &work);
-	return ret ?: stream_wait(context->legacy, GPU_WAIT_FOREVER);
+	ret = stream_submit(context->streams->legacy, &work);
+	return ret ?: stream_wait(context->streams->legacy, GPU_WAIT_FOREVER);
 }
 
 static bool is_range(const struct gpu_copy_desc *desc)
@@ -155,21 +155,23 @@ static cu_result copy_to_peer(const struct gpu_copy_desc *desc, struct cu_stream
 			      struct cu_stream *from)
 {
 	struct cu_stream *first = to < from ? to : from, *second = to < from ? from : to;
-	cu_result ret = stream_enter(first), other;
+	cu_result ret = stream_lock(first), other;
 	int error;
 
 	if (ret)
 		return ret;
-	ret = stream_enter(second);
+	ret = stream_lock(second);
 	if (ret) {
-		stream_leave(first, 0);
+		stream_unlock(first);
 		return ret;
 	}
 	error = gpu_copy_peer(to->gpu, desc->dst.address, from->gpu, desc->src.address,
 			      desc->width_bytes);
+	stream_unlock(second);
+	stream_unlock(first);
 	/* Only the context that has faulted knows the fault's code. */
-	ret = stream_leave(second, error);
-	other = stream_leave(first, error);
+	ret = translate(second->handle.context, error);
+	other = translate(first->handle.context, error);
 	return (ret == CUDA_ERROR_UNKNOWN ? other : ret) ?: stream_wait(to, GPU_WAIT_FOREVER);
 }
 
@@ -182,7 +184,7 @@ static cu_result copy_through_host(const struct copy *copy)
 	void *buffer;
 
 	if (from && to && from != to && is_range(&copy->desc))
-		return copy_to_peer(&copy->desc, to->legacy, from->legacy);
+		return copy_to_peer(&copy->desc, to->streams->legacy, from->streams->legacy);
 	buffer = malloc(down.width_bytes * down.rows * down.slices);
 	ret = require_memory(buffer);
 	down.flags = GPU_COPY_TO_HOST;
@@ -208,7 +210,7 @@ static cu_result run_copy(const struct work *work, struct cu_stream *stream, boo
 	if (copy_is_empty(&copy->desc))
 		return CUDA_SUCCESS;
 	if (is_async && stream_is_capturing(stream))
-		return capture_add(stream, work);
+		return capture_ops.add(stream, work);
 	if (copy_is_foreign(work) || (device_sides && overlaps(&copy->desc)))
 		return stream_wait(stream, GPU_WAIT_FOREVER) ?: copy_through_host(copy);
 	if (!device_sides)
@@ -230,7 +232,9 @@ static cu_result copy_3d(const struct cu_copy_3d *params, struct cu_stream *stre
 	struct work work;
 	cu_result ret = stream_find(&stream);
 
-	ret = ret ?: capture_spoil(stream, copy_prepare(&work, stream->handle.context, params));
+	ret = ret   ?:
+		      capture_invalidate_on_error(
+			      stream, copy_prepare(&work, stream->handle.context, params));
 	return ret ?: run_copy(&work, stream, is_async);
 }
 

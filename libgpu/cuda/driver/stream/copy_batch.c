@@ -5,11 +5,10 @@
 
 static cu_result find_batch_stream(struct cu_stream **stream)
 {
-	cu_result ret =
-		stream_find(stream) ?: require(*stream != (*stream)->handle.context->legacy);
+	cu_result ret = stream_find(stream) ?: require(!stream_is_legacy(*stream));
 
 	if (!ret && stream_is_capturing(*stream))
-		return capture_spoil(*stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+		return capture_invalidate_on_error(*stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 	return ret;
 }
 

@@ -50,6 +50,7 @@ cu_result cuEventRecordWithFlags(struct cu_event *event, struct cu_stream *strea
 				 unsigned int flags)
 {
 	cu_result ret = handle_check(event, HANDLE_EVENT) ?: stream_find(&stream);
+	int error;
 
 	ret = ret ?: require(flags <= CU_EVENT_RECORD_EXTERNAL);
 	if (ret)
@@ -57,19 +58,22 @@ cu_result cuEventRecordWithFlags(struct cu_event *event, struct cu_stream *strea
 	if (event->handle.context != stream->handle.context)
 		return refuse(INVALID_HANDLE, "the event and the stream are of different contexts");
 	if (stream_is_capturing(stream))
-		return flags ? capture_spoil(stream, unsupported("CU_EVENT_RECORD_EXTERNAL")) :
-			       capture_record(stream, event);
+		return flags ? capture_invalidate_on_error(
+				       stream, unsupported("CU_EVENT_RECORD_EXTERNAL")) :
+			       capture_ops.record(stream, event);
 	if (flags)
 		return CUDA_ERROR_ILLEGAL_STATE;
 
-	ret = stream_enter(stream);
-	if (!ret)
-		ret = stream_leave(stream, gpu_event_record(event->gpu, stream->gpu));
-	if (!ret) {
-		event->capture_id = 0;
-		event->is_recorded = true;
-	}
-	return ret;
+	ret = stream_lock(stream);
+	if (ret)
+		return ret;
+	error = gpu_event_record(event->gpu, stream->gpu);
+	stream_unlock(stream);
+	if (error)
+		return translate(stream->handle.context, error);
+	event->capture_id = 0;
+	event->is_recorded = true;
+	return CUDA_SUCCESS;
 }
 
 cu_result cuEventRecord(struct cu_event *event, struct cu_stream *stream)
@@ -85,40 +89,46 @@ static cu_result event_wait(struct cu_event *event, uint64_t timeout_ns)
 cu_result cuStreamWaitEvent(struct cu_stream *stream, struct cu_event *event, unsigned int flags)
 {
 	cu_result ret = stream_find(&stream) ?: handle_check(event, HANDLE_EVENT);
+	int error;
 
 	ret = ret ?: require(flags <= CU_EVENT_WAIT_EXTERNAL);
 	if (ret)
 		return ret;
 	if (flags)
 		return stream_is_capturing(stream) ?
-			       capture_spoil(stream, unsupported("CU_EVENT_WAIT_EXTERNAL")) :
+			       capture_invalidate_on_error(stream,
+							   unsupported("CU_EVENT_WAIT_EXTERNAL")) :
 			       CUDA_ERROR_ILLEGAL_STATE;
 	if (event->capture_id)
-		return capture_wait(stream, event);
+		return capture_ops.wait(stream, event);
 	if (stream_is_capturing(stream))
-		return event->is_recorded ?
-			       capture_spoil(stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION) :
-			       CUDA_SUCCESS;
+		return event->is_recorded ? capture_invalidate_on_error(
+						    stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION) :
+					    CUDA_SUCCESS;
 	/* Contexts share no memory, so the GPU cannot do this waiting. */
 	if (event->handle.context != stream->handle.context)
 		return event_wait(event, GPU_WAIT_FOREVER);
-	ret = stream_enter(stream);
-	return ret ?: stream_leave(stream, gpu_stream_wait_event(stream->gpu, event->gpu));
+	ret = stream_lock(stream);
+	if (ret)
+		return ret;
+	error = gpu_stream_wait_event(stream->gpu, event->gpu);
+	stream_unlock(stream);
+	return translate(stream->handle.context, error);
 }
 
 static cu_result check_for_host(struct cu_event *event)
 {
-	return handle_check(event, HANDLE_EVENT) ?: captures_forbid_event(event);
+	return handle_check(event, HANDLE_EVENT) ?: capture_ops.check_event(event);
 }
 
 cu_result cuEventQuery(struct cu_event *event)
 {
-	return check_for_host(event) ?: captures_forbid_unsafe() ?: event_wait(event, 0);
+	return check_for_host(event) ?: context_hooks.check_unsafe_call() ?: event_wait(event, 0);
 }
 
 cu_result cuEventSynchronize(struct cu_event *event)
 {
-	cu_result ret = check_for_host(event) ?: captures_forbid_unsafe();
+	cu_result ret = check_for_host(event) ?: context_hooks.check_unsafe_call();
 
 	return ret ?: event_wait(event, GPU_WAIT_FOREVER);
 }

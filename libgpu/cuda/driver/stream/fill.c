@@ -41,18 +41,21 @@ static cu_result fill(const struct cu_fill *params, struct cu_stream *stream, bo
 	cu_result ret = stream_find(&stream);
 	bool waits;
 
-	ret = ret ?: capture_spoil(stream, check_fill(stream->handle.context, params, &target));
+	ret = ret   ?:
+		      capture_invalidate_on_error(
+			      stream, check_fill(stream->handle.context, params, &target));
 	if (ret || !target.context)
 		return ret;
 	work.context = target.context;
 	if (stream_is_capturing(stream))
-		return is_async ? capture_add(stream, &work) :
-				  capture_spoil(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+		return is_async ? capture_ops.add(stream, &work) :
+				  capture_invalidate_on_error(
+					  stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 	waits = !is_async &&
 		(allocation_is_host(&target) || (target.context->flags & CU_CTX_SYNC_MEMOPS));
 	if (target.context != stream->handle.context) {
 		ret = stream_wait(stream, GPU_WAIT_FOREVER);
-		stream = target.context->legacy;
+		stream = target.context->streams->legacy;
 		waits = true;
 	}
 	ret = ret ?: stream_submit(stream, &work);

@@ -7,19 +7,17 @@
 
 #include "cuda/driver/stream/stream.h"
 
-struct orphan {
+/* What is kept of a destroyed blocking stream until its work ends. */
+struct destroyed_stream {
 	struct list link;
 	struct gpu_event *end;
 };
 
-static bool is_legacy(const struct cu_stream *stream)
-{
-	return stream == stream->handle.context->legacy;
-}
+struct capture_ops capture_ops;
 
 static bool is_blocking(const struct cu_stream *stream)
 {
-	return !(stream->flags & CU_STREAM_NON_BLOCKING) && !is_legacy(stream);
+	return !(stream->flags & CU_STREAM_NON_BLOCKING) && !stream_is_legacy(stream);
 }
 
 /* These three need the stream's lock. */
@@ -28,12 +26,13 @@ static int attach(struct cu_stream *stream)
 	return stream->gpu ? 0 : gpu_stream_create(stream->handle.context->gpu, NULL, &stream->gpu);
 }
 
-static int mark_end(struct cu_stream *stream)
+static int record_end(struct cu_stream *stream)
 {
-	int ret = stream->marked == stream->queued ? 0 : gpu_event_record(stream->end, stream->gpu);
+	int ret =
+		stream->recorded == stream->queued ? 0 : gpu_event_record(stream->end, stream->gpu);
 
 	if (!ret)
-		stream->marked = stream->queued;
+		stream->recorded = stream->queued;
 	return ret;
 }
 
@@ -42,8 +41,8 @@ static void count_work(struct cu_stream *stream)
 	struct cu_context *context = stream->handle.context;
 
 	atomic_store_explicit(&stream->queued, stream->queued + 1, memory_order_release);
-	if (is_blocking(stream) && !atomic_load(&context->legacy_is_behind))
-		atomic_store(&context->legacy_is_behind, true);
+	if (is_blocking(stream) && !atomic_load(&context->streams->legacy_is_behind))
+		atomic_store(&context->streams->legacy_is_behind, true);
 }
 
 static int await(struct cu_stream *stream, struct gpu_event *end)
@@ -54,20 +53,18 @@ static int await(struct cu_stream *stream, struct gpu_event *end)
 	return ret;
 }
 
-static void free_orphan(struct orphan *orphan)
+static void free_destroyed(struct destroyed_stream *destroyed)
 {
-	list_remove(&orphan->link);
-	gpu_event_destroy(orphan->end);
-	free(orphan);
+	list_remove(&destroyed->link);
+	gpu_event_destroy(destroyed->end);
+	free(destroyed);
 }
 
-void orphans_release(struct cu_context *context)
+void streams_release(struct cu_context *context)
 {
-	for (struct list *link = context->orphans.next, *next; link != &context->orphans;
-	     link = next) {
-		next = link->next;
-		free_orphan(container_of(link, struct orphan, link));
-	}
+	list_for_each_entry_safe(struct destroyed_stream, destroyed, &context->streams->destroyed,
+				 link)
+		free_destroyed(destroyed);
 }
 
 static int await_blocking_stream(struct cu_stream *legacy, struct cu_stream *stream)
@@ -76,30 +73,44 @@ static int await_blocking_stream(struct cu_stream *legacy, struct cu_stream *str
 
 	pthread_mutex_lock(&stream->lock);
 	if (stream->awaited_by_legacy != stream->queued)
-		ret = mark_end(stream) ?: await(legacy, stream->end);
+		ret = record_end(stream) ?: await(legacy, stream->end);
 	if (!ret)
 		stream->awaited_by_legacy = stream->queued;
 	pthread_mutex_unlock(&stream->lock);
 	return ret;
 }
 
+/* Needs the legacy stream's lock, and the lists'. */
+static int await_listed_streams(struct context_streams *streams)
+{
+	int ret;
+
+	list_for_each_entry(struct cu_stream, stream, &streams->blocking, link) {
+		ret = await_blocking_stream(streams->legacy, stream);
+		if (ret)
+			return ret;
+	}
+	list_for_each_entry(struct destroyed_stream, destroyed, &streams->destroyed, link) {
+		ret = await(streams->legacy, destroyed->end);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
 static int await_blocking_streams(struct cu_context *context)
 {
-	struct list *streams = &context->blocking_streams, *orphans = &context->orphans, *link;
-	int ret = 0;
+	struct context_streams *streams = context->streams;
+	int ret;
 
-	pthread_mutex_lock(&context->streams_lock);
-	atomic_store(&context->legacy_is_behind, false);
-	for (link = streams->next; link != streams && !ret; link = link->next)
-		ret = await_blocking_stream(context->legacy,
-					    container_of(link, struct cu_stream, link));
-	for (link = orphans->next; link != orphans && !ret; link = link->next)
-		ret = await(context->legacy, container_of(link, struct orphan, link)->end);
+	pthread_mutex_lock(&streams->lock);
+	atomic_store(&streams->legacy_is_behind, false);
+	ret = await_listed_streams(streams);
 	if (ret)
-		atomic_store(&context->legacy_is_behind, true);
+		atomic_store(&streams->legacy_is_behind, true);
 	else
-		orphans_release(context);
-	pthread_mutex_unlock(&context->streams_lock);
+		streams_release(context);
+	pthread_mutex_unlock(&streams->lock);
 	return ret;
 }
 
@@ -107,14 +118,14 @@ static int await_blocking_streams(struct cu_context *context)
 static int lock_and_order(struct cu_stream *stream)
 {
 	struct cu_context *context = stream->handle.context;
-	struct cu_stream *legacy = context->legacy;
+	struct cu_stream *legacy = context->streams->legacy;
 	uint64_t legacy_queued = is_blocking(stream) ? legacy->queued : 0;
 	bool is_behind = legacy_queued > stream->legacy_awaited;
 	int ret = 0;
 
 	if (is_behind) {
 		pthread_mutex_lock(&legacy->lock);
-		ret = mark_end(legacy);
+		ret = record_end(legacy);
 		pthread_mutex_unlock(&legacy->lock);
 	}
 	pthread_mutex_lock(&stream->lock);
@@ -124,20 +135,21 @@ static int lock_and_order(struct cu_stream *stream)
 		if (!ret)
 			stream->legacy_awaited = legacy_queued;
 	}
-	if (!ret && stream == legacy && atomic_load(&context->legacy_is_behind))
+	if (!ret && stream == legacy && atomic_load(&context->streams->legacy_is_behind))
 		ret = await_blocking_streams(context);
 	return ret;
 }
 
-cu_result stream_enter(struct cu_stream *stream)
+cu_result stream_lock(struct cu_stream *stream)
 {
 	cu_result forbidden = CUDA_SUCCESS;
 	int ret;
 
 	if (stream_is_capturing(stream))
-		forbidden = capture_spoil(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-	else if (is_legacy(stream))
-		forbidden = captures_forbid_legacy(stream->handle.context);
+		forbidden =
+			capture_invalidate_on_error(stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+	else if (stream_is_legacy(stream))
+		forbidden = capture_ops.check_legacy(stream->handle.context);
 	if (forbidden)
 		return forbidden;
 	ret = lock_and_order(stream);
@@ -146,28 +158,35 @@ cu_result stream_enter(struct cu_stream *stream)
 	return translate(stream->handle.context, ret);
 }
 
-cu_result stream_leave(struct cu_stream *stream, int ret)
+void stream_unlock(struct cu_stream *stream)
 {
 	count_work(stream);
 	pthread_mutex_unlock(&stream->lock);
-	return translate(stream->handle.context, ret);
 }
 
 cu_result stream_submit(struct cu_stream *stream, const struct work *work)
 {
+	cu_result ret;
+	int error;
+
 	if (stream_is_capturing(stream))
-		return capture_add(stream, work);
-	return stream_enter(stream) ?: stream_leave(stream, work_queue(work, stream->gpu));
+		return capture_ops.add(stream, work);
+	ret = stream_lock(stream);
+	if (ret)
+		return ret;
+	error = work_queue(work, stream->gpu);
+	stream_unlock(stream);
+	return translate(stream->handle.context, error);
 }
 
 cu_result stream_wait(struct cu_stream *stream, uint64_t timeout_ns)
 {
-	cu_result refused = stream_enter(stream);
+	cu_result refused = stream_lock(stream);
 	int ret;
 
 	if (refused)
 		return refused;
-	ret = mark_end(stream);
+	ret = record_end(stream);
 	pthread_mutex_unlock(&stream->lock);
 	return translate(stream->handle.context, ret ?: gpu_event_wait(stream->end, timeout_ns));
 }
@@ -194,55 +213,60 @@ static cu_result new_stream(struct cu_context *context, unsigned int flags,
 	return CUDA_SUCCESS;
 }
 
+void streams_init(struct cu_context *context)
+{
+	pthread_mutex_init(&context->streams->lock, NULL);
+	list_init(&context->streams->blocking);
+	list_init(&context->streams->destroyed);
+}
+
 cu_result stream_create_legacy(struct cu_context *context)
 {
-	return new_stream(context, 0, &context->legacy);
+	return new_stream(context, 0, &context->streams->legacy);
 }
 
 static void add_blocking_stream(struct cu_stream *stream)
 {
 	struct cu_context *context = stream->handle.context;
 
-	pthread_mutex_lock(&context->streams_lock);
-	list_append(&context->blocking_streams, &stream->link);
-	pthread_mutex_unlock(&context->streams_lock);
+	pthread_mutex_lock(&context->streams->lock);
+	list_append(&context->streams->blocking, &stream->link);
+	pthread_mutex_unlock(&context->streams->lock);
 }
 
-/* The legacy stream's next work must wait for a destroyed stream's too. Needs streams_lock. */
-static void leave_orphan(struct cu_stream *stream)
+/* The legacy stream's next work must wait for a destroyed stream's too. Needs the lists' lock. */
+static void add_destroyed(struct cu_stream *stream)
 {
-	struct list *orphans = &stream->handle.context->orphans;
-	struct orphan *orphan;
+	struct list *list = &stream->handle.context->streams->destroyed;
+	struct destroyed_stream *destroyed;
 
-	for (struct list *link = orphans->next, *next; link != orphans; link = next) {
-		next = link->next;
-		orphan = container_of(link, struct orphan, link);
-		if (gpu_event_wait(orphan->end, 0))
+	list_for_each_entry_safe(struct destroyed_stream, older, list, link) {
+		if (gpu_event_wait(older->end, 0))
 			break;
-		free_orphan(orphan);
+		free_destroyed(older);
 	}
-	if (stream->awaited_by_legacy == stream->queued || mark_end(stream))
+	if (stream->awaited_by_legacy == stream->queued || record_end(stream))
 		return;
-	orphan = malloc(sizeof(*orphan));
-	if (!orphan) {
+	destroyed = malloc(sizeof(*destroyed));
+	if (!destroyed) {
 		gpu_event_wait(stream->end, GPU_WAIT_FOREVER);
 		return;
 	}
-	orphan->end = stream->end;
+	destroyed->end = stream->end;
 	stream->end = NULL;
-	list_append(orphans, &orphan->link);
+	list_append(list, &destroyed->link);
 }
 
 void stream_destroy(struct cu_stream *stream)
 {
 	struct cu_context *context = stream->handle.context;
 
-	capture_leave(stream);
-	pthread_mutex_lock(&context->streams_lock);
+	capture_ops.leave(stream);
+	pthread_mutex_lock(&context->streams->lock);
 	list_remove(&stream->link);
 	if (is_blocking(stream))
-		leave_orphan(stream);
-	pthread_mutex_unlock(&context->streams_lock);
+		add_destroyed(stream);
+	pthread_mutex_unlock(&context->streams->lock);
 
 	gpu_event_destroy(stream->end);
 	gpu_stream_destroy(stream->gpu);
@@ -273,9 +297,10 @@ cu_result cuStreamCreate(struct cu_stream **stream_out, unsigned int flags)
 		return ret;
 	if (is_blocking(stream)) {
 		add_blocking_stream(stream);
-		ret = translate(context, lock_and_attach(context->legacy));
+		ret = translate(context, lock_and_attach(context->streams->legacy));
 	}
-	ret = ret ?: translate(context, lock_and_attach(stream));
+	if (!ret)
+		ret = translate(context, lock_and_attach(stream));
 	if (ret)
 		stream_destroy(stream);
 	else
@@ -308,15 +333,16 @@ cu_result cuStreamDestroy_v2(struct cu_stream *stream)
 
 static struct cu_stream *find_own_stream(struct cu_context *context)
 {
-	struct list *streams = &context->blocking_streams;
 	struct cu_stream *found = NULL;
 
-	pthread_mutex_lock(&context->streams_lock);
-	for (struct list *link = streams->next; link != streams && !found; link = link->next) {
-		if (container_of(link, struct cu_stream, link)->owner == &this_thread)
-			found = container_of(link, struct cu_stream, link);
+	pthread_mutex_lock(&context->streams->lock);
+	list_for_each_entry(struct cu_stream, stream, &context->streams->blocking, link) {
+		if (stream->owner == &this_thread) {
+			found = stream;
+			break;
+		}
 	}
-	pthread_mutex_unlock(&context->streams_lock);
+	pthread_mutex_unlock(&context->streams->lock);
 	return found;
 }
 
@@ -360,22 +386,22 @@ cu_result stream_find(struct cu_stream **stream)
 		return ret;
 	if (*stream == CU_STREAM_PER_THREAD || (!*stream && this_thread.default_is_per_thread))
 		return get_own_stream(context, stream);
-	*stream = context->legacy;
+	*stream = context->streams->legacy;
 	return CUDA_SUCCESS;
 }
 
-/* Questions */
+/* Queries */
 
 cu_result cuStreamSynchronize(struct cu_stream *stream)
 {
-	cu_result ret = stream_find(&stream) ?: captures_forbid_unsafe();
+	cu_result ret = stream_find(&stream) ?: context_hooks.check_unsafe_call();
 
 	return ret ?: stream_wait(stream, GPU_WAIT_FOREVER);
 }
 
 cu_result cuStreamQuery(struct cu_stream *stream)
 {
-	return stream_find(&stream) ?: captures_forbid_unsafe() ?: stream_wait(stream, 0);
+	return stream_find(&stream) ?: context_hooks.check_unsafe_call() ?: stream_wait(stream, 0);
 }
 
 cu_result cuStreamGetFlags(struct cu_stream *stream, unsigned int *flags_out)

@@ -3,15 +3,7 @@
 #ifndef LIBGPU_CUDA_DRIVER_WORK_H
 #define LIBGPU_CUDA_DRIVER_WORK_H
 
-#include "cuda/driver/module/function.h"
-
-/* The attributes of a launch that libgpu has. */
-struct launch_options {
-	bool is_cooperative;
-	bool has_carveout;
-	int carveout_percent;
-	uint32_t cluster[3];
-};
+#include "cuda/driver/module/launch_config.h"
 
 struct launch {
 	struct cu_function *function;
@@ -64,17 +56,6 @@ cu_result copy_prepare(struct work *work, struct cu_context *context,
 		       const struct cu_copy_3d *params);
 cu_result fill_prepare(struct work *work, struct cu_context *context, const struct cu_fill *params);
 cu_result host_prepare(struct work *work, const struct cu_host_params *params);
-
-cu_result launch_read_attribute(struct launch_options *options, unsigned int id,
-				const union cu_attribute_value *value);
-cu_result launch_read_attributes(struct launch_options *options,
-				 const struct cu_launch_config *config);
-/* Fills in the carve-out and the cluster that a function's settings and a launch's options give. */
-void launch_apply_options(struct gpu_launch_desc *desc, const struct cu_function *function,
-			  const struct launch_options *options);
-cu_result launch_check_cluster(const struct cu_function *function,
-			       const struct gpu_launch_desc *desc);
-uint32_t function_max_cluster_blocks(const struct cu_function *function);
 
 static inline bool copy_is_empty(const struct gpu_copy_desc *desc)
 {

@@ -3,17 +3,16 @@
  * A module is code in one context, and has functions. A library is code for all contexts, and has
  * kernels: it gets a module in each context that uses it.
  */
-#ifndef LIBGPU_CUDA_DRIVER_FUNCTION_H
-#define LIBGPU_CUDA_DRIVER_FUNCTION_H
+#ifndef LIBGPU_CUDA_DRIVER_MODULE_H
+#define LIBGPU_CUDA_DRIVER_MODULE_H
 
 #include <limits.h>
 
+#include "cuda/driver/context/context.h"
 #include "cuda/driver/module/image.h"
 
-/* What a block may use unless its function allows more. */
-#define DEFAULT_SHARED_BYTES (48 * 1024)
 #define PORTABLE_CLUSTER_BLOCKS 8
-#define KERNEL_FACTS (GPU_KERNEL_NEEDS_CLUSTER + 1)
+#define KERNEL_ATTRIBUTE_COUNT (GPU_KERNEL_NEEDS_CLUSTER + 1)
 
 /* What a program has set, by CU_FUNC_ATTRIBUTE_*. */
 #define SETTING_CACHE_CONFIG CU_FUNC_ATTRIBUTE_MAX
@@ -32,7 +31,7 @@ struct cu_function {
 	struct cu_module *module;
 	struct cu_kernel *kernel; /* if the module is a library's */
 	struct gpu_kernel *gpu;
-	uint32_t facts[KERNEL_FACTS]; /* by enum gpu_kernel_attribute */
+	uint32_t attributes[KERNEL_ATTRIBUTE_COUNT]; /* by enum gpu_kernel_attribute */
 	struct param *params;
 	struct settings settings;
 };
@@ -44,8 +43,9 @@ struct cu_module {
 	uint32_t count;
 	const char **names; /* sorted */
 	struct cu_function **functions; /* each is made at its first use */
+	struct list context_link;
 	struct cu_library *library; /* may be NULL */
-	struct list link; /* in the library's modules */
+	struct list library_link;
 };
 
 struct cu_kernel {
@@ -66,7 +66,21 @@ struct cu_library {
 	struct list modules;
 };
 
-/* These three need driver_lock. */
+struct context_modules {
+	/* Under modules_lock. */
+	bool is_open;
+	struct list all;
+	_Atomic uint64_t unloaded; /* how many have been; also read with no lock */
+};
+
+/* Guards all modules and libraries. It is one lock, since a library spans contexts. */
+extern pthread_mutex_t modules_lock;
+
+void modules_open(struct cu_context *context);
+/* Unloads a context's modules, and refuses new ones until modules_open(). */
+void modules_close(struct cu_context *context);
+
+/* These three need modules_lock. */
 cu_result module_create(struct cu_context *context, const struct image *image,
 			struct cu_module **module_out);
 void module_destroy(struct cu_module *module);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* From libgpu's errors to CUDA's. */
+#ifndef LIBGPU_CUDA_DRIVER_ERROR_H
+#define LIBGPU_CUDA_DRIVER_ERROR_H
+
+#include "cuda/driver/driver.h"
+
+cu_result translate_error(struct cu_context *context, int error);
+
+/* CUDA's code for what libgpu returned. A fault is stored in the context, which may be NULL. */
+static inline cu_result translate(struct cu_context *context, int ret)
+{
+	/* The last code is never used, but shows the analysers that an error stays one. */
+	return ret ? translate_error(context, ret) ?: CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* What each thread has: its stack of contexts, and the modes of its calls. */
+#ifndef LIBGPU_CUDA_DRIVER_THREAD_H
+#define LIBGPU_CUDA_DRIVER_THREAD_H
+
+#include "cuda/driver/driver.h"
+
+struct thread {
+	struct cu_context *current;
+	struct cu_context **pushed; /* the contexts under the current one */
+	size_t pushed_count;
+	struct cu_stream *stream; /* the per-thread stream that it used last; may be stale */
+	unsigned int capture_mode;
+	bool default_is_per_thread; /* during a _ptsz or _ptds call */
+	bool in_callback;
+};
+
+extern __thread struct thread this_thread;
+
+/* Arranges for the thread's streams and stack to be released when it ends. */
+void thread_watch_exit(void);
+
+/* Zero until cuInit() succeeds, and again after fork(). */
+extern atomic_int device_count;
+
+/* Whether this thread may call the driver. */
+static inline cu_result driver_check(void)
+{
+	if (!atomic_load(&device_count))
+		return CUDA_ERROR_NOT_INITIALIZED;
+	return this_thread.in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+}
+
+#endif

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+/* Allocating and freeing in stream order. */
+#include "cuda/driver/memory/memory.h"
+#include "cuda/driver/stream/stream.h"
+
+static cu_result check_not_capturing(struct cu_stream *stream)
+{
+	return stream_is_capturing(stream) ?
+		       capture_invalidate_on_error(
+			       stream, unsupported("allocating or freeing in a graph")) :
+		       CUDA_SUCCESS;
+}
+
+static cu_result queue_allocation(struct allocation *made, struct cu_stream *stream)
+{
+	cu_result ret = stream_lock(stream);
+	int error;
+
+	if (ret)
+		return ret;
+	error = gpu_stream_alloc(stream->gpu, made->size_bytes, 0, &made->address);
+	stream_unlock(stream);
+	return translate(made->context, error);
+}
+
+static cu_result allocate(struct allocation *made, struct cu_stream *stream)
+{
+	cu_result ret = pool_charge(made);
+
+	if (ret)
+		return ret;
+	ret = queue_allocation(made, stream);
+	ret = ret ?: allocation_add(made);
+	if (ret) {
+		gpu_memory_free(made->context->gpu, made->address);
+		pool_release(made);
+	}
+	return ret;
+}
+
+cu_result cuMemAllocFromPoolAsync(cu_address *address_out, size_t size_bytes, struct cu_pool *pool,
+				  struct cu_stream *stream)
+{
+	struct allocation made = { 0, size_bytes, GPU_MEMORY_DEVICE, .pool = pool };
+	cu_result ret = stream_find(&stream) ?: pool_check(pool) ?: require(address_out);
+
+	ret = ret ?: check_not_capturing(stream);
+	if (ret)
+		return ret;
+	made.context = stream->handle.context;
+	if (pool_device(pool) != made.context->device)
+		return unsupported("allocating from another device's pool");
+	ret = size_bytes ? allocate(&made, stream) : CUDA_SUCCESS;
+	if (!ret)
+		*address_out = made.address;
+	return ret;
+}
+
+cu_result cuMemAllocAsync(cu_address *address_out, size_t size_bytes, struct cu_stream *stream)
+{
+	struct cu_pool *pool;
+	cu_result ret = stream_find(&stream);
+
+	ret = ret ?: cuDeviceGetMemPool(&pool, stream->handle.context->device->ordinal);
+	return ret ?: cuMemAllocFromPoolAsync(address_out, size_bytes, pool, stream);
+}
+
+cu_result cuMemFreeAsync(cu_address address, struct cu_stream *stream)
+{
+	struct allocation allocation;
+	cu_result ret = stream_find(&stream) ?: check_not_capturing(stream);
+	int error = 0;
+
+	if (ret || !address)
+		return ret;
+	if (allocation_find(NULL, address, &allocation) &&
+	    allocation.context != stream->handle.context)
+		return stream_wait(stream, GPU_WAIT_FOREVER) ?: cuMemFree_v2(address);
+	ret = stream_lock(stream);
+	if (ret)
+		return ret;
+	if (allocation_take(address, GPU_MEMORY_DEVICE, &allocation))
+		error = gpu_stream_free(stream->gpu, address);
+	else
+		ret = refuse(INVALID_VALUE, "no device allocation starts at %#llx", address);
+	stream_unlock(stream);
+	return ret ?: translate(stream->handle.context, error);
+}
