@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A cubin's sections, and their places in the image. */
+/* A cubin's sections, and their offsets in the image. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 
 #define SECTION_MAX_ALIGN (64 * KIB)
 #define IMAGE_MAX_BYTES (1024 * GIB)
-/* The instruction prefetcher reads past the end of a kernel, and must find a mapping there. */
+/* The instruction prefetcher reads past the end of a kernel, so that must be mapped. */
 #define IMAGE_TAIL_BYTES (4 * KIB)
 
 bool cubin_section_is(const struct cubin_section *section, const char *name_prefix)
@@ -73,7 +73,7 @@ static int read_header(struct cubin_parser *parser, Elf *elf, size_t index, uint
 		return fail_damaged("section %zu is cut off", index);
 	section->bytes = parser->file + header->sh_offset;
 
-	/* This keeps all later work in proportion to the file. */
+	/* This bounds all later work by the file's size. */
 	*total_bytes += header->sh_size;
 	return *total_bytes > parser->file_bytes ? fail_damaged("its sections overlap") : 0;
 }
@@ -112,7 +112,7 @@ static int place_sections(struct cubin *cubin, size_t names_index)
 	return ret;
 }
 
-static void start_libelf(void)
+static void init_libelf(void)
 {
 	elf_version(EV_CURRENT);
 }
@@ -124,7 +124,7 @@ static int read_sections(struct cubin_parser *parser)
 	Elf *elf;
 	int ret;
 
-	pthread_once(&once, start_libelf);
+	pthread_once(&once, init_libelf);
 	/* libelf writes to the memory only when it is asked to change the file. */
 	elf = elf_memory((char *)parser->file, parser->file_bytes);
 	if (!elf)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The cubin parser. It trusts nothing in the file, and lays out what the GPU needs as one image,
- * to which all offsets here refer.
+ * The cubin parser. It validates everything that it reads, and lays out the sections that the GPU
+ * needs as one image. All offsets here are into that image.
  */
-#ifndef LIBGPU_HW_CUBIN_H
-#define LIBGPU_HW_CUBIN_H
+#ifndef LIBGPU_ELF_CUBIN_H
+#define LIBGPU_ELF_CUBIN_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,15 +30,15 @@ struct cubin_kernel {
 	uint32_t registers;
 	uint32_t barriers;
 	uint32_t shared_bytes; /* static, with the reserved part */
-	uint32_t frame_bytes; /* the local memory that the compiler counted */
-	bool may_recurse; /* or it uses pointers to functions, or alloca(): the frame is no bound */
+	uint32_t frame_bytes; /* local memory, as the compiler computed it */
+	bool may_recurse; /* or uses function pointers or alloca(): it may exceed frame_bytes */
 	uint32_t imports; /* a bit for each import that it can reach */
-	uint32_t import_stack_bytes; /* what those need beyond the frame */
+	uint32_t import_stack_bytes; /* the stack that those add to the frame */
 	bool needs_cluster;
 	uint32_t cluster[3]; /* zeros unless the kernel fixes them */
 	uint32_t max_cluster_blocks; /* from its launch bounds; zero if none */
 	uint32_t launch_bound_threads; /* zero if none */
-	uint32_t required_block[3]; /* zeros if any */
+	uint32_t required_block[3]; /* zeros if any block is allowed */
 	uint32_t param_offset; /* in bank 0 */
 	uint32_t param_bytes;
 	uint32_t param_count;
@@ -51,7 +51,7 @@ struct cubin_variable {
 	struct cubin_range range;
 };
 
-/* A section of code: a kernel with what was compiled into it, or a function of its own. */
+/* A code section: a kernel with its inlined functions, or a separate function. */
 struct cubin_function {
 	const char *name;
 	struct cubin_range range;
@@ -59,7 +59,7 @@ struct cubin_function {
 	uint32_t frame_bytes; /* without the functions that it calls */
 };
 
-/* A function that the cubin calls and lacks. The parser's user fills in the rest. */
+/* An undefined function that the cubin calls. The parser sets the name, its caller the rest. */
 struct cubin_import {
 	const char *name;
 	uint64_t va;
@@ -82,7 +82,7 @@ struct cubin {
 	struct cubin_import imports[CUBIN_MAX_IMPORTS];
 	uint32_t import_count;
 
-	/* The rest is the parser's own. */
+	/* Private to the parser. */
 	char *names;
 	struct cubin_section *sections;
 	size_t section_count;
@@ -91,7 +91,7 @@ struct cubin {
 };
 
 /*
- * The file must last until the image has been written. Fails with -ENOEXEC, -ENOTSUP or -ENOMEM,
+ * The file must stay valid until the image has been written. Fails with -ENOEXEC, -ENOTSUP or -ENOMEM,
  * and then needs no release.
  */
 int cubin_parse(struct cubin *cubin, const void *file, size_t size_bytes, const struct chip *chip);
@@ -101,15 +101,15 @@ const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, cons
 
 /* Gives each kernel the registers and stack of the imports that it can reach. */
 void cubin_make_room_for_imports(struct cubin *cubin);
-/* Fails with -ENOTSUP, saying what an import that nobody supplies is for. */
+/* Fails with -ENOTSUP, and names the feature behind an unresolved import. */
 int cubin_refuse_import(const char *name);
 
-/* Writes the image as it must be at the address va. It never reads the output. */
+/* Writes the image, relocated for the address @va. It never reads the output. */
 void cubin_write_image(const struct cubin *cubin, void *image, uint64_t va);
 
-/* Says what a file is if it is not a whole cubin for the chip. */
+/* Fails with -ENOEXEC, and says what the file is, unless it is a complete cubin for the chip. */
 int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chip);
-/* What a file was built for, or zero if it is no cubin. */
+/* The SM version that a file was built for, or zero if it is not a cubin. */
 uint32_t cubin_sm_version(const void *file, size_t size_bytes);
 
 #endif

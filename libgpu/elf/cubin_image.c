@@ -6,7 +6,7 @@
 #include "elf/cubin_parser.h"
 #include "util/macros.h"
 
-/* The names are cuobjdump's. G marks a generic address, which on Hopper is the global one. */
+/* The names are cuobjdump's. G marks a generic address, which equals the global one. */
 #define R_CUDA_64 0x02
 #define R_CUDA_G64 0x04
 #define R_CUDA_FUNC_DESC_64 0x23
@@ -28,7 +28,7 @@
 
 #define MAX_FIELDS 2
 
-/* Some bits of an address, and where they go. */
+/* A range of address bits, and its position in the patched bytes. */
 struct field {
 	uint8_t address_bit;
 	uint8_t bits;
@@ -36,10 +36,10 @@ struct field {
 };
 
 /*
- * Returns how many fields a type has, or zero for an unknown one. A kernel's descriptor serves only
- * launches from the device, and a unified address only other devices: the code's address stands in.
+ * Returns how many fields a type has, or zero for an unknown one. Function descriptors (for launches
+ * from the device) and unified addresses (for other devices) get the code's address instead.
  */
-static size_t fields_of(uint32_t type, struct field fields[MAX_FIELDS])
+static size_t relocation_fields(uint32_t type, struct field fields[MAX_FIELDS])
 {
 	switch (type) {
 	case R_CUDA_64:
@@ -89,7 +89,7 @@ static uint64_t low_bits(uint64_t value, const struct field *field)
 }
 
 /* The bytes that a field touches. */
-static uint64_t read_around(const struct field *field, const char *place)
+static uint64_t read_field_bytes(const struct field *field, const char *place)
 {
 	uint64_t word = 0;
 
@@ -99,14 +99,14 @@ static uint64_t read_around(const struct field *field, const char *place)
 
 static uint64_t read_field(const struct field *field, const char *place)
 {
-	return low_bits(read_around(field, place) >> field->place_bit % 8, field)
+	return low_bits(read_field_bytes(field, place) >> field->place_bit % 8, field)
 	       << field->address_bit;
 }
 
 static void write_field(const struct field *field, const char *original, char *place,
 			uint64_t address)
 {
-	uint64_t word = read_around(field, original);
+	uint64_t word = read_field_bytes(field, original);
 
 	word &= ~(low_bits(UINT64_MAX, field) << field->place_bit % 8);
 	word |= low_bits(address >> field->address_bit, field) << field->place_bit % 8;
@@ -141,7 +141,7 @@ static int add_relocation(struct cubin_parser *parser, const struct cubin_sectio
 	struct cubin_relocation *relocation = &cubin->relocations[cubin->relocation_count++];
 	uint32_t type = GELF_R_TYPE(entry->r_info);
 	struct field fields[MAX_FIELDS];
-	size_t field_count = fields_of(type, fields);
+	size_t field_count = relocation_fields(type, fields);
 	struct cubin_symbol *symbol;
 
 	if (GELF_R_SYM(entry->r_info) >= parser->symbol_count)
@@ -158,7 +158,7 @@ static int add_relocation(struct cubin_parser *parser, const struct cubin_sectio
 
 	*relocation = (struct cubin_relocation){
 		.original = patched->bytes + entry->r_offset,
-		.place = patched->image_offset + entry->r_offset,
+		.image_offset = patched->image_offset + entry->r_offset,
 		.addend = entry->r_addend,
 		.type = type,
 		.import = NO_IMPORT,
@@ -173,7 +173,7 @@ static size_t entry_bytes(const struct cubin_section *table)
 	return table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
 }
 
-/* Those of debugging sections do not count. */
+/* Relocations of debugging sections are ignored. */
 static size_t count_entries(const struct cubin *cubin, const struct cubin_section *section)
 {
 	const GElf_Shdr *header = &section->header;
@@ -220,10 +220,10 @@ static void relocate(const struct cubin *cubin, const struct cubin_relocation *r
 	uint64_t base =
 		relocation->import == NO_IMPORT ? va : cubin->imports[relocation->import].va;
 	struct field fields[MAX_FIELDS];
-	size_t field_count = fields_of(relocation->type, fields);
+	size_t field_count = relocation_fields(relocation->type, fields);
 
 	for (size_t i = 0; i < field_count; i++)
-		write_field(&fields[i], relocation->original, image + relocation->place,
+		write_field(&fields[i], relocation->original, image + relocation->image_offset,
 			    base + relocation->addend);
 }
 

@@ -13,7 +13,7 @@
 /* ptxas 12 keeps the barrier count in the flags of the code's section. */
 #define TEXT_FLAGS_BARRIERS(flags) (((flags) >> 20) & 0x1f)
 
-/* An attribute is a format, a kind and 16 bits, which are its value or the length of one. */
+/* An attribute is a format, a kind and 16 bits, which are its value or its value's length. */
 #define ATTRIBUTE_HEADER_BYTES 4
 #define ATTRIBUTE_FORMAT_SIZED 4
 
@@ -82,7 +82,7 @@ static bool is_kernel(const struct cubin_symbol *symbol)
 	       (symbol->elf.st_other & STO_CUDA_ENTRY);
 }
 
-/* Sections that belong to one kernel name its code's section. */
+/* A section that belongs to a kernel has the index of the kernel's code in sh_info. */
 static struct cubin_kernel *kernel_of_section(const struct cubin *cubin,
 					      const struct cubin_section *section)
 {
@@ -166,7 +166,7 @@ static int apply_kernel_attribute(const struct cubin_parser *parser, struct cubi
 	return 0;
 }
 
-/* Attributes of the whole file name their function by its symbol. */
+/* File-level attributes identify their function by symbol index. */
 static void apply_file_attribute(struct cubin_parser *parser, const struct attribute *attribute)
 {
 	uint32_t symbol = attribute->words[0], value = attribute->words[1];
@@ -286,7 +286,7 @@ static void complete_kernel(const struct cubin_parser *parser, const struct cubi
 {
 	struct cubin_kernel *kernel = text->kernel;
 
-	/* Where the whole stack is unknown, the kernel's own frame still is. */
+	/* If the total stack size is unknown, the kernel's own frame is the lower bound. */
 	kernel->frame_bytes = max_u64(kernel->frame_bytes, text->function->frame_bytes);
 	for (size_t i = 0; i < CONSTANT_BANKS; i++) {
 		if (!kernel->banks[i].size_bytes)

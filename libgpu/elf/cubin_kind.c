@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Tells a cubin from the files that people take for one, and says what to do about those. */
+/* Recognises files that are often mistaken for a cubin, and explains how to build one. */
 #include <string.h>
 
 #include "elf/cubin_parser.h"

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the parts of the cubin parser share. NVIDIA does not publish the format: it was read from
- * what ptxas 12.8 and 13.0 write, with cuobjdump -elf.
+ * The cubin parser's internal interface. NVIDIA does not publish the format: it was read from
+ * the output of ptxas 12.8 and 13.0, with cuobjdump -elf.
  */
-#ifndef LIBGPU_HW_CUBIN_PARSER_H
-#define LIBGPU_HW_CUBIN_PARSER_H
+#ifndef LIBGPU_ELF_CUBIN_PARSER_H
+#define LIBGPU_ELF_CUBIN_PARSER_H
 
 #include <errno.h>
 #include <gelf.h>
@@ -32,8 +32,8 @@ struct cubin_section {
 #define NO_IMPORT UINT32_MAX
 
 struct cubin_relocation {
-	const char *original; /* the place, in the file */
-	uint64_t place;
+	const char *original; /* the bytes to patch, in the file */
+	uint64_t image_offset;
 	uint64_t addend; /* to the address of the import, or else of the image */
 	uint32_t type;
 	uint32_t import;
@@ -53,7 +53,7 @@ struct cubin_parser {
 	size_t file_bytes;
 	struct cubin_symbol *symbols;
 	size_t symbol_count;
-	struct cubin_range common_banks[CONSTANT_BANKS]; /* those of all kernels */
+	struct cubin_range common_banks[CONSTANT_BANKS]; /* the banks that all kernels share */
 };
 
 /* The steps that follow reading the sections, in order. */
@@ -62,7 +62,7 @@ int cubin_read_relocations(struct cubin_parser *parser);
 int cubin_read_kernels(struct cubin_parser *parser);
 void cubin_find_unbounded_stacks(const struct cubin_parser *parser);
 
-/* A section whose strings all end within it, or NULL. */
+/* Returns NULL unless the section exists and ends with a NUL. */
 const struct cubin_section *cubin_string_table(const struct cubin *cubin, size_t index);
 
 /* The constant bank that a section holds, or -1. */

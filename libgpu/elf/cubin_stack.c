@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which kernels need more stack than their frame. The tools mark recursion only in -G and -rdc
- * code, and alloca() never, so this looks at what the code does to its stack pointer.
+ * Finds the kernels that need more stack than their frame. ptxas marks recursion only in -G and -rdc
+ * code, and never marks alloca(), so this scans the code for writes to the stack pointer.
  */
 #include <string.h>
 
@@ -26,12 +26,12 @@
 #define OPCODE_IMAD 0x24
 #define OPCODE_VIADD 0x36
 
-#define ANY_MOVES SIZE_MAX
+#define UNBOUNDED SIZE_MAX
 
-/* Counts the moves of the stack pointer by a constant. One of another kind gives ANY_MOVES. */
-static size_t count_stack_moves(const struct cubin_section *text)
+/* Counts the constant adjustments of the stack pointer. Any other write gives UNBOUNDED. */
+static size_t count_stack_adjustments(const struct cubin_section *text)
 {
-	size_t moves = 0;
+	size_t count = 0;
 
 	for (uint64_t i = 0; i < text->header.sh_size / INSTRUCTION_BYTES; i++) {
 		uint32_t word;
@@ -43,26 +43,26 @@ static size_t count_stack_moves(const struct cubin_section *text)
 		case OPCODE_IADD3:
 		case OPCODE_VIADD:
 			if (!HAS_IMMEDIATE(word))
-				return ANY_MOVES;
-			moves++;
+				return UNBOUNDED;
+			count++;
 			break;
 		case OPCODE_MOV:
 		case OPCODE_LEA:
 		case OPCODE_LOP3:
 		case OPCODE_IMAD:
-			return ANY_MOVES;
+			return UNBOUNDED;
 		default:
 			break;
 		}
 	}
-	return moves;
+	return count;
 }
 
-/* Marks the kernels in one list of the call graph. Returns whether it names another function. */
+/* Marks the kernels in one list of the call graph. Returns whether it has a non-kernel caller. */
 static bool mark_callers(const struct cubin_parser *parser, const struct cubin_section *graph,
 			 int32_t wanted_list)
 {
-	bool names_function = false;
+	bool has_function_caller = false;
 	int32_t pair[2], list = 0;
 
 	for (uint64_t i = 0; i < graph->header.sh_size / sizeof(pair); i++) {
@@ -77,34 +77,34 @@ static bool mark_callers(const struct cubin_parser *parser, const struct cubin_s
 		if (text && text->kernel)
 			text->kernel->may_recurse = true;
 		else
-			names_function = true;
+			has_function_caller = true;
 	}
-	return names_function;
+	return has_function_caller;
 }
 
 void cubin_find_unbounded_stacks(const struct cubin_parser *parser)
 {
 	const struct cubin *cubin = parser->cubin;
 	const struct cubin_section *graph = NULL;
-	bool in_function = false;
+	bool has_unbounded_function = false;
 
 	for (size_t i = 0; i < cubin->section_count; i++) {
 		const struct cubin_section *section = &cubin->sections[i];
 
-		/* A kernel moves it once, for a frame that covers all but recursive functions. */
+		/* A kernel adjusts it once, for a frame that covers its non-recursive calls. */
 		if (section->kernel)
 			section->kernel->may_recurse |=
-				count_stack_moves(section) > !!section->function->frame_bytes;
+				count_stack_adjustments(section) > !!section->function->frame_bytes;
 		else if (section->function)
-			in_function |= count_stack_moves(section) == ANY_MOVES;
+			has_unbounded_function |= count_stack_adjustments(section) == UNBOUNDED;
 		else if (section->header.sh_type == SHT_CUDA_CALLGRAPH)
 			graph = section;
 	}
 	if (!graph)
 		return;
-	in_function |= mark_callers(parser, graph, LIST_INDIRECT_CALLS);
-	/* To be safe, any kernel that calls a function is taken to reach that one. */
-	if (in_function)
+	has_unbounded_function |= mark_callers(parser, graph, LIST_INDIRECT_CALLS);
+	/* To be safe, assume that every kernel with a call reaches the unbounded function. */
+	if (has_unbounded_function)
 		mark_callers(parser, graph, LIST_CALLS);
 }
 

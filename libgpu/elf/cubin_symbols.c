@@ -18,17 +18,17 @@ static const struct cubin_section *find_section(const struct cubin *cubin, uint3
 	return NULL;
 }
 
-/* A section's number that does not fit in its symbol stands in a table of its own. */
-static int find_home(struct cubin_parser *parser, size_t index,
-		     const struct cubin_section *long_numbers)
+/* A section index that does not fit in st_shndx is in the SHT_SYMTAB_SHNDX table. */
+static int find_symbol_section(struct cubin_parser *parser, size_t index,
+			       const struct cubin_section *extended_indices)
 {
 	struct cubin_symbol *symbol = &parser->symbols[index];
 	uint32_t number = symbol->elf.st_shndx;
 
 	if (number == SHN_XINDEX) {
-		if (!long_numbers || index >= long_numbers->header.sh_size / sizeof(number))
+		if (!extended_indices || index >= extended_indices->header.sh_size / sizeof(number))
 			return fail_damaged("symbol %s has no section", symbol->name);
-		memcpy(&number, long_numbers->bytes + index * sizeof(number), sizeof(number));
+		memcpy(&number, extended_indices->bytes + index * sizeof(number), sizeof(number));
 	} else if (number >= SHN_LORESERVE) {
 		return 0;
 	}
@@ -41,7 +41,7 @@ static int read_table(struct cubin_parser *parser)
 {
 	struct cubin *cubin = parser->cubin;
 	const struct cubin_section *table = find_section(cubin, SHT_SYMTAB), *names;
-	const struct cubin_section *long_numbers = find_section(cubin, SHT_SYMTAB_SHNDX);
+	const struct cubin_section *extended_indices = find_section(cubin, SHT_SYMTAB_SHNDX);
 	int ret = 0;
 
 	if (!table || table->header.sh_size < sizeof(Elf64_Sym))
@@ -63,7 +63,7 @@ static int read_table(struct cubin_parser *parser)
 		if (symbol->elf.st_name >= names->header.sh_size)
 			return fail_damaged("symbol %zu has no name", i);
 		symbol->name = cubin->names + symbol->elf.st_name;
-		ret = find_home(parser, i, long_numbers);
+		ret = find_symbol_section(parser, i, extended_indices);
 	}
 	return ret;
 }
@@ -84,7 +84,7 @@ static int add_variable(struct cubin *cubin, const struct cubin_symbol *symbol)
 	return 0;
 }
 
-/* A section of code takes the name of what starts it. */
+/* A code section is named after the function at its start. */
 static void add_function(struct cubin *cubin, const struct cubin_symbol *symbol)
 {
 	struct cubin_section *text = symbol->section;
@@ -130,14 +130,14 @@ static int compare_names(const void *a, const void *b)
 
 static int sort_variables(struct cubin *cubin)
 {
-	size_t count = cubin->variable_count, each = sizeof(*cubin->variables);
+	size_t count = cubin->variable_count, item_bytes = sizeof(*cubin->variables);
 
-	cubin->variables_by_name = calloc(count + 1, each);
+	cubin->variables_by_name = calloc(count + 1, item_bytes);
 	if (!cubin->variables_by_name)
 		return fail_no_memory();
-	memcpy(cubin->variables_by_name, cubin->variables, count * each);
-	qsort(cubin->variables, count, each, compare_offsets);
-	qsort(cubin->variables_by_name, count, each, compare_names);
+	memcpy(cubin->variables_by_name, cubin->variables, count * item_bytes);
+	qsort(cubin->variables, count, item_bytes, compare_offsets);
+	qsort(cubin->variables_by_name, count, item_bytes, compare_names);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A fatbin's entries. NVIDIA does not publish the format: it was read from what
- * fatbinary 12.8 and 13.0 write.
+ * A fatbin's entries. NVIDIA does not publish the format: it was read from the output of
+ * fatbinary 12.8 and 13.0.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -121,7 +121,7 @@ static void append_name(char text[CONTENTS_TEXT_BYTES], const struct fatbin_entr
 		 entry->sm_version, entry->is_specific ? "a" : "");
 }
 
-static int refuse(struct fatbin_walk walk, const struct chip *chip)
+static int fail_no_cubin(struct fatbin_walk walk, const struct chip *chip)
 {
 	char contents[CONTENTS_TEXT_BYTES] = "";
 	struct fatbin_entry entry;
@@ -154,5 +154,5 @@ int fatbin_choose(const void *file, size_t size_bytes, const struct chip *chip,
 			*entry_out = entry;
 		found = true;
 	}
-	return found ? 0 : refuse(start, chip);
+	return found ? 0 : fail_no_cubin(start, chip);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The fatbin parser. It trusts nothing in the file. */
-#ifndef LIBGPU_HW_FATBIN_H
-#define LIBGPU_HW_FATBIN_H
+/* The fatbin parser. It validates everything that it reads. */
+#ifndef LIBGPU_ELF_FATBIN_H
+#define LIBGPU_ELF_FATBIN_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,7 +9,7 @@
 
 #include "hw/chip.h"
 
-/* There are others, such as code for link-time optimisation. */
+/* Kinds of entry. There are others, such as code for link-time optimisation. */
 #define FATBIN_PTX 1
 #define FATBIN_CUBIN 2
 
@@ -22,11 +22,11 @@ enum fatbin_compression {
 struct fatbin_entry {
 	uint32_t kind;
 	uint32_t sm_version;
-	bool is_specific; /* as sm_90a is */
+	bool is_specific; /* architecture-specific, such as sm_90a */
 	enum fatbin_compression compression;
 	const char *stored; /* in the file */
 	size_t stored_bytes;
-	uint64_t size_bytes; /* once it is unpacked, by its own word */
+	uint64_t size_bytes; /* uncompressed, as its header claims */
 };
 
 /* The entries that have not been read yet. */
@@ -37,17 +37,17 @@ struct fatbin_walk {
 
 bool fatbin_has_magic(const void *file, size_t size_bytes);
 
-/* These two fail with -ENOEXEC. Entries follow while bytes are left. */
+/* These two fail with -ENOEXEC. There are more entries while left_bytes is not zero. */
 int fatbin_begin(struct fatbin_walk *walk, const void *file, size_t size_bytes);
 int fatbin_next(struct fatbin_walk *walk, struct fatbin_entry *entry_out);
 
-/* Finds the best cubin for a chip, or fails with -ENOEXEC and says what there is instead. */
+/* Finds the best cubin for a chip, or fails with -ENOEXEC and lists what the fatbin holds. */
 int fatbin_choose(const void *file, size_t size_bytes, const struct chip *chip,
 		  struct fatbin_entry *entry_out);
 
 /*
  * Unpacks a compressed entry into memory that the caller frees. Fails with -EFBIG beyond max_bytes,
- * with -ENOTSUP if the library that it takes is missing, or with -ENOEXEC or -ENOMEM.
+ * with -ENOTSUP if the decompression library is missing, or with -ENOEXEC or -ENOMEM.
  */
 int fatbin_unpack(const struct fatbin_entry *entry, uint32_t max_bytes, void **bytes_out);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Compressed entries. Their libraries are opened at first use, to keep them out of every start. */
+/* Compressed entries. The libraries are loaded at first use, so that start-up stays fast. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@
 struct codec {
 	const char *library;
 	const char *symbol;
-	/* Returns whether the entry gave exactly its size. */
+	/* Returns whether the output has exactly the size that the entry claims. */
 	bool (*unpack)(void *function, const struct fatbin_entry *entry, void *out);
 
 	void *_Atomic function;

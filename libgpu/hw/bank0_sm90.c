@@ -38,7 +38,7 @@
 
 #define RESERVED_SHARED_USED_BYTES 0x120
 
-/* Not divided at run time, where the program's rounding mode would count. */
+/* A table, because a division at run time would depend on the program's rounding mode. */
 static const float inverses[] = {
 	0,	   1,	      1.0f / 2,	 1.0f / 3,  1.0f / 4,  1.0f / 5,
 	1.0f / 6,  1.0f / 7,  1.0f / 8,	 1.0f / 9,  1.0f / 10, 1.0f / 11,

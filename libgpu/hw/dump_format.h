@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The file of LIBGPU_DUMP: a header, then records, each followed by its data. Little-endian. */
+/* The file that LIBGPU_DUMP writes: a header, then records, each followed by its data. Little-endian. */
 #ifndef LIBGPU_HW_DUMP_FORMAT_H
 #define LIBGPU_HW_DUMP_FORMAT_H
 
 #include <stdint.h>
 
 #define DUMP_MAGIC "SKUADUMP"
-/* Changes when an older reader would misread a file. A reader skips kinds that it does not know. */
+/* Raised when an older reader would misread a file. Readers skip unknown kinds of record. */
 #define DUMP_VERSION 1
 
 struct dump_header {
@@ -20,7 +20,7 @@ enum dump_kind {
 	DUMP_WORDS = 2, /* push-buffer words */
 	DUMP_CALL = 3, /* a ring entry for a graph's words, which an earlier record holds */
 	DUMP_LAUNCH = 4, /* a launch descriptor, and constant bank 0 */
-	DUMP_LINKED_LAUNCH = 5, /* the same, started by the descriptor before and by no words */
+	DUMP_LINKED_LAUNCH = 5, /* the same, but started by the previous descriptor */
 };
 
 /* The first three are a queue's channels, in the order of enum backend_engine. */
@@ -38,7 +38,7 @@ struct dump_record {
 	uint16_t owner;
 	uint16_t queue;
 	uint64_t number; /* the queue's point, or the graph's number */
-	uint64_t va; /* where the GPU finds the data */
+	uint64_t va; /* the GPU address of the data */
 };
 
 struct dump_device {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The methods in use. Sources: clc86f.h of open-gpu-kernel-modules 580.142 (host), and clcbc0.h
+ * The methods that libgpu sends. Sources: clc86f.h of open-gpu-kernel-modules 580.142 (host), and clcbc0.h
  * (compute) and dev_ram.ref.txt (headers) of NVIDIA/open-gpu-doc.
  */
 #ifndef LIBGPU_HW_METHODS_H
@@ -35,7 +35,7 @@
 #define COMPUTE_QMD_ADDRESS_SHIFT 8
 #define COMPUTE_QMD_ACTION 0x02c0
 #define COMPUTE_QMD_ACTION_REREAD 0xa /* invalidate, prefetch, copy and schedule */
-#define COMPUTE_LOCAL_BYTES_PER_TPC 0x02e4 /* high, low; the most SMs that may use it */
+#define COMPUTE_LOCAL_BYTES_PER_TPC 0x02e4 /* high, low; maximum SM count */
 #define COMPUTE_LOCAL_ALL_SMS 0xffu
 #define COMPUTE_LOCAL_POOL 0x0790 /* high, low */
 #define COMPUTE_LOCAL_WINDOW 0x07b0 /* high, low */

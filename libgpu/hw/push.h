@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Encoders of push-buffer commands. They only write, and the caller provides the room. */
+/* Encoders of push-buffer commands. They never read the buffer; the caller reserves space. */
 #ifndef LIBGPU_HW_PUSH_H
 #define LIBGPU_HW_PUSH_H
 
@@ -10,7 +10,7 @@
 /* Push buffers and launch descriptors must lie below this address. */
 #define PUSH_VA_LIMIT (1ull << 40)
 #define PUSH_ACQUIRE_DW 6
-#define PUSH_RELEASE_DW 6 /* unless it is for the CPU */
+#define PUSH_RELEASE_DW 6 /* without the barrier that for_cpu adds */
 
 struct hw_context;
 
@@ -32,16 +32,16 @@ struct timestamp_report {
 };
 
 uint64_t push_ring_entry(uint64_t va, uint32_t len_dw);
-/* The words are not fetched until the channel has got through those before them. */
+/* Its words are not fetched until the channel has processed the earlier entries. */
 uint64_t push_late_ring_entry(uint64_t va, uint32_t len_dw);
 uint32_t push_ring_entry_len_dw(uint64_t entry);
 
 void push_compute_setup(struct push *push, const struct hw_context *context);
-/* Holds the channel until the 64-bit semaphore is at least the value. */
+/* Blocks the channel until the 64-bit semaphore is at least @value. */
 void push_acquire(struct push *push, uint64_t va, uint64_t value);
 /* The same for a long wait: other contexts get the rest of the time slice. */
 void push_acquire_yielding(struct push *push, uint64_t va, uint64_t value);
-/* The same for a 32-bit count that wraps. Returns the word that holds the value, at first zero. */
+/* The same for a 32-bit counter that wraps. Returns the value's word, which starts as zero. */
 uint32_t *push_acquire_count(struct push *push, uint64_t va);
 /* These three do not wait for the engines. */
 void push_system_barrier(struct push *push);

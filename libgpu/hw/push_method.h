@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* For the encoders: how a method and its values are written. */
+/* Writes a method header and its values. For the encoders only. */
 #ifndef LIBGPU_HW_PUSH_METHOD_H
 #define LIBGPU_HW_PUSH_METHOD_H
 

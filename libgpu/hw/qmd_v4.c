@@ -9,7 +9,7 @@
 #include "hw/launch.h"
 #include "util/macros.h"
 
-/* Each field's first bit. All start out zero, are set once, and lie within one 64-bit word. */
+/* Each field's first bit. All start as zero, are set once, and lie within one 64-bit word. */
 #define QMD_GROUP_ID 16
 #define QMD_GROUP_NONE 0x3f
 #define QMD_GROUP_COOPERATIVE 8
@@ -96,10 +96,10 @@ void qmd_v4_prepare(void *out, const struct hw_kernel *kernel)
 	qmd_set(qmd, QMD_CODE_ADDRESS, kernel->code_va);
 	qmd_set(qmd, QMD_REGISTERS, kernel->registers);
 	qmd_set(qmd, QMD_BLOCK_BARRIERS, kernel->barriers);
-	/* Measured: a tenth less time for each small kernel of a chain. */
+	/* Measured: this makes each small kernel of a chain 10% faster. */
 	qmd_set(qmd, QMD_BANK_PREFETCH_EARLY(BANK_LAUNCH), 1);
 
-	/* Measured: without these a kernel reads what L1 kept from the one before. */
+	/* Measured: without these a kernel reads stale L1 data of the previous one. */
 	qmd_set(qmd, QMD_INVALIDATE_TEXTURE_DATA, 1);
 	qmd_set(qmd, QMD_INVALIDATE_SHADER_DATA, 1);
 
@@ -126,8 +126,8 @@ static void set_release(uint64_t *qmd, const struct release *release)
 }
 
 /*
- * The two words that it stores hold no other field in use. Task chasing, which CUDA's graphs use
- * too, saves 0.07 us of the barrier between the kernels.
+ * Overwrites two words, which hold no other field in use. Task chasing, which CUDA's graphs use
+ * too, shortens the barrier between the kernels by 0.07 us.
  */
 void qmd_v4_link(void *qmd, uint64_t next_image_va)
 {
@@ -151,7 +151,7 @@ static void set_clusters(uint64_t *qmd, const struct hw_launch *launch)
 	}
 }
 
-/* The grid counts clusters if there are any. A cooperative one is a grid of one gang of those. */
+/* With clusters, the grid is counted in clusters. A cooperative grid is a single gang. */
 static void set_grid(uint64_t *qmd, const struct hw_launch *launch)
 {
 	uint32_t type = QMD_TYPE_GRID;
@@ -172,7 +172,7 @@ static void set_grid(uint64_t *qmd, const struct hw_launch *launch)
 	qmd_set(qmd, QMD_GROUP_ID, launch->cooperative ? QMD_GROUP_COOPERATIVE : QMD_GROUP_NONE);
 }
 
-/* Unless told otherwise, ask for enough that shared memory does not limit occupancy. */
+/* By default, request enough shared memory that it does not limit occupancy. */
 static void set_shared_memory(uint64_t *qmd, const struct hw_launch *launch)
 {
 	const struct hw_kernel *kernel = launch->kernel;
@@ -201,7 +201,7 @@ void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch)
 		(launch->image_va + LAUNCH_BANK0_OFFSET) / QMD_BANK_ADDRESS_UNIT);
 	qmd_set(qmd, QMD_LOCAL_HIGH_BYTES, launch->local_bytes_per_thread);
 
-	/* Measured: with no barrier, and other streams at work, later work can miss a write. */
+	/* Measured: without a barrier, while other streams run, later work can miss a write. */
 	qmd_set(qmd, QMD_BARRIER_AT_END,
 		launch->release.for_cpu ? QMD_BARRIER_SYSTEM : QMD_BARRIER_GPU);
 	if (launch->release.va)

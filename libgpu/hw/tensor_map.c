@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* NVIDIA does not publish this format. It is measured from what libcuda 580 makes for GH100. */
+/* NVIDIA does not publish this format. It was read from the maps of libcuda 580 on GH100. */
 #include <string.h>
 
 #include "hw/tensor_map.h"
 
-/* Each field's first bit. Each lies within one 32-bit word. Counts are stored less one. */
+/* Each field's first bit. Each lies within one 32-bit word. Counts are stored minus one. */
 #define MAP_RANK 68
 #define MAP_FORMAT 71
 #define MAP_INTERLEAVE 75
@@ -18,7 +18,7 @@
 #define MAP_STEP(axis) (416 + 3 * (axis))
 #define MAP_BOX(axis) (440 + 8 * (axis))
 #define MAP_BOX_BYTES 512
-#define MAP_PATTERN_BYTES 576 /* after which the swizzle repeats */
+#define MAP_PATTERN_BYTES 576 /* the period of the swizzle */
 #define SWIZZLE_PATTERN_ROWS 8
 
 static void map_set(uint32_t *map, uint32_t first_bit, uint32_t value)
@@ -26,10 +26,10 @@ static void map_set(uint32_t *map, uint32_t first_bit, uint32_t value)
 	map[first_bit / 32] |= value << first_bit % 32;
 }
 
-/* Zero for none, 1 for the least, and one more for each doubling. */
-static uint32_t size_code(uint32_t bytes, uint32_t least)
+/* 0 for none, 1 for @min_bytes, and one more for each doubling. */
+static uint32_t size_code(uint32_t bytes, uint32_t min_bytes)
 {
-	return __builtin_ffs((int)(bytes / least));
+	return __builtin_ffs((int)(bytes / min_bytes));
 }
 
 uint64_t tensor_box_bytes(const struct hw_tensor *tensor)
@@ -63,9 +63,9 @@ void tensor_map_encode(void *out, const struct hw_tensor *tensor)
 	map_set(map, MAP_FORMAT, tensor->element.format);
 	map_set(map, MAP_ROUND_TO_TF32, tensor->element.rounds_to_tf32);
 	map_set(map, MAP_FILL_WITH_NAN, tensor->fills_with_nan);
-	map_set(map, MAP_INTERLEAVE, size_code(tensor->interleave_bytes, TENSOR_LEAST_INTERLEAVE));
-	map_set(map, MAP_SWIZZLE, size_code(tensor->swizzle_bytes, TENSOR_LEAST_SWIZZLE));
-	map_set(map, MAP_PROMOTION, size_code(tensor->promotion_bytes, TENSOR_LEAST_PROMOTION));
+	map_set(map, MAP_INTERLEAVE, size_code(tensor->interleave_bytes, TENSOR_MIN_INTERLEAVE));
+	map_set(map, MAP_SWIZZLE, size_code(tensor->swizzle_bytes, TENSOR_MIN_SWIZZLE));
+	map_set(map, MAP_PROMOTION, size_code(tensor->promotion_bytes, TENSOR_MIN_PROMOTION));
 	for (uint32_t i = 0; i < tensor->rank; i++)
 		encode_axis(map, i, &tensor->axes[i]);
 	map_set(map, MAP_BOX_BYTES, tensor_box_bytes(tensor));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The descriptor through which TMA reaches a tensor. */
+/* The descriptor of a tensor for the tensor memory accelerator (TMA). */
 #ifndef LIBGPU_HW_TENSOR_MAP_H
 #define LIBGPU_HW_TENSOR_MAP_H
 
@@ -14,9 +14,9 @@
 #define TENSOR_MAX_EXTENT (1ull << 32)
 #define TENSOR_MAX_BOX 256
 #define TENSOR_MAX_STEP 8
-#define TENSOR_LEAST_INTERLEAVE 16
-#define TENSOR_LEAST_SWIZZLE 32
-#define TENSOR_LEAST_PROMOTION 64
+#define TENSOR_MIN_INTERLEAVE 16
+#define TENSOR_MIN_SWIZZLE 32
+#define TENSOR_MIN_PROMOTION 64
 
 enum tensor_format {
 	TENSOR_U8,
@@ -25,7 +25,7 @@ enum tensor_format {
 	TENSOR_S32,
 	TENSOR_U64,
 	TENSOR_S64,
-	TENSOR_F16, /* the first of the floating-point ones */
+	TENSOR_F16, /* this and the rest are floating-point */
 	TENSOR_F32,
 	TENSOR_F32_FTZ,
 	TENSOR_F64,
@@ -40,7 +40,7 @@ struct tensor_element {
 
 struct tensor_axis {
 	uint64_t extent;
-	uint64_t stride_bytes; /* unused in the first */
+	uint64_t stride_bytes; /* unused for axis 0 */
 	uint32_t box;
 	uint32_t step;
 };
@@ -56,7 +56,7 @@ struct hw_tensor {
 	bool fills_with_nan;
 };
 
-/* As CUDA counts them, which leaves out a last partial step. */
+/* Counted as CUDA does, without a final partial step. */
 uint64_t tensor_box_bytes(const struct hw_tensor *tensor);
 /* The tensor must be within the limits above. */
 void tensor_map_encode(void *out, const struct hw_tensor *tensor);

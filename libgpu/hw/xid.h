@@ -10,15 +10,15 @@
 #define XID_MMU_FAULT 31
 #define XID_STOPPED 43
 
-/* Whether a kernel's instruction can have caused it. */
+/* Whether an instruction of a kernel can cause this Xid. */
 static inline bool xid_is_from_kernel(uint32_t xid)
 {
 	return xid == XID_EXCEPTION || xid == XID_MMU_FAULT || xid == XID_STOPPED;
 }
 
-/* Sets the error text to the fault's cause. The address is NULL if it is not known. */
+/* Sets the error text to the fault's cause. @va is NULL if the address is unknown. */
 void xid_set_error_text(uint32_t xid, const uint64_t *va);
-/* The same, for a caller that knows the cause better than the Xid tells. */
+/* The same, with a more precise cause from the caller. */
 void xid_set_error_cause(uint32_t xid, const char *cause, const uint64_t *va);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* What a failed assert() calls. */
+/* The device function that a failed assert() calls. */
 #include "services.h"
 
-/* A tenth of a second in all, for what takes microseconds. */
-#define NAP_NS 10000
-#define NAPS 10000
+/* Wait up to 0.1 s for the report, which normally takes microseconds. */
+#define POLL_NS 10000
+#define MAX_POLLS 10000
 
 __device__ struct assert_state state;
 
@@ -28,7 +28,7 @@ SERVICE void service_assertfail(const char *expression, const char *file, uint32
 	volatile struct assert_report *report = GLOBAL(struct assert_report, state.report_va);
 	volatile uint32_t *is_reported = &state.is_reported;
 
-	if (!atomicExch(&state.is_taken, 1)) {
+	if (!atomicExch(&state.is_claimed, 1)) {
 		report->line = line;
 		copy_index(report->block, blockIdx);
 		copy_index(report->thread, threadIdx);
@@ -40,9 +40,9 @@ SERVICE void service_assertfail(const char *expression, const char *file, uint32
 		__threadfence_system();
 		*is_reported = 1;
 	}
-	/* A trap ends all threads, the one that reports too. */
+	/* A trap ends all threads, so wait for the one that writes the report. */
 #pragma unroll 1
-	for (int i = 0; i < NAPS && !*is_reported; i++)
-		__nanosleep(NAP_NS);
+	for (int i = 0; i < MAX_POLLS && !*is_reported; i++)
+		__nanosleep(POLL_NS);
 	__trap();
 }

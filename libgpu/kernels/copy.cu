@@ -5,9 +5,11 @@
  */
 #include "copy_args.h"
 
-/* The bounds keep registers from limiting how many threads an SM holds. */
-#define KERNEL \
-	extern "C" __global__ void __launch_bounds__(COPY_BLOCK_THREADS, 2048 / COPY_BLOCK_THREADS)
+/* The most that any chip has. The launch bounds keep register use from limiting occupancy. */
+#define MAX_THREADS_PER_SM 2048
+#define KERNEL                                                           \
+	extern "C" __global__ void __launch_bounds__(COPY_BLOCK_THREADS, \
+						     MAX_THREADS_PER_SM / COPY_BLOCK_THREADS)
 
 struct row {
 	uint32_t head_bytes;
@@ -24,8 +26,8 @@ static __device__ uint8_t *row_address(const copy_side &side)
 	return side.address + row_number() * side.row_pitch + blockIdx.z * side.slice_pitch;
 }
 
-/* Each edge gets at least the margin. */
-static __device__ row divide_row(const uint8_t *dst, uint32_t width, uint32_t margin)
+/* Each edge gets at least @margin bytes. */
+static __device__ row split_row(const uint8_t *dst, uint32_t width, uint32_t margin)
 {
 	uint32_t head_bytes = margin + -(uint32_t)((uintptr_t)dst + margin) % COPY_CELL_BYTES;
 
@@ -65,10 +67,10 @@ template <int COUNT, typename F> static __device__ void write_cells(row row, uin
 }
 
 /* Reads the five aligned words that hold the cell, so up to a word beyond either end. */
-static __device__ uint4 read_skewed(const uint8_t *cell)
+static __device__ uint4 read_unaligned(const uint8_t *cell)
 {
-	uint32_t skew = (uintptr_t)cell % sizeof(uint32_t), shift = skew * 8, words[5];
-	const uint32_t *aligned = (const uint32_t *)(cell - skew);
+	uint32_t offset = (uintptr_t)cell % sizeof(uint32_t), shift = offset * 8, words[5];
+	const uint32_t *aligned = (const uint32_t *)(cell - offset);
 
 	for (int i = 0; i < 5; i++)
 		words[i] = aligned[i];
@@ -81,15 +83,15 @@ static __device__ uint4 read_skewed(const uint8_t *cell)
 KERNEL libgpu_copy(copy_args args)
 {
 	uint8_t *dst = row_address(args.dst), *src = row_address(args.src);
-	bool is_skewed = (uint32_t)(dst - src) % COPY_CELL_BYTES;
-	row row = divide_row(dst, args.width, is_skewed ? sizeof(uint32_t) : 0);
+	bool is_unaligned = (uint32_t)(dst - src) % COPY_CELL_BYTES;
+	row row = split_row(dst, args.width, is_unaligned ? sizeof(uint32_t) : 0);
 	const uint8_t *middle = src + row.head_bytes;
 
 	if (row_number() >= args.rows)
 		return;
-	if (is_skewed)
+	if (is_unaligned)
 		write_cells<COPY_CELLS_PER_THREAD>(row, dst, [=](uint32_t i) {
-			return read_skewed(middle + i * COPY_CELL_BYTES);
+			return read_unaligned(middle + i * COPY_CELL_BYTES);
 		});
 	else
 		write_cells<COPY_CELLS_PER_THREAD>(
@@ -101,10 +103,10 @@ KERNEL libgpu_fill(copy_args args)
 {
 	uint8_t *dst = row_address(args.dst);
 	uint64_t pattern = args.pattern;
-	row row = divide_row(dst, args.width, 0);
+	row row = split_row(dst, args.width, 0);
 	uint32_t bits = row.head_bytes % sizeof(pattern) * 8;
-	uint64_t turned = pattern >> bits | pattern << (64 - bits) % 64;
-	uint32_t low = turned, high = turned >> 32;
+	uint64_t rotated = pattern >> bits | pattern << (64 - bits) % 64;
+	uint32_t low = rotated, high = rotated >> 32;
 
 	if (row_number() >= args.rows)
 		return;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernels of copy.cu and the code that launches them agree on. */
+/* The interface between the kernels of copy.cu and the code that launches them. */
 #ifndef LIBGPU_KERNELS_COPY_ARGS_H
 #define LIBGPU_KERNELS_COPY_ARGS_H
 

@@ -2,28 +2,28 @@
 /*
  * malloc() and free(), on a bitmap of granules. Free neighbours need no merging.
  *
- * No thread ever waits for another, so divergence and preemption cannot deadlock it. A thread takes
- * a run by setting its bits, and if some were set already, it clears the others and looks further.
+ * No thread ever waits for another, so divergence and preemption cannot deadlock it. A thread claims
+ * a run by setting its bits. If some were set already, it clears those that it set and searches on.
  */
 #include "services.h"
 
-/* Short searches, at random places in a growing part of the heap, come before the full one. */
+/* Short searches at random places, in a growing part of the heap, precede the full search. */
 #define PROBES 24
-#define NOWHERE UINT32_MAX
+#define NOT_FOUND UINT32_MAX
 
 typedef unsigned long long word_t;
 
-/* Just before the caller's bytes. */
+/* Precedes each allocation. */
 struct header {
 	uint32_t first, count;
-	word_t seal;
+	word_t checksum;
 };
 
 static_assert(sizeof(struct header) == HEAP_ALIGN, "a header keeps the alignment");
 
 __device__ struct heap_state state;
 
-SHARED_INLINE word_t seal_of(const struct header *header, uint32_t first, uint32_t count)
+SHARED_INLINE word_t checksum_of(const struct header *header, uint32_t first, uint32_t count)
 {
 	return ~(uintptr_t)header ^ ((word_t)count << 32 | first);
 }
@@ -51,7 +51,7 @@ SHARED_INLINE word_t mask_of(uint32_t granule, uint32_t end)
 	return ~0ull >> (HEAP_WORD_GRANULES - count) << granule % HEAP_WORD_GRANULES;
 }
 
-/* Whether it is worth searching on. */
+/* False if the heap has too few free granules in total. */
 SHARED_INLINE bool may_fit(uint32_t count)
 {
 	return *(volatile uint32_t *)&state.used + count <= state.granules;
@@ -64,7 +64,7 @@ SHARED_INLINE void release(uint32_t first, uint32_t end)
 		atomicAnd(word_of(at), ~mask_of(at, end));
 }
 
-/* The first granule from @at on that is taken, or free. Returns @end if there is none before it. */
+/* The first granule in [@at, @end) whose state is @taken, or @end if there is none. */
 SHARED_INLINE uint32_t find(uint32_t at, uint32_t end, bool taken)
 {
 #pragma unroll 1
@@ -77,63 +77,63 @@ SHARED_INLINE uint32_t find(uint32_t at, uint32_t end, bool taken)
 	return end;
 }
 
-/* Returns @end if the run is now the caller's, or else a granule that another thread was first to. */
+/* Returns @end on success, or else a granule that another thread claimed first. */
 SHARED_INLINE uint32_t claim(uint32_t first, uint32_t end)
 {
 #pragma unroll 1
 	for (uint32_t at = first; at < end; at = next_word(at)) {
-		word_t mask = mask_of(at, end), lost = atomicOr(word_of(at), mask) & mask;
+		word_t mask = mask_of(at, end), conflicts = atomicOr(word_of(at), mask) & mask;
 
-		if (!lost)
+		if (!conflicts)
 			continue;
-		atomicAnd(word_of(at), ~mask | lost);
+		atomicAnd(word_of(at), ~mask | conflicts);
 		release(first, at);
-		return at - at % HEAP_WORD_GRANULES + __ffsll(lost) - 1;
+		return at - at % HEAP_WORD_GRANULES + __ffsll(conflicts) - 1;
 	}
 	return end;
 }
 
-/* Takes the first run that starts from @at on and before @end. */
+/* Claims the first free run that starts in [@at, @end). */
 SHARED_INLINE uint32_t search(uint32_t at, uint32_t end, uint32_t count)
 {
 	while ((at = find(at, end, false)) < end) {
-		uint32_t obstacle = find(at, at + count, true);
+		uint32_t conflict = find(at, at + count, true);
 
-		if (obstacle == at + count)
-			obstacle = claim(at, at + count);
-		if (obstacle == at + count)
+		if (conflict == at + count)
+			conflict = claim(at, at + count);
+		if (conflict == at + count)
 			return at;
 		if (!may_fit(count))
 			break;
-		at = obstacle + 1;
+		at = conflict + 1;
 	}
-	return NOWHERE;
+	return NOT_FOUND;
 }
 
-SHARED_INLINE uint32_t shuffle(uint32_t seed)
+SHARED_INLINE uint32_t next_random(uint32_t seed)
 {
 	seed = (seed ^ seed >> 16) * 0x9e3779b1u + 1;
 	return (seed ^ seed >> 13) * 0x85ebca6bu;
 }
 
 /*
- * The amount in use is the first guess. While a heap only fills, it gives each thread a place of its
- * own, with no gaps. If that place is taken, there must be a hole below it.
+ * The first guess is the number of granules in use. Until something is freed, that gives each thread
+ * its own position, with no gaps. If that position is taken, there must be a hole below it.
  */
-SHARED_INLINE uint32_t take(uint32_t count)
+SHARED_INLINE uint32_t allocate_granules(uint32_t count)
 {
-	uint32_t guess = atomicAdd(&state.wanted, count), first = NOWHERE;
+	uint32_t guess = atomicAdd(&state.requested, count), first = NOT_FOUND;
 	uint32_t seed = guess + (blockIdx.x << 10) + threadIdx.x, at = guess;
 
 #pragma unroll 1
-	for (int probe = 0; probe < PROBES + 2 && first == NOWHERE && may_fit(count); probe++) {
+	for (int probe = 0; probe < PROBES + 2 && first == NOT_FOUND && may_fit(count); probe++) {
 		uint32_t starts = state.granules - count + 1, end = starts;
 
 		if (probe <= PROBES && (probe || at >= starts)) {
 			guess = min(min(guess, starts) * 5 / 4 + count, starts);
-			seed = shuffle(seed);
+			seed = next_random(seed);
 			at = __umulhi(seed, guess);
-			/* Blocks of one size then leave no slivers between them. */
+			/* Blocks of one size then leave no gaps between them. */
 			at -= at % count;
 		}
 		if (probe < PROBES) {
@@ -144,8 +144,8 @@ SHARED_INLINE uint32_t take(uint32_t count)
 		}
 		first = search(at, end, count);
 	}
-	if (first == NOWHERE)
-		atomicSub(&state.wanted, count);
+	if (first == NOT_FOUND)
+		atomicSub(&state.requested, count);
 	else
 		atomicAdd(&state.used, count);
 	return first;
@@ -163,17 +163,17 @@ SHARED_INLINE void *allocate(uint64_t size_bytes, uint64_t align)
 		return NULL;
 
 	uint32_t count = ((max(size_bytes, 1ul) + align - 1) >> state.granule_shift) + 1;
-	uint32_t first = take(count);
+	uint32_t first = allocate_granules(count);
 
-	if (first == NOWHERE)
+	if (first == NOT_FOUND)
 		return NULL;
 
 	uint64_t va = (state.base_va + ((uint64_t)first << state.granule_shift) + align) & -align;
 	struct header *header = GLOBAL(struct header, va) - 1;
 
-	/* The last owner's stores come first. */
+	/* Order the previous owner's stores before the new owner's. */
 	__threadfence();
-	*header = { first, count, seal_of(header, first, count) };
+	*header = { first, count, checksum_of(header, first, count) };
 	return header + 1;
 }
 
@@ -197,11 +197,11 @@ SERVICE void service_free(void *pointer)
 		uint32_t first = ((volatile struct header *)header)->first;
 		uint32_t count = ((volatile struct header *)header)->count;
 
-		if (atomicExch(&header->seal, 0) == seal_of(header, first, count)) {
+		if (atomicExch(&header->checksum, 0) == checksum_of(header, first, count)) {
 			atomicSub(&state.used, count);
 			__threadfence();
 			release(first, first + count);
-			atomicSub(&state.wanted, count);
+			atomicSub(&state.requested, count);
 			return;
 		}
 	}

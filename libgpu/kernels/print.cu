@@ -4,19 +4,19 @@
 
 __device__ struct print_state state;
 
-struct measurer {
+struct sizer {
 	uint32_t bytes;
 };
 
-/* Gathers whole words, since each store crosses the bus. */
+/* Gathers whole words, since each store crosses PCIe. */
 struct writer {
 	uint32_t next, end;
 	uint64_t word;
 };
 
-SHARED_INLINE bool is_full(const struct measurer &measurer)
+SHARED_INLINE bool is_full(const struct sizer &sizer)
 {
-	return measurer.bytes > PRINT_RECORD_MAX_BYTES;
+	return sizer.bytes > PRINT_RECORD_MAX_BYTES;
 }
 
 /* Another thread may have lengthened a string since it was measured. */
@@ -25,15 +25,15 @@ SHARED_INLINE bool is_full(const struct writer &writer)
 	return writer.next == writer.end;
 }
 
-/* Not through GLOBAL(), with which nvcc 13.0 never finishes this file. */
+/* This avoids GLOBAL(), which makes nvcc 13.0 hang on this file. */
 SHARED_INLINE void store(uint32_t position, uint64_t word)
 {
 	*(volatile uint64_t *)(state.ring_va + (position & state.ring_mask)) = word;
 }
 
-SHARED_INLINE void put(struct measurer &measurer, uint32_t byte)
+SHARED_INLINE void put(struct sizer &sizer, uint32_t byte)
 {
-	measurer.bytes++;
+	sizer.bytes++;
 }
 
 SHARED_INLINE void put(struct writer &writer, uint32_t byte)
@@ -44,7 +44,7 @@ SHARED_INLINE void put(struct writer &writer, uint32_t byte)
 }
 
 /* Arguments are aligned to their size, as the members of a structure are. */
-template <typename Type> SHARED_INLINE Type take(const char *&arguments)
+template <typename Type> SHARED_INLINE Type next_argument(const char *&arguments)
 {
 	arguments += -(uintptr_t)arguments % sizeof(Type) + sizeof(Type);
 	return ((const Type *)arguments)[-1];
@@ -71,7 +71,7 @@ SHARED_INLINE void put_string(Sink &sink, const uint8_t *string, uint32_t precis
 	put(sink, 0);
 }
 
-/* Returns how many arguments the format took. */
+/* Returns how many arguments the format used. */
 template <typename Sink>
 SHARED_INLINE int put_format(Sink &sink, const uint8_t *format, const char *arguments)
 {
@@ -105,8 +105,8 @@ SHARED_INLINE int put_format(Sink &sink, const uint8_t *format, const char *argu
 
 		/* A call with no arguments passes no list. */
 		uint64_t value = !arguments	       ? 0 :
-				 argument == PRINT_INT ? take<uint32_t>(arguments) :
-							 take<uint64_t>(arguments);
+				 argument == PRINT_INT ? next_argument<uint32_t>(arguments) :
+							 next_argument<uint64_t>(arguments);
 
 		count++;
 		if (precision >= 0 && c == '*')
@@ -124,19 +124,19 @@ SHARED_INLINE uint64_t add(uint64_t *counter, uint64_t amount)
 	return atomicAdd((unsigned long long *)counter, amount);
 }
 
-/* Room is asked for before a position is taken, so that a refusal leaves no hole in the ring. */
-SHARED_INLINE bool admit(uint64_t bytes)
+/* Space is reserved before a position is taken, so that a dropped call leaves no hole. */
+SHARED_INLINE bool reserve(uint64_t bytes)
 {
 	if (bytes > PRINT_RECORD_MAX_BYTES)
 		return false;
-	if (add(&state.admitted, bytes) + bytes <= *(volatile uint64_t *)&state.limit)
+	if (add(&state.reserved, bytes) + bytes <= *(volatile uint64_t *)&state.limit)
 		return true;
-	add(&state.admitted, -bytes);
+	add(&state.reserved, -bytes);
 	return false;
 }
 
-/* The host clears the word before it reads the counters. */
-SHARED_INLINE void tell_host(void)
+/* The host clears the flag before it reads the counters. */
+SHARED_INLINE void notify_host(void)
 {
 	__threadfence();
 	*(volatile uint32_t *)state.news_va = 1;
@@ -144,17 +144,17 @@ SHARED_INLINE void tell_host(void)
 
 SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
 {
-	struct measurer measurer = { PRINT_WORD_BYTES };
+	struct sizer sizer = { PRINT_WORD_BYTES };
 
 	if (!format)
 		return -1;
 
-	int count = put_format(measurer, format, arguments);
-	uint32_t bytes = (measurer.bytes + PRINT_WORD_BYTES - 1) & ~(PRINT_WORD_BYTES - 1u);
+	int count = put_format(sizer, format, arguments);
+	uint32_t bytes = (sizer.bytes + PRINT_WORD_BYTES - 1) & ~(PRINT_WORD_BYTES - 1u);
 
-	if (!admit(bytes)) {
+	if (!reserve(bytes)) {
 		add(&state.dropped_calls, 1);
-		tell_host();
+		notify_host();
 		return count;
 	}
 
@@ -162,7 +162,7 @@ SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
 	struct writer writer = { (uint32_t)position + PRINT_WORD_BYTES,
 				 (uint32_t)position + bytes };
 
-	tell_host();
+	notify_host();
 	count = put_format(writer, format, arguments);
 	while (!is_full(writer))
 		put(writer, 0);

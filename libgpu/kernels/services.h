@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the host shares with the device's printf(), assert() and malloc(). */
+/* The interface between the host and the device's printf(), assert() and malloc(). */
 #ifndef LIBGPU_KERNELS_SERVICES_H
 #define LIBGPU_KERNELS_SERVICES_H
 
@@ -26,7 +26,7 @@
 
 #define PRINT_WORD_BYTES 8
 #define PRINT_RECORD_MAX_BYTES 65536
-/* As in CUDA, later conversions are printed as they stand. */
+/* As in CUDA, later conversions are printed literally. */
 #define PRINT_MAX_ARGUMENTS 32
 #define PRINT_MAX_WIDTH 8192
 
@@ -36,9 +36,9 @@ struct print_state {
 	uint64_t ring_mask;
 	uint64_t news_va; /* a host word, which every call sets */
 	uint64_t limit; /* the host raises it as it reads */
-	uint64_t admitted; /* @head, and what calls are asking for */
+	uint64_t reserved; /* @head, plus the reservations in progress */
 	uint64_t head;
-	uint64_t written; /* equals @head unless a call is under way */
+	uint64_t written; /* equals @head unless a call is in progress */
 	uint64_t dropped_calls;
 };
 
@@ -85,7 +85,7 @@ SHARED_INLINE bool print_makes_long(uint32_t c)
 			      PRINT_BIT('l') | PRINT_BIT('j') | PRINT_BIT('t') | PRINT_BIT('z'));
 }
 
-/* Whether it can stand between a '%' and its conversion. */
+/* Whether it can appear between a '%' and its conversion. */
 SHARED_INLINE bool print_is_modifier(uint32_t c)
 {
 	return print_is_flag(c) || print_is_digit(c) || print_makes_long(c) || c == 'h' ||
@@ -116,7 +116,7 @@ SHARED_INLINE enum print_argument print_argument_of(uint32_t c, bool is_long)
 
 #define ASSERT_TEXT_BYTES 256
 
-/* In host memory, from the first thread that fails. A text that fills its array was cut. */
+/* In host memory, written by the first thread that fails. A full array was truncated. */
 struct assert_report {
 	uint32_t is_complete;
 	uint32_t line;
@@ -129,7 +129,7 @@ struct assert_report {
 
 struct assert_state {
 	uint64_t report_va;
-	uint32_t is_taken;
+	uint32_t is_claimed;
 	uint32_t is_reported;
 };
 
@@ -143,11 +143,11 @@ struct assert_state {
 struct heap_state {
 	uint64_t base_va;
 	uint64_t bitmap_va; /* a bit for each granule, set while it is taken */
-	uint64_t bad_free_va; /* a host word, for a pointer that free() refused */
+	uint64_t bad_free_va; /* a host word, for a pointer that free() rejected */
 	uint32_t granules;
 	uint32_t granule_shift;
 	uint32_t used; /* never more than the granules that are taken */
-	uint32_t wanted; /* @used, and what calls are looking for */
+	uint32_t requested; /* @used, plus the allocations in progress */
 };
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The records of a file that LIBGPU_DUMP wrote. One at a time is in memory. */
+/* The records of a file that LIBGPU_DUMP wrote. They are read one at a time. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>

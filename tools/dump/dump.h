@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Functions that return an int give an exit status, and have printed a message unless it is zero. */
+/* An int result is an exit status. If it is not zero, a message has been printed. */
 #ifndef TOOLS_DUMP_DUMP_H
 #define TOOLS_DUMP_DUMP_H
 
@@ -18,7 +18,7 @@ int commands_print(FILE *file, const char *path, bool verbose);
 
 /* methods.c */
 
-/* Fails if the words end within a method, or hold a header of no known form. */
+/* Fails if the words end within a method, or hold an unknown kind of header. */
 int methods_print(const uint32_t *words, size_t count);
 
 /* descriptor.c */
@@ -27,17 +27,17 @@ void descriptor_print(const uint32_t *qmd);
 
 /* field.c */
 
-/* A list of them ends with one that has no name. */
+/* A list of fields ends with a NULL name. */
 struct field {
 	const char *name;
 	uint16_t first_bit;
 	uint8_t bits;
-	const char *values; /* names by value, with a space after each; "-" for one without */
+	const char *values; /* value names in order, each followed by a space; "-" for none */
 	uint8_t count; /* if it is an array */
 	uint8_t stride_bits;
 };
 
-/* Returns a field of up to 64 bits and clears it, so that the bits with no name are left. */
+/* Returns a field of up to 64 bits and clears it, so that only unknown bits remain. */
 uint64_t field_take(uint32_t *words, const struct field *field, unsigned int index);
 void field_print_value(const struct field *field, uint64_t value);
 

@@ -25,7 +25,7 @@ static const char help[] =
 	"Exit status: 0 if all was shown, 1 if a file is unreadable or damaged, 2 if the command line\n"
 	"is wrong.\n";
 
-/* The file may be a pipe, so what has been read is not read again. */
+/* The file may be a pipe, so the bytes already read are passed in @start. */
 static int print_image(FILE *file, const char *start, size_t size_bytes)
 {
 	size_t capacity = FIRST_CAPACITY_BYTES;

@@ -22,7 +22,7 @@ enum header_form {
 	FORM_INCREMENT_ONCE = 5,
 };
 
-/* A list of them ends with one that has no name. */
+/* A list of methods ends with a NULL name. */
 struct method {
 	uint16_t offset;
 	const char *name;

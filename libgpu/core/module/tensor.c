@@ -42,12 +42,12 @@ static int check_modes(const struct gpu_tensor_desc *desc)
 
 	if (!ret)
 		ret = check_choice("interleave_bytes", desc->interleave_bytes,
-				   TENSOR_LEAST_INTERLEAVE, 32);
+				   TENSOR_MIN_INTERLEAVE, 32);
 	if (!ret)
-		ret = check_choice("swizzle_bytes", desc->swizzle_bytes, TENSOR_LEAST_SWIZZLE, 128);
+		ret = check_choice("swizzle_bytes", desc->swizzle_bytes, TENSOR_MIN_SWIZZLE, 128);
 	if (!ret)
 		ret = check_choice("l2_promotion_bytes", desc->l2_promotion_bytes,
-				   TENSOR_LEAST_PROMOTION, 256);
+				   TENSOR_MIN_PROMOTION, 256);
 	if (ret)
 		return ret;
 	if (!desc->type || desc->type >= ARRAY_SIZE(elements))
