@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@
 
 struct model_device {
 	struct backend_device base;
+	const struct model_spec *spec;
 	struct model *model;
 };
 
@@ -63,14 +65,14 @@ static uint64_t usable_cpus(void)
 		       min_u64(CPU_COUNT(&cpus), MODEL_MAX_THREADS);
 }
 
-static int read_config(struct model_config *config_out)
+static int read_config(const struct model_spec *spec, struct model_config *config_out)
 {
 	uint64_t vram_mib = DEFAULT_VRAM_MIB, sm_count = DEFAULT_SMS, seed = 0;
 	uint64_t threads = usable_cpus();
 	int ret = variable_read_number("LIBGPU_MODEL_VRAM_MIB", 1, MAX_VRAM_MIB, &vram_mib);
 
 	if (!ret)
-		ret = variable_read_number("LIBGPU_MODEL_SMS", 1, MODEL_MAX_SMS, &sm_count);
+		ret = variable_read_number("LIBGPU_MODEL_SMS", 1, spec->max_sms, &sm_count);
 	if (!ret)
 		ret = variable_read_number("LIBGPU_MODEL_SEED", 0, UINT64_MAX, &seed);
 	if (!ret)
@@ -80,15 +82,17 @@ static int read_config(struct model_config *config_out)
 		.sm_count = lower_32_bits(sm_count),
 		.seed = seed,
 		.threads = lower_32_bits(threads),
+		.spec = spec,
 	};
 	return ret;
 }
 
 static int open_device(const struct backend_card *card, struct backend_device **device_out)
 {
+	const struct model_spec *spec = &model_gh100;
 	struct model_device *device;
 	struct model_config config;
-	int ret = read_config(&config);
+	int ret = read_config(spec, &config);
 
 	if (ret)
 		return ret;
@@ -100,19 +104,21 @@ static int open_device(const struct backend_card *card, struct backend_device **
 		free(device);
 		return fail(-ENOMEM, "cannot start the model: %s", strerror(-ret));
 	}
+	device->spec = spec;
 	device->base.caps = (struct backend_caps){
-		.name = "GH100 software model",
 		.driver_version = "none",
-		.chip_id = MODEL_CHIP_ID,
+		.chip_id = spec->chip_id,
 		.sm_count = config.sm_count,
 		.tpc_slots = model_tpc_count(config.sm_count),
 		.vram_bytes = config.vram_bytes,
-		.l2_bytes = MODEL_L2_BYTES,
+		.l2_bytes = spec->l2_bytes,
 		.reserved_va = MODEL_RESERVED_VA,
 		.reserved_bytes = MODEL_RESERVED_BYTES,
 	};
+	snprintf(device->base.caps.name, sizeof(device->base.caps.name), "%s software model",
+		 spec->name);
 	for (uint32_t sm_id = 0; sm_id < config.sm_count; sm_id++)
-		device->base.caps.gpc_sms[model_gpc_of(sm_id, config.sm_count)]++;
+		device->base.caps.gpc_sms[model_gpc_of(spec, sm_id, config.sm_count)]++;
 	*device_out = &device->base;
 	return 0;
 }
@@ -131,7 +137,8 @@ static int free_vram(struct backend_device *device, uint64_t *bytes_out)
 
 static int count_units(struct backend_device *device, struct backend_units *units)
 {
-	units->gpcs = model_gpc_count(device->caps.sm_count);
+	units->gpcs = model_gpc_count(container_of(device, struct model_device, base)->spec,
+				      device->caps.sm_count);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A GH100 in software: one address space, and channels that share one compute context.
+ * A GPU in software: one address space, and channels that share one compute context.
  * It works on a thread of its own. docs/model.md says what it models and what it is strict about.
  *
  * Calls return zero or a negative errno, and may come from any thread.
@@ -11,13 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MODEL_CHIP_ID 0x180
-#define MODEL_L2_BYTES (50ull << 20)
-#define MODEL_MAX_SMS 144
-#define MODEL_SMS_PER_TPC 2
-#define MODEL_MAX_TPCS_PER_GPC 9
-#define MODEL_MAX_GPCS 12 /* as clusters see them */
-#define MODEL_H100_SMS 132
+#include "model/spec.h"
+
 #define MODEL_MAX_THREADS 256
 
 #define MODEL_PAGE_BYTES 4096ull
@@ -40,6 +35,7 @@ struct model_config {
 	uint32_t sm_count;
 	uint64_t seed; /* for the choices among unordered work */
 	uint32_t threads; /* that may run kernels at once; zero for one */
+	const struct model_spec *spec; /* NULL for a GH100 */
 };
 
 enum model_fault_kind {
@@ -104,35 +100,6 @@ enum model_tlb_action {
 	MODEL_TLB_INVALIDATE,
 	MODEL_TLB_KEEP,
 };
-
-static inline uint32_t model_tpc_count(uint32_t sm_count)
-{
-	return (sm_count + MODEL_SMS_PER_TPC - 1) / MODEL_SMS_PER_TPC;
-}
-
-/* Assumed: the TPCs are dealt out in turn, to as few physical GPCs as can hold them. */
-static inline uint32_t model_gpc_count(uint32_t sm_count)
-{
-	return (model_tpc_count(sm_count) + MODEL_MAX_TPCS_PER_GPC - 1) / MODEL_MAX_TPCS_PER_GPC;
-}
-
-/*
- * The virtual GPC, within which a cluster runs. Measured: the sizes of an H100's, four of which
- * are lone TPCs. Assumed: the SMs' order, and that other chips' are the physical ones.
- */
-static inline uint32_t model_gpc_of(uint32_t sm_id, uint32_t sm_count)
-{
-	static const uint8_t h100_sms[MODEL_MAX_GPCS] = {
-		8, 16, 16, 16, 16, 16, 18, 18, 2, 2, 2, 2
-	};
-	uint32_t gpc = 0;
-
-	if (sm_count != MODEL_H100_SMS)
-		return sm_id / MODEL_SMS_PER_TPC % model_gpc_count(sm_count);
-	while (sm_id >= h100_sms[gpc])
-		sm_id -= h100_sms[gpc++];
-	return gpc;
-}
 
 int model_create(const struct model_config *config, struct model **model_out);
 /* Also destroys the channels, mappings and memory that remain. */

@@ -194,7 +194,7 @@ static void the_sm_order_gives_each_sm_a_virtual_gpc(void **state)
 	assert_int_equal(order[240 * 6 + 1], sm_count / 2);
 	for (size_t i = 0; i < sm_count; i++) {
 		assert_int_equal(order[i * 6 + 2], i % 2);
-		assert_int_equal(order[i * 6 + 4], model_gpc_of(i, sm_count));
+		assert_int_equal(order[i * 6 + 4], model_gpc_of(&model_gh100, i, sm_count));
 	}
 }
 

@@ -182,6 +182,7 @@ int run_host_tests(void);
 int run_launch_tests(void);
 int run_memory_tests(void);
 int run_mistake_tests(void);
+int run_spec_tests(void);
 int run_thread_tests(void);
 int run_upload_tests(void);
 

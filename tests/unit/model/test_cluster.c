@@ -60,7 +60,7 @@ static void a_cluster_has_sms_of_its_own_in_one_gpc(void **state)
 	const uint32_t *sms;
 	struct launch launch;
 
-	rig_restart_with(MODEL_H100_SMS, 1, 0);
+	rig_restart_with(model_gh100.product_sms, 1, 0);
 	sms = vram(DATA_VA);
 	launch = prepare("note_sm", DATA_VA, 0, 0);
 	set_clusters(launch, XYZ(clusters, 1, 1), XYZ(size, 1, 1), 1);
@@ -68,8 +68,9 @@ static void a_cluster_has_sms_of_its_own_in_one_gpc(void **state)
 	for (uint32_t i = 0; i < clusters * size; i++) {
 		for (uint32_t j = i - i % size; j < i; j++) {
 			assert_int_not_equal(sms[i], sms[j]);
-			assert_int_equal(model_gpc_of(sms[i], MODEL_H100_SMS),
-					 model_gpc_of(sms[j], MODEL_H100_SMS));
+			assert_int_equal(
+				model_gpc_of(&model_gh100, sms[i], model_gh100.product_sms),
+				model_gpc_of(&model_gh100, sms[j], model_gh100.product_sms));
 		}
 	}
 }

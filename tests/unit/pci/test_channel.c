@@ -65,7 +65,7 @@ static void open_client(struct client *client, uint32_t id, bool denies_physical
 	client->group = chip_group_create(client->space, note_kill, client);
 	client->channel = chip_channel_create(client->group, &config);
 	assert_non_null(client->channel);
-	chip_channel_allow_class(client->channel, CHIP_CLASS_COPY, true);
+	chip_channel_allow_class(client->channel, MODEL_CLASS_COPY, true);
 	chip_channel_enable(client->channel, true);
 }
 
@@ -81,7 +81,7 @@ static void queue_fill(struct client *client, uint64_t target, uint32_t count, u
 {
 	/* clang-format off */
 	const uint32_t words[] = {
-		METHODS(0x000, 1), CHIP_CLASS_COPY,
+		METHODS(0x000, 1), 0xc8b5,
 		METHODS(0x408, 2), upper_32_bits(target), lower_32_bits(target),
 		METHODS(0x418, 1), count,
 		METHODS(0x700, 3), value, 0, 0x30004,
@@ -225,7 +225,7 @@ static void a_class_needs_its_object(void **state)
 	struct client client;
 
 	open_client(&client, 1, true, 0);
-	chip_channel_allow_class(client.channel, CHIP_CLASS_COPY, false);
+	chip_channel_allow_class(client.channel, MODEL_CLASS_COPY, false);
 	fill(&client, TARGET_VA, 1, FILL_TO_VIRTUAL);
 	expect_kill(&client, 69, "needs an object of class 0xc8b5");
 }

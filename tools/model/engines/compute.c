@@ -179,4 +179,5 @@ static const struct method methods[] = {
 };
 _Static_assert(COUNT_OF(methods) <= CLASS_MAX_METHODS, "the state must hold every method");
 
-const struct engine_class model_compute_class = { "compute", 0xcbc0, methods, COUNT_OF(methods) };
+const struct engine_class model_compute_class = { "compute", MODEL_CLASS_COMPUTE, methods,
+						  COUNT_OF(methods) };

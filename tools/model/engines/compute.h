@@ -42,6 +42,7 @@ struct grid {
 	struct qmd qmd;
 	struct sass_grid *sass;
 	uint64_t pool_bytes; /* zero if it has no local memory */
+	uint64_t pool_bytes_per_sm;
 	uint64_t pool_bytes_per_warp;
 	uint64_t data_cache_time; /* when it was launched */
 	bool stored_pages[GRID_PAGE_FLAGS]; /* by page number, modulo their count; atomic */
@@ -95,7 +96,7 @@ struct compute {
 	struct cores cores;
 
 	/* The clusters on the SMs, without those that a core is running. */
-	struct cluster *resident[MODEL_MAX_SMS * SM_BLOCKS];
+	struct cluster *resident[MODEL_MAX_SMS * MODEL_MAX_SM_BLOCKS];
 	uint32_t resident_count;
 	uint32_t idle_count; /* those that sleep or spin */
 	uint32_t unchecked_count; /* those still to be seen idle again, before a nap */

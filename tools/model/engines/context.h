@@ -38,6 +38,7 @@ struct context {
 	void *owner;
 	void (*interrupt)(struct model_channel *channel); /* the non-stalling one */
 	struct mmu *mmu; /* other contexts may use it between turns */
+	const struct model_spec *spec;
 	uint32_t sm_count;
 	uint64_t random_state;
 	uint32_t max_threads; /* that run kernels during a turn, the caller's included */

@@ -205,7 +205,8 @@ static const struct method methods[] = {
 };
 _Static_assert(COUNT_OF(methods) <= CLASS_MAX_METHODS, "the state must hold every method");
 
-const struct engine_class model_copy_class = { "copy", 0xc8b5, methods, COUNT_OF(methods) };
+const struct engine_class model_copy_class = { "copy", MODEL_CLASS_COPY, methods,
+					       COUNT_OF(methods) };
 
 static void fill(const struct transfer *transfer, uint8_t *target, uint64_t size_bytes)
 {

@@ -150,10 +150,11 @@ static void count_interrupt(struct model_channel *channel)
 
 int model_create(const struct model_config *config, struct model **model_out)
 {
+	const struct model_spec *spec = config->spec ? config->spec : &model_gh100;
 	struct model *model;
 	int ret;
 
-	if (!config->vram_bytes || !config->sm_count || config->sm_count > MODEL_MAX_SMS ||
+	if (!config->vram_bytes || !config->sm_count || config->sm_count > spec->max_sms ||
 	    config->threads > MODEL_MAX_THREADS)
 		return -EINVAL;
 	model = calloc(1, sizeof(*model));
@@ -167,6 +168,7 @@ int model_create(const struct model_config *config, struct model **model_out)
 		.owner = model,
 		.interrupt = count_interrupt,
 		.mmu = &model->mmu,
+		.spec = spec,
 		.sm_count = config->sm_count,
 		.random_state = config->seed,
 		.max_threads = config->threads,

@@ -10,7 +10,6 @@
 #define SHARED_WINDOW_ALIGN_BYTES (1ull << 32)
 #define POOL_WARP_UNIT 0x200
 #define POOL_TPC_UNIT 0x8000
-#define WARPS_PER_TPC (SM_WARPS * MODEL_SMS_PER_TPC)
 
 static bool check_window(struct context *context, const char *name, uint64_t va,
 			 uint64_t size_bytes, uint64_t align_bytes)
@@ -57,9 +56,10 @@ static bool check_pool_is_mapped(struct context *context, const struct grid *gri
 static bool attach_pool(struct context *context, struct grid *grid)
 {
 	const struct launch_state *state = &grid->state;
+	uint32_t warps_per_tpc = context->spec->sm.warps * MODEL_SMS_PER_TPC;
 	uint64_t thread_bytes = grid->qmd.launch.local_bytes;
 	uint64_t needed_bytes =
-		round_up_to(thread_bytes * SASS_WARP_THREADS, POOL_WARP_UNIT) * WARPS_PER_TPC;
+		round_up_to(thread_bytes * SASS_WARP_THREADS, POOL_WARP_UNIT) * warps_per_tpc;
 
 	if (!thread_bytes)
 		return true;
@@ -75,7 +75,8 @@ static bool attach_pool(struct context *context, struct grid *grid)
 		return raise_fault(&context->fault, MODEL_FAULT_LOCAL_POOL,
 				   "it is for %u SMs, and there are %u", state->pool_max_sms,
 				   context->sm_count);
-	grid->pool_bytes_per_warp = state->pool_bytes_per_tpc / WARPS_PER_TPC;
+	grid->pool_bytes_per_warp = state->pool_bytes_per_tpc / warps_per_tpc;
+	grid->pool_bytes_per_sm = grid->pool_bytes_per_warp * context->spec->sm.warps;
 	grid->pool_bytes = state->pool_bytes_per_tpc * model_tpc_count(context->sm_count);
 	return check_pool_is_mapped(context, grid);
 }
@@ -194,7 +195,7 @@ bool model_grid_launch(struct model_channel *channel, const struct launch_state 
 	grid->channel = channel;
 	grid->state = *state;
 	if (!model_descriptor_fetch(context, state->descriptor_va, grid->descriptor) ||
-	    !model_qmd_decode(grid->descriptor, &grid->qmd, &context->fault) ||
+	    !model_qmd_decode(context->spec, grid->descriptor, &grid->qmd, &context->fault) ||
 	    !model_placement_check(context, &grid->qmd) || !check_windows(context, grid) ||
 	    !attach_pool(context, grid) || !check_prefetches(context, &grid->qmd) ||
 	    !prefetch_dependents(context, grid) || !create_interpreter(context, grid)) {

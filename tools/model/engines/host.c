@@ -149,7 +149,8 @@ static const struct method methods[] = {
 };
 _Static_assert(COUNT_OF(methods) <= CLASS_MAX_METHODS, "the state must hold every method");
 
-static const struct engine_class host_class = { "host", 0xc86f, methods, COUNT_OF(methods) };
+static const struct engine_class host_class = { "host", MODEL_CLASS_HOST, methods,
+						COUNT_OF(methods) };
 
 /*
  * Documented: between the compute and copy engines the host waits for idle and issues a system
@@ -188,24 +189,26 @@ static bool run_engine_method(struct model_channel *channel, const struct method
 	const struct engine_class *engine = engine_of(channel, call->subchannel);
 	bool is_copy = engine == &model_copy_class;
 	struct context *context = channel->context;
+	uint32_t class_id;
 
 	if (!engine)
 		return raise_fault(&context->fault, MODEL_FAULT_SUBCHANNEL,
 				   "method 0x%x went to subchannel %u, which has no engine",
 				   call->address, call->subchannel);
+	class_id = context->spec->class_ids[engine->kind];
 	if (!(is_copy ? channel->has_copy_object : channel->has_compute_object))
 		return raise_fault(
 			&context->fault, MODEL_FAULT_CLASS,
 			"method 0x%x needs an object of class 0x%x, and the channel has none",
-			call->address, engine->id);
+			call->address, class_id);
 	if (!switch_engine(channel, engine))
 		return false;
 
 	if (call->address == SET_OBJECT_ADDRESS) {
-		if (call->data != engine->id)
+		if (call->data != class_id)
 			return raise_fault(&context->fault, MODEL_FAULT_CLASS,
 					   "subchannel %u serves class 0x%x, not 0x%x",
-					   call->subchannel, engine->id, call->data);
+					   call->subchannel, class_id, call->data);
 		/* Measured on an H100, with the windows: it waits for all channels' kernels. */
 		if (!is_copy && context->compute.grids)
 			return false;

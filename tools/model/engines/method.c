@@ -24,7 +24,8 @@ bool model_method_run(struct model_channel *channel, const struct engine_class *
 		return true;
 	}
 	return raise_fault(fault, MODEL_FAULT_METHOD, "0x%x of the %s class 0x%x, with data 0x%x",
-			   address, class->name, class->id, data);
+			   address, class->name, channel->context->spec->class_ids[class->kind],
+			   data);
 }
 
 bool model_method_refuse(struct model_channel *channel, const struct method *method, uint32_t data,

@@ -21,7 +21,7 @@ struct method {
 
 struct engine_class {
 	const char *name;
-	uint32_t id;
+	enum model_class kind;
 	const struct method *methods;
 	uint32_t method_count;
 };

@@ -10,48 +10,52 @@
 #include "model/engines/context.h"
 
 #define PLACEMENTS_PER_TURN 32
-#define MAX_SMS_PER_GPC (MODEL_MAX_TPCS_PER_GPC * MODEL_SMS_PER_TPC)
 
 /* The SMs of a GPC that can take a block of some grid, the roomiest first. */
 struct room {
 	uint32_t count;
-	uint8_t sm_ids[MAX_SMS_PER_GPC];
-	uint8_t slots[MAX_SMS_PER_GPC];
+	uint8_t sm_ids[MODEL_MAX_SMS_PER_GPC];
+	uint8_t slots[MODEL_MAX_SMS_PER_GPC];
 };
 
 static uint32_t how_many(uint32_t limit, uint32_t taken, uint32_t each)
 {
 	if (!each)
-		return SM_BLOCKS;
+		return MODEL_MAX_SM_BLOCKS;
 	return taken < limit ? (limit - taken) / each : 0;
 }
 
 /* How many more blocks of a launch the SM can take. */
-static uint32_t slots_in(const struct sm *sm, const struct qmd *qmd)
+static uint32_t slots_in(const struct model_sm_limits *limits, const struct sm *sm,
+			 const struct qmd *qmd)
 {
 	const struct sass_launch *launch = &qmd->launch;
 	uint32_t slots =
-		how_many(SM_WARPS, __builtin_popcountll(sm->warp_slots), qmd->warps_per_block);
+		how_many(limits->warps, __builtin_popcountll(sm->warp_slots), qmd->warps_per_block);
 
 	if (!slots)
 		return 0;
-	slots = smaller(slots, SM_BLOCKS - sm->blocks);
-	slots = smaller(slots, how_many(SM_REGISTERS, sm->registers, qmd->registers_per_block));
-	slots = smaller(slots, how_many(SM_BARRIERS, sm->barriers, launch->barrier_count));
+	slots = smaller(slots, limits->blocks - sm->blocks);
+	slots = smaller(slots,
+			how_many(limits->registers, sm->registers, qmd->registers_per_block));
+	slots = smaller(slots, how_many(limits->barriers, sm->barriers, launch->barrier_count));
 	slots = smaller(slots,
 			how_many(qmd->sm_shared_bytes, sm->shared_bytes, launch->shared_bytes));
-	return launch->cluster_blocks ? smaller(slots, SM_CLUSTER_BLOCKS - sm->cluster_blocks) :
-					slots;
+	return launch->cluster_blocks ?
+		       smaller(slots, limits->cluster_blocks - sm->cluster_blocks) :
+		       slots;
 }
 
-static void survey_gpc(const struct sm *sms, uint32_t sm_count, const struct qmd *qmd, uint32_t gpc,
-		       struct room *room)
+static void survey_gpc(const struct context *context, const struct sm *sms, const struct qmd *qmd,
+		       uint32_t gpc, struct room *room)
 {
 	room->count = 0;
-	for (uint32_t sm_id = 0; sm_id < sm_count; sm_id++) {
+	for (uint32_t sm_id = 0; sm_id < context->sm_count; sm_id++) {
 		uint32_t at = room->count, slots;
 
-		slots = model_gpc_of(sm_id, sm_count) == gpc ? slots_in(&sms[sm_id], qmd) : 0;
+		if (model_gpc_of(context->spec, sm_id, context->sm_count) != gpc)
+			continue;
+		slots = slots_in(&context->spec->sm, &sms[sm_id], qmd);
 		if (!slots)
 			continue;
 		for (room->count++; at && room->slots[at - 1] < slots; at--) {
@@ -76,13 +80,13 @@ static uint32_t clusters_in(const struct room *room, uint32_t size)
 	}
 }
 
-static uint32_t capacity(const struct sm *sms, uint32_t sm_count, const struct qmd *qmd)
+static uint32_t capacity(const struct context *context, const struct sm *sms, const struct qmd *qmd)
 {
 	uint32_t clusters = 0;
 	struct room room;
 
 	for (uint32_t gpc = 0; gpc < MODEL_MAX_GPCS; gpc++) {
-		survey_gpc(sms, sm_count, qmd, gpc, &room);
+		survey_gpc(context, sms, qmd, gpc, &room);
 		clusters += clusters_in(&room, sass_cluster_size(&qmd->launch));
 	}
 	return clusters;
@@ -95,7 +99,7 @@ bool model_placement_check(struct context *context, const struct qmd *qmd)
 
 	if (size == 1 && !qmd->is_cooperative)
 		return true;
-	clusters = capacity(empty_sms, context->sm_count, qmd);
+	clusters = capacity(context, empty_sms, qmd);
 	if (!clusters)
 		return raise_fault(&context->fault, MODEL_FAULT_LAUNCH_LIMIT,
 				   "a cluster of %u blocks, and no GPC has so many SMs", size);
@@ -114,17 +118,17 @@ static bool find_room(const struct context *context, const struct qmd *qmd, stru
 	for (uint32_t i = 0; i < context->sm_count; i++) {
 		uint32_t sm_id = (context->compute.next_sm + i) % context->sm_count, gpc;
 
-		if (!slots_in(&sms[sm_id], qmd))
+		if (!slots_in(&context->spec->sm, &sms[sm_id], qmd))
 			continue;
 		if (qmd->launch.cluster_blocks <= 1) {
 			room->sm_ids[0] = sm_id;
 			return true;
 		}
-		gpc = model_gpc_of(sm_id, context->sm_count);
+		gpc = model_gpc_of(context->spec, sm_id, context->sm_count);
 		if (surveyed_gpcs & 1u << gpc)
 			continue;
 		surveyed_gpcs |= 1u << gpc;
-		survey_gpc(sms, context->sm_count, qmd, gpc, room);
+		survey_gpc(context, sms, qmd, gpc, room);
 		if (room->count >= qmd->launch.cluster_blocks)
 			return true;
 	}
@@ -137,7 +141,7 @@ static bool can_start(const struct context *context, const struct grid *grid, st
 
 	return grid->clusters_started < qmd->cluster_count && find_room(context, qmd, room) &&
 	       (!qmd->is_cooperative ||
-		capacity(context->compute.sms, context->sm_count, qmd) >= qmd->cluster_count);
+		capacity(context, context->compute.sms, qmd) >= qmd->cluster_count);
 }
 
 /* Any grid with a cluster that can start now, each as likely as the next; or NULL. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Documented: fields, in clcbc0qmd.h of NVIDIA's open-gpu-doc (V04_00).
- * Measured on an H100: the required values, the units, and the shared memory configurations.
+ * Measured on an H100: the required values and the units.
  */
 #include "model/engines/qmd.h"
 
@@ -83,7 +83,6 @@ struct bits {
 #define MAX_REGISTERS 255
 #define REGISTER_UNIT 8
 #define SM_PARTITIONS 4
-#define PARTITION_REGISTERS (SM_REGISTERS / SM_PARTITIONS)
 
 enum grid_type {
 	TYPE_PLAIN = 2,
@@ -122,6 +121,7 @@ static const struct {
 };
 
 struct decoder {
+	const struct model_spec *spec;
 	uint32_t words[QMD_WORDS];
 	struct model_fault *fault;
 };
@@ -159,8 +159,8 @@ static bool decode_identity(struct decoder *decoder)
 	take(decoder, GROUP_ID);
 	take(decoder, SAMPLER_INDEX);
 	take(decoder, INVALIDATE_TEXTURE_STATE);
-	return require(decoder, MAJOR_VERSION, "major version", 4) &&
-	       require(decoder, SASS_VERSION, "SASS version", 0x90) &&
+	return require(decoder, MAJOR_VERSION, "major version", decoder->spec->qmd_version) &&
+	       require(decoder, SASS_VERSION, "SASS version", decoder->spec->sass_version) &&
 	       require(decoder, NO_CALL_LIMIT, "call limit", 1);
 }
 
@@ -244,6 +244,8 @@ static bool decode_grid(struct decoder *decoder, struct qmd *qmd)
 static bool decode_program(struct decoder *decoder, struct qmd *qmd)
 {
 	struct sass_launch *launch = &qmd->launch;
+	uint32_t sm_registers = decoder->spec->sm.registers;
+	uint32_t partition_registers = sm_registers / SM_PARTITIONS;
 	uint32_t warp_registers;
 
 	launch->program_va = take(decoder, PROGRAM_ADDRESS);
@@ -261,7 +263,7 @@ static bool decode_program(struct decoder *decoder, struct qmd *qmd)
 				   launch->program_va, PROGRAM_ALIGN_BYTES);
 	/* Each partition of an SM has its share of the registers, for whole warps. */
 	if (!launch->register_count || launch->register_count > MAX_REGISTERS ||
-	    round_up_to(qmd->warps_per_block, SM_PARTITIONS) * warp_registers > SM_REGISTERS)
+	    round_up_to(qmd->warps_per_block, SM_PARTITIONS) * warp_registers > sm_registers)
 		return raise_fault(decoder->fault, MODEL_FAULT_LAUNCH_LIMIT,
 				   "%u warps with %u registers a thread", qmd->warps_per_block,
 				   launch->register_count);
@@ -270,17 +272,17 @@ static bool decode_program(struct decoder *decoder, struct qmd *qmd)
 				   launch->barrier_count);
 	/* A warp also pays for its share of what is left over in its partition. */
 	qmd->registers_per_block = qmd->warps_per_block *
-				   (PARTITION_REGISTERS / (PARTITION_REGISTERS / warp_registers));
+				   (partition_registers / (partition_registers / warp_registers));
 	return true;
 }
 
 static bool take_shared_config(struct decoder *decoder, struct bits field, const char *name,
 			       uint32_t *bytes_out)
 {
-	static const uint32_t sizes_kib[] = { 8, 16, 32, 64, 100, 132, 164, 196, 228 };
+	const uint32_t *sizes_kib = decoder->spec->sm.shared_configs_kib;
 	uint32_t code = take(decoder, field);
 
-	for (uint32_t i = 0; i < COUNT_OF(sizes_kib); i++) {
+	for (uint32_t i = 0; i < MODEL_MAX_SHARED_CONFIGS && sizes_kib[i]; i++) {
 		if (code == sizes_kib[i] / SHARED_CONFIG_UNIT_KIB + 1) {
 			*bytes_out = sizes_kib[i] << 10;
 			return true;
@@ -419,10 +421,10 @@ static bool check_nothing_remains(struct decoder *decoder)
 	return true;
 }
 
-bool model_qmd_decode(const uint32_t words[QMD_WORDS], struct qmd *qmd_out,
-		      struct model_fault *fault)
+bool model_qmd_decode(const struct model_spec *spec, const uint32_t words[QMD_WORDS],
+		      struct qmd *qmd_out, struct model_fault *fault)
 {
-	struct decoder decoder = { .fault = fault };
+	struct decoder decoder = { .spec = spec, .fault = fault };
 
 	memcpy(decoder.words, words, sizeof(decoder.words));
 	memset(qmd_out, 0, sizeof(*qmd_out));

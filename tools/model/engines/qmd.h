@@ -13,14 +13,6 @@
 #define QMD_RELEASES 3
 #define QMD_DEPENDENTS 2
 
-/* The limits of an SM of compute capability 9.0. */
-#define SM_WARPS 64
-#define SM_BLOCKS 32
-#define SM_REGISTERS 65536
-/* Measured: CUDA's occupancy queries count with these. */
-#define SM_BARRIERS 64
-#define SM_CLUSTER_BLOCKS 8
-
 struct qmd_bank {
 	uint64_t va;
 	uint32_t size_bytes; /* zero unless it is valid */
@@ -62,7 +54,7 @@ struct qmd {
 };
 
 /* Returns false after a fault: what passes is implemented, and a block of it fits an SM. */
-bool model_qmd_decode(const uint32_t words[QMD_WORDS], struct qmd *qmd_out,
-		      struct model_fault *fault);
+bool model_qmd_decode(const struct model_spec *spec, const uint32_t words[QMD_WORDS],
+		      struct qmd *qmd_out, struct model_fault *fault);
 
 #endif

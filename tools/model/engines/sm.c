@@ -199,10 +199,11 @@ static uint64_t local_address(void *opaque, uint32_t thread, uint32_t offset)
 {
 	const struct block *block = opaque;
 	const struct grid *grid = block->cluster->grid;
-	uint64_t slot = block->sm_id * SM_WARPS + block->warp_slots[thread / SASS_WARP_THREADS];
+	uint64_t warp_slot = block->warp_slots[thread / SASS_WARP_THREADS];
 
-	return grid->state.pool_va + slot * grid->pool_bytes_per_warp +
-	       (uint64_t)offset * SASS_WARP_THREADS + thread % SASS_WARP_THREADS * sizeof(uint32_t);
+	return grid->state.pool_va + block->sm_id * grid->pool_bytes_per_sm +
+	       warp_slot * grid->pool_bytes_per_warp + (uint64_t)offset * SASS_WARP_THREADS +
+	       thread % SASS_WARP_THREADS * sizeof(uint32_t);
 }
 
 /* Lenient: one thread's barrier counts for its whole block. */

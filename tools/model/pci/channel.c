@@ -81,6 +81,7 @@ struct chip_group *chip_group_create(struct chip_space *space, chip_killed_fn *k
 	group->owner = owner;
 	group->context.interrupt = interrupt;
 	group->context.mmu = &space->mmu;
+	group->context.spec = chip->shape.spec;
 	group->context.sm_count = chip->shape.sm_count;
 	if (model_context_init(&group->context))
 		chip_out_of_memory();
@@ -226,11 +227,11 @@ void chip_channel_enable(struct chip_channel *channel, bool enabled)
 	wake(channel->group);
 }
 
-void chip_channel_allow_class(struct chip_channel *channel, uint32_t class_id, bool allowed)
+void chip_channel_allow_class(struct chip_channel *channel, enum model_class class, bool allowed)
 {
-	if (class_id == CHIP_CLASS_COMPUTE)
+	if (class == MODEL_CLASS_COMPUTE)
 		channel->engines.has_compute_object = allowed;
-	else if (class_id == CHIP_CLASS_COPY)
+	else if (class == MODEL_CLASS_COPY)
 		channel->engines.has_copy_object = allowed;
 }
 
@@ -321,5 +322,3 @@ VENDOR_VALUE(USERD_GET, 0x88);
 VENDOR_VALUE(USERD_PUT, 0x8c);
 VENDOR_VALUE(TOKEN_CHANNEL, 0xfff);
 VENDOR_VALUE(TOKEN_RUNLIST, 0x7f0000);
-VENDOR_VALUE(CHIP_CLASS_COMPUTE, 0xcbc0);
-VENDOR_VALUE(CHIP_CLASS_COPY, 0xc8b5);

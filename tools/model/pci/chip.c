@@ -200,11 +200,12 @@ uint64_t chip_run(struct chip *chip)
 }
 
 /* Assumed: the sizes of the BARs. */
-static struct chip_shape describe(const struct chip_options *options)
+static struct chip_shape describe(const struct model_spec *spec, const struct chip_options *options)
 {
 	uint32_t tpc_count = model_tpc_count(options->sm_count);
-	uint32_t gpc_count = model_gpc_count(tpc_count * MODEL_SMS_PER_TPC);
+	uint32_t gpc_count = model_gpc_count(spec, tpc_count * MODEL_SMS_PER_TPC);
 	struct chip_shape shape = {
+		.spec = spec,
 		.vram_bytes = options->vram_bytes,
 		.bar_bytes = { 16 * MIB, CHIP_MAX_VRAM_BYTES, 32 * MIB },
 		.sm_count = options->sm_count,
@@ -223,15 +224,16 @@ static struct chip_shape describe(const struct chip_options *options)
 
 struct chip *chip_create(const struct chip_options *options)
 {
+	const struct model_spec *spec = &model_gh100;
 	struct chip *chip;
 
 	if (!options->vram_bytes || options->vram_bytes % MIB ||
 	    options->vram_bytes > CHIP_MAX_VRAM_BYTES || !options->sm_count ||
-	    options->sm_count % MODEL_SMS_PER_TPC || options->sm_count > MODEL_MAX_SMS)
+	    options->sm_count % MODEL_SMS_PER_TPC || options->sm_count > spec->max_sms)
 		return NULL;
 	chip = chip_alloc(sizeof(*chip));
 	chip->options = *options;
-	chip->shape = describe(options);
+	chip->shape = describe(spec, options);
 	chip->created_ns = gpu_time_ns();
 	chip->engines_due_ns = CHIP_NEVER;
 	if (chip_tolerates(chip, DEPARTURE_EIGHT_LEAVES))

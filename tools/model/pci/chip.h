@@ -15,6 +15,7 @@
 
 #include "model/pci/departure.h"
 #include "model/pci/vendor.h"
+#include "model/spec.h"
 
 struct chip;
 struct chip_channel;
@@ -32,9 +33,6 @@ struct chip_space;
 #define CHIP_CHANNELS 2048 /* on each run list */
 #define CHIP_NO_VECTOR UINT32_MAX
 
-#define CHIP_CLASS_COMPUTE 0xcbc0
-#define CHIP_CLASS_COPY 0xc8b5
-
 enum chip_bar {
 	CHIP_BAR0, /* registers */
 	CHIP_BAR1,
@@ -51,6 +49,7 @@ struct chip_engine {
 };
 
 struct chip_shape {
+	const struct model_spec *spec;
 	uint64_t vram_bytes;
 	uint64_t bar_bytes[CHIP_BARS];
 	uint32_t sm_count;
@@ -203,7 +202,7 @@ struct chip_channel *chip_channel_create(struct chip_group *group,
 void chip_channel_destroy(struct chip_channel *channel);
 /* A disabled channel fetches nothing, but remembers a doorbell. */
 void chip_channel_enable(struct chip_channel *channel, bool enabled);
-/* Whether it has an object of CHIP_CLASS_*. Using a class without one kills the group. */
-void chip_channel_allow_class(struct chip_channel *channel, uint32_t class_id, bool allowed);
+/* Whether it has an object of that class. Using a class without one kills the group. */
+void chip_channel_allow_class(struct chip_channel *channel, enum model_class class, bool allowed);
 
 #endif

@@ -43,7 +43,7 @@ static uint32_t clock_word(bool is_upper)
 
 static bool read_own(struct chip *chip, uint32_t offset, uint32_t *value_out)
 {
-	const uint32_t chip_id = MODEL_CHIP_ID << BOOT_CHIP_SHIFT;
+	const uint32_t chip_id = chip->shape.spec->chip_id << BOOT_CHIP_SHIFT;
 	const struct registers *registers = &chip->registers;
 
 	switch (offset) {
@@ -187,5 +187,4 @@ VENDOR_VALUE(CONFIDENTIAL_MODE_ON, 1);
 VENDOR_VALUE(FLUSH_UPPER_BITS, 0xfffff);
 VENDOR_VALUE(VRAM_WINDOW_BITS, 0x3fffff);
 VENDOR_VALUE(TIME_LOWER_BITS, 0xffffffe0);
-VENDOR_VALUE(MODEL_CHIP_ID, 0x180);
 VENDOR_VALUE(CHIP_CONFIG_BYTES, 0x1000);

@@ -344,7 +344,7 @@ static const struct gsp_control channel_controls[] = {
 };
 
 const struct gsp_class gsp_channel_class = {
-	.id = 0xc86f,
+	.kind = MODEL_CLASS_HOST,
 	.name = "channel",
 	.parents = { &gsp_device_class, &gsp_group_class },
 	.params_bytes = sizeof(struct channel_params),

@@ -23,10 +23,10 @@ static void count_object(const struct gsp_object *object, int change)
 
 	if (object->class == &gsp_copy_class) {
 		channel->copy_objects += change;
-		chip_channel_allow_class(channel->running, CHIP_CLASS_COPY, channel->copy_objects);
+		chip_channel_allow_class(channel->running, MODEL_CLASS_COPY, channel->copy_objects);
 	} else if (object->class == &gsp_compute_class) {
 		channel->compute_objects += change;
-		chip_channel_allow_class(channel->running, CHIP_CLASS_COMPUTE,
+		chip_channel_allow_class(channel->running, MODEL_CLASS_COMPUTE,
 					 channel->compute_objects);
 	} else {
 		channel->objects_3d += change;
@@ -68,20 +68,20 @@ static void destroy_engine_object(struct gsp *gsp, struct gsp_object *object)
 	count_object(object, -1);
 }
 
-#define ENGINE_CLASS(class_id, class_name, size_bytes, create_fn)                                 \
+#define ENGINE_CLASS(class_kind, class_name, size_bytes, create_fn)                               \
 	{                                                                                         \
-		.id = (class_id), .name = (class_name), .parents = { &gsp_channel_class },        \
+		.kind = (class_kind), .name = (class_name), .parents = { &gsp_channel_class },    \
 		.params_bytes = (size_bytes), .has_optional_params = true, .create = (create_fn), \
 		.destroy = destroy_engine_object,                                                 \
 	}
 
 const struct gsp_class gsp_compute_class =
-	ENGINE_CLASS(CHIP_CLASS_COMPUTE, "compute object", GRAPHICS_PARAMS_BYTES, create_graphics);
+	ENGINE_CLASS(MODEL_CLASS_COMPUTE, "compute object", GRAPHICS_PARAMS_BYTES, create_graphics);
 /* It serves only to make the golden context: the model has no 3D engine. */
 const struct gsp_class gsp_3d_class =
-	ENGINE_CLASS(0xcb97, "3D object", GRAPHICS_PARAMS_BYTES, create_graphics);
+	ENGINE_CLASS(MODEL_CLASS_3D, "3D object", GRAPHICS_PARAMS_BYTES, create_graphics);
 const struct gsp_class gsp_copy_class =
-	ENGINE_CLASS(CHIP_CLASS_COPY, "copy object", sizeof(struct copy_params), create_copy);
+	ENGINE_CLASS(MODEL_CLASS_COPY, "copy object", sizeof(struct copy_params), create_copy);
 
 /* From compiling NVIDIA's headers. */
 VENDOR_SIZE(copy_params, 8);

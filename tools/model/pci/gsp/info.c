@@ -8,7 +8,6 @@
 #include "model/model.h"
 #include "model/pci/gsp/object.h"
 
-#define L2_BYTES (50 * MIB) /* an H100's */
 #define GPU_NAME "NVIDIA H100 model"
 #define USABLE_PERFORMANCE 6 /* assumed */
 
@@ -166,7 +165,7 @@ bool gsp_get_static_info(struct gsp *gsp, void *payload)
 		.uuid_bytes = 16,
 		.uuid = "GH100 model UUID",
 		.vram_bytes = shape->vram_bytes,
-		.l2_bytes = L2_BYTES,
+		.l2_bytes = shape->spec->l2_bytes,
 		.name = GPU_NAME,
 		.short_name = "GH100",
 		.bar1_root = gsp_bar_root(gsp, CHIP_BAR1),
@@ -204,7 +203,9 @@ static bool get_tpc_mask(struct gsp *gsp, struct gsp_object *subdevice, void *pa
 /* Assumed: no TPC can migrate, and without partitions only the first engine has SMs. */
 static bool get_sm_order(struct gsp *gsp, struct gsp_object *subdevice, void *params)
 {
-	uint32_t sm_count = chip_shape(gsp->chip)->sm_count, gpc_count = model_gpc_count(sm_count);
+	const struct model_spec *spec = chip_shape(gsp->chip)->spec;
+	uint32_t sm_count = chip_shape(gsp->chip)->sm_count;
+	uint32_t gpc_count = model_gpc_count(spec, sm_count);
 	struct sm_order *order = params;
 
 	memset(order, 0, sizeof(*order) * GRAPHICS_ENGINES);
@@ -218,7 +219,7 @@ static bool get_sm_order(struct gsp *gsp, struct gsp_object *subdevice, void *pa
 			.tpc_in_gpc = tpc / gpc_count,
 			.sm_in_tpc = sm_id % MODEL_SMS_PER_TPC,
 			.tpc = tpc,
-			.virtual_gpc = model_gpc_of(sm_id, sm_count),
+			.virtual_gpc = model_gpc_of(spec, sm_id, sm_count),
 		};
 	}
 	return true;
@@ -296,7 +297,8 @@ static bool get_memory_system(struct gsp *gsp, struct gsp_object *subdevice, voi
 {
 	struct memory_system *system = params;
 
-	*system = (struct memory_system){ .l2_bytes = L2_BYTES, .has_memory_partitions = true };
+	*system = (struct memory_system){ .l2_bytes = chip_shape(gsp->chip)->spec->l2_bytes,
+					  .has_memory_partitions = true };
 	return true;
 }
 

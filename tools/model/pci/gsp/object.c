@@ -7,6 +7,11 @@ static const struct gsp_class *const classes[] = {
 	&gsp_3d_class,	   &gsp_copy_class,
 };
 
+static uint32_t class_id(const struct gsp *gsp, const struct gsp_class *class)
+{
+	return class->kind ? chip_shape(gsp->chip)->spec->class_ids[class->kind] : class->id;
+}
+
 /* NULL, with no fault, if there is none. */
 static struct gsp_object *look_up(struct gsp *gsp, uint32_t client, uint32_t handle)
 {
@@ -142,7 +147,7 @@ bool gsp_serve_alloc(struct gsp *gsp, void *payload)
 	struct gsp_alloc_call *call = payload;
 
 	for (size_t i = 0; i < COUNT_OF(classes); i++) {
-		if (classes[i]->id != call->class_id)
+		if (class_id(gsp, classes[i]) != call->class_id)
 			continue;
 		gsp_set_subject(gsp, "alloc of %s %#x (class %#x) in client %#x", classes[i]->name,
 				call->handle, call->class_id, call->client);
@@ -163,8 +168,8 @@ static const struct gsp_control *find_control(struct gsp *gsp, const struct gsp_
 				return control;
 		}
 	}
-	gsp_fault(gsp, "class %#x (%s) has no control %#x in the model", class->id, class->name,
-		  command);
+	gsp_fault(gsp, "class %#x (%s) has no control %#x in the model", class_id(gsp, class),
+		  class->name, command);
 	return NULL;
 }
 

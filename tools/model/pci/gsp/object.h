@@ -64,7 +64,8 @@ struct gsp_control {
 
 /* Any function may be NULL. */
 struct gsp_class {
-	uint32_t id;
+	enum model_class kind; /* for a class whose id depends on the chip */
+	uint32_t id; /* for any other */
 	const char *name;
 	const struct gsp_class *parents[2];
 	uint32_t params_bytes;

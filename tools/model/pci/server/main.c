@@ -89,8 +89,8 @@ static void parse_options(int argc, char **argv, struct chip_options *options,
 								 CHIP_MAX_VRAM_BYTES / MIB);
 			break;
 		case 'm':
-			options->sm_count =
-				parse_number("--sms", optarg, MODEL_SMS_PER_TPC, MODEL_MAX_SMS);
+			options->sm_count = parse_number("--sms", optarg, MODEL_SMS_PER_TPC,
+							 model_gh100.max_sms);
 			break;
 		case 'x':
 			options->hides_msix = true;

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* What differs from chip to chip. engines/spec.c has a row for each. */
+#ifndef MODEL_SPEC_H
+#define MODEL_SPEC_H
+
+#include <stdint.h>
+
+#define MODEL_SMS_PER_TPC 2
+
+/* The sizes of arrays. No row may exceed them. */
+#define MODEL_MAX_SMS 144
+#define MODEL_MAX_SMS_PER_GPC 18
+#define MODEL_MAX_GPCS 12 /* as clusters see them */
+#define MODEL_MAX_SM_BLOCKS 32
+#define MODEL_MAX_SHARED_CONFIGS 9
+
+enum model_class {
+	MODEL_CLASS_NONE,
+	MODEL_CLASS_HOST,
+	MODEL_CLASS_COMPUTE,
+	MODEL_CLASS_COPY,
+	MODEL_CLASS_3D,
+	MODEL_CLASS_COUNT,
+};
+
+/* What can be resident on one SM. */
+struct model_sm_limits {
+	uint32_t warps; /* at most 64 */
+	uint32_t blocks;
+	uint32_t registers;
+	uint32_t barriers;
+	uint32_t cluster_blocks;
+	uint32_t shared_configs_kib[MODEL_MAX_SHARED_CONFIGS]; /* unused ones are zero */
+};
+
+struct model_spec {
+	const char *name;
+	uint32_t chip_id;
+	uint64_t l2_bytes;
+	uint32_t max_sms;
+	uint32_t max_tpcs_per_gpc;
+	/* A product whose virtual GPCs were measured: its SMs in all, and in each. */
+	uint32_t product_sms;
+	uint8_t product_gpc_sms[MODEL_MAX_GPCS];
+	uint32_t class_ids[MODEL_CLASS_COUNT];
+	uint32_t qmd_version;
+	uint32_t sass_version;
+	struct model_sm_limits sm;
+};
+
+extern const struct model_spec model_gh100;
+
+static inline uint32_t model_tpc_count(uint32_t sm_count)
+{
+	return (sm_count + MODEL_SMS_PER_TPC - 1) / MODEL_SMS_PER_TPC;
+}
+
+/* Assumed: the TPCs are assigned in turn, to as few physical GPCs as can hold them. */
+static inline uint32_t model_gpc_count(const struct model_spec *spec, uint32_t sm_count)
+{
+	return (model_tpc_count(sm_count) + spec->max_tpcs_per_gpc - 1) / spec->max_tpcs_per_gpc;
+}
+
+/*
+ * The virtual GPC, within which a cluster runs. Assumed: the SMs' order, and that with any other
+ * count than the measured product's, the virtual GPCs are the physical ones.
+ */
+static inline uint32_t model_gpc_of(const struct model_spec *spec, uint32_t sm_id,
+				    uint32_t sm_count)
+{
+	uint32_t gpc = 0;
+
+	if (sm_count != spec->product_sms)
+		return sm_id / MODEL_SMS_PER_TPC % model_gpc_count(spec, sm_count);
+	while (sm_id >= spec->product_gpc_sms[gpc])
+		sm_id -= spec->product_gpc_sms[gpc++];
+	return gpc;
+}
+
+#endif
