@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/cuda_api.h"
+#include "bench/common/cuda_api.h"
 
 #define ERROR_INVALID_VALUE 1
 #define ERROR_NO_DEVICE 100

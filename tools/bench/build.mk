@@ -2,6 +2,7 @@
 
 PRODUCTS += $(BUILD)/bin/gpu-bench
 
+BENCH_COMMON_OBJS := $(call objects,$(wildcard tools/bench/common/*.c) tools/common/cli.c)
 BENCH_OBJS := $(call objects,$(wildcard tools/bench/*.c))
 # A sanitizer calls dlopen() on the program's behalf, and then only the old kind of path applies.
 BENCH_RPATH := -Wl,-rpath,'$$ORIGIN/../lib' $(if $(SANITIZE),-Xlinker --disable-new-dtags)
@@ -12,5 +13,7 @@ $(call objects,tools/bench/row_decode.c): tools/bench/decode.cubin
 $(addprefix $(BUILD)/tests/rebuilt/tools/bench/,gemm.cubin decode.cubin): tools/bench/workloads.h
 
 # It loads libgpu at run time, as it does CUDA, so that a fresh process pays for only one of them.
-$(BUILD)/bin/gpu-bench: $(BENCH_OBJS) $(call objects,tools/common/cli.c) | $(LIBGPU_SO)
+$(BUILD)/bin/gpu-bench: $(BENCH_OBJS) $(BENCH_COMMON_OBJS) | $(LIBGPU_SO)
 	$(LINK) $^ $(BENCH_RPATH) -ldl -lm
+
+include $(wildcard tools/bench/*/*.mk)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "bench/host.h"
 #include "bench/side.h"
@@ -17,35 +16,6 @@ struct slice {
 	uint64_t *words;
 	size_t begin, end;
 };
-
-static uint64_t read_clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NSEC_PER_SEC + (uint64_t)now.tv_nsec;
-}
-
-uint64_t now_ns(void)
-{
-	return read_clock_ns(CLOCK_MONOTONIC);
-}
-
-/* The CPU clock takes a system call, which stays outside the time measured. */
-struct sample stopwatch_start(void)
-{
-	uint64_t cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-
-	return (struct sample){ now_ns(), cpu_ns };
-}
-
-struct sample stopwatch_stop(struct sample started)
-{
-	uint64_t elapsed_ns = now_ns() - started.amount;
-
-	return (struct sample){ elapsed_ns,
-				read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - started.cpu_ns };
-}
 
 void *allocate_zeroed(size_t size_bytes)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The CPU's part in a row: clocks, threads, and making and checking data. */
+/* The CPU's part in a row: threads, and making and checking data. */
 #ifndef BENCH_HOST_H
 #define BENCH_HOST_H
 
@@ -7,16 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "bench/common/timing.h"
+
 #define WORD_BYTES sizeof(uint64_t)
-
-struct sample {
-	uint64_t amount; /* nanoseconds, or bytes of memory */
-	uint64_t cpu_ns; /* of all threads */
-};
-
-uint64_t now_ns(void);
-struct sample stopwatch_start(void);
-struct sample stopwatch_stop(struct sample started);
 
 /* These end the program if they fail. */
 void *allocate_zeroed(size_t size_bytes);

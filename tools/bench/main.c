@@ -8,8 +8,6 @@
 #include "bench/report.h"
 #include "bench/worker.h"
 
-#define DEFAULT_CUDA_LIBRARY "libcuda.so.1"
-
 #define SWEEP_FIRST_BYTES 16
 #define SWEEP_FACTOR 4
 /* A sample of small copies is many, which move up to so much. */
@@ -184,12 +182,9 @@ static int run(struct progress *progress, void *context)
 				 .is_sweep = options->rows == sweep_rows };
 	int status;
 
-	if (!side_open(&sides[0]))
-		return EXIT_FAILURE;
-	libgpu_ops.identify(&options->target, &report.libgpu);
-	memcpy(options->target.pci_address, report.libgpu.pci_address, TEXT_BYTES);
-	report.on_model = !strcmp(report.libgpu.backend, "model");
-	options->target.on_model = report.on_model;
+	open_libgpu(&options->target, &report.libgpu);
+	sides[0].is_open = true;
+	report.on_model = options->target.on_model;
 	report.has_cuda = find_cuda(options->cuda, &sides[1], &report);
 
 	if (!progress->has_heading)
@@ -216,6 +211,7 @@ int main(int argc, char **argv)
 	struct options options = { .target.cuda_library = DEFAULT_CUDA_LIBRARY,
 				   .rows = table_rows };
 
+	fault_exit_status = EXIT_GPU_TROUBLE;
 	if (argc > 1 && !strcmp(argv[1], FRESH_OPTION))
 		return fresh_main(argc, argv);
 	if (parse_options(argc, argv, &options))

@@ -22,16 +22,9 @@ static struct side *turn_to(const struct row *row, struct side *side)
 	return side;
 }
 
-static int compare_samples(const void *a, const void *b)
+static double in_unit(enum unit unit, const struct work *work, double sample)
 {
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
-static double in_unit(enum unit unit, const struct work *work, uint64_t sample)
-{
-	double each = (double)sample / work->count;
+	double each = sample / work->count;
 
 	switch (unit) {
 	case UNIT_MS:
@@ -46,16 +39,10 @@ static double in_unit(enum unit unit, const struct work *work, uint64_t sample)
 	abort();
 }
 
-static uint64_t median(uint64_t *samples, uint32_t count)
-{
-	qsort(samples, count, sizeof(*samples), compare_samples);
-	return samples[count / 2];
-}
-
 void measure(const struct row *row, const struct work *work, struct side *sides, size_t side_count,
 	     struct result *results_out)
 {
-	uint64_t amounts[MAX_SIDES][MAX_ROUNDS], cpu_ns[MAX_SIDES][MAX_ROUNDS];
+	double amounts[MAX_SIDES][MAX_ROUNDS], cpu_ns[MAX_SIDES][MAX_ROUNDS];
 
 	assert(side_count <= MAX_SIDES && work->rounds && work->rounds <= MAX_ROUNDS);
 	signal(SIGALRM, give_up);
@@ -68,8 +55,8 @@ void measure(const struct row *row, const struct work *work, struct side *sides,
 		for (size_t i = 0; i < side_count; i++) {
 			struct sample sample = row->ops->sample(turn_to(row, &sides[i]), row, work);
 
-			amounts[i][round] = sample.amount;
-			cpu_ns[i][round] = sample.cpu_ns;
+			amounts[i][round] = (double)sample.amount;
+			cpu_ns[i][round] = (double)sample.cpu_ns;
 		}
 	}
 	for (size_t i = 0; i < side_count; i++) {

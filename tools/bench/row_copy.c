@@ -55,7 +55,8 @@ static struct sample time_transfers(struct side *side, const struct row *row,
 }
 
 /* Pinned memory that is free to carry a transfer's data to or from the device, untimed. */
-static uint64_t *carrier(struct side *side, const struct transfer *transfer, size_t size_bytes)
+static uint64_t *staging_buffer(struct side *side, const struct transfer *transfer,
+				size_t size_bytes)
 {
 	const struct copies *copies = side->state;
 
@@ -68,7 +69,7 @@ static void renew_source(struct side *side, struct transfer *transfer, size_t si
 	if (transfer->src.host) {
 		pattern_write(transfer->pattern, transfer->src.host, size_bytes);
 	} else if (transfer->src.device) {
-		uint64_t *words = carrier(side, transfer, size_bytes);
+		uint64_t *words = staging_buffer(side, transfer, size_bytes);
 
 		pattern_write(transfer->pattern, words, size_bytes);
 		side_upload(side, transfer->src.device, words, size_bytes);
@@ -97,7 +98,7 @@ static struct copies *begin_row(struct side *side, uint32_t transfer_count)
 	side_start(side, transfer_count);
 	copies->transfer_count = transfer_count;
 	for (uint32_t i = 0; i < transfer_count; i++)
-		copies->transfers[i].stream = side->lanes[i].stream;
+		copies->transfers[i].stream = side->streams[i].handle;
 	return copies;
 }
 
@@ -181,7 +182,7 @@ static void check_all(struct side *side, const struct row *row, const struct wor
 		uint64_t *arrived = transfer->dst.host;
 
 		if (!arrived) {
-			arrived = carrier(side, transfer, work->bytes);
+			arrived = staging_buffer(side, transfer, work->bytes);
 			pattern_write(pattern_new(), arrived, work->bytes);
 			side_download(side, arrived, transfer->dst.device, work->bytes);
 		}

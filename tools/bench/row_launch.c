@@ -3,7 +3,7 @@
 #include "bench/row.h"
 
 struct worker {
-	struct lane *lane;
+	struct stream *stream;
 	pthread_barrier_t *start;
 	uint32_t count;
 	uint64_t started_ns, finished_ns;
@@ -25,7 +25,7 @@ static struct sample end_sample(struct side *side, struct sample started)
 {
 	struct sample sample = stopwatch_stop(started);
 
-	lane_check(&side->lanes[0]);
+	stream_check(&side->streams[0]);
 	return sample;
 }
 
@@ -35,7 +35,7 @@ static struct sample sample_round_trip(struct side *side, const struct row *row,
 	struct sample started = begin_sample(side);
 
 	for (uint32_t i = 0; i < work->count; i++) {
-		lane_launch(&side->lanes[0], 1);
+		stream_launch(&side->streams[0], 1);
 		side->ops->wait(side->stream);
 	}
 	return end_sample(side, started);
@@ -46,7 +46,7 @@ static struct sample sample_cpu(struct side *side, const struct row *row, const 
 {
 	struct sample started = begin_sample(side);
 
-	lane_launch(&side->lanes[0], work->count);
+	stream_launch(&side->streams[0], work->count);
 	return end_sample(side, started);
 }
 
@@ -55,7 +55,7 @@ static struct sample sample_stream(struct side *side, const struct row *row,
 {
 	struct sample started = begin_sample(side);
 
-	lane_launch(&side->lanes[0], work->count);
+	stream_launch(&side->streams[0], work->count);
 	side->ops->wait(side->stream);
 	return end_sample(side, started);
 }
@@ -63,18 +63,18 @@ static struct sample sample_stream(struct side *side, const struct row *row,
 static void *run_worker(void *argument)
 {
 	struct worker *worker = argument;
-	struct lane *lane = worker->lane;
-	const struct side_ops *ops = lane->side->ops;
+	struct stream *stream = worker->stream;
+	const struct library_ops *ops = stream->side->ops;
 
 	if (ops->enter_thread)
 		ops->enter_thread();
-	lane_launch(lane, 1);
-	ops->wait(lane->stream);
+	stream_launch(stream, 1);
+	ops->wait(stream->handle);
 
 	pthread_barrier_wait(worker->start);
 	worker->started_ns = now_ns();
-	lane_launch(lane, worker->count);
-	ops->wait(lane->stream);
+	stream_launch(stream, worker->count);
+	ops->wait(stream->handle);
 	worker->finished_ns = now_ns();
 	return NULL;
 }
@@ -84,17 +84,18 @@ static struct sample sample_threads(struct side *side, const struct row *row,
 				    const struct work *work)
 {
 	uint64_t started_ns = UINT64_MAX, finished_ns = 0;
-	struct worker workers[MAX_LANES];
-	pthread_t threads[MAX_LANES];
+	struct worker workers[MAX_STREAMS];
+	pthread_t threads[MAX_STREAMS];
 	pthread_barrier_t start;
 
-	side_start(side, MAX_LANES);
-	pthread_barrier_init(&start, NULL, MAX_LANES);
-	for (size_t i = 0; i < MAX_LANES; i++) {
-		workers[i] = (struct worker){ &side->lanes[i], &start, work->count / MAX_LANES };
+	side_start(side, MAX_STREAMS);
+	pthread_barrier_init(&start, NULL, MAX_STREAMS);
+	for (size_t i = 0; i < MAX_STREAMS; i++) {
+		workers[i] =
+			(struct worker){ &side->streams[i], &start, work->count / MAX_STREAMS };
 		threads[i] = start_thread(run_worker, &workers[i]);
 	}
-	for (size_t i = 0; i < MAX_LANES; i++) {
+	for (size_t i = 0; i < MAX_STREAMS; i++) {
 		pthread_join(threads[i], NULL);
 		if (workers[i].started_ns < started_ns)
 			started_ns = workers[i].started_ns;
@@ -102,15 +103,15 @@ static struct sample sample_threads(struct side *side, const struct row *row,
 			finished_ns = workers[i].finished_ns;
 	}
 	pthread_barrier_destroy(&start);
-	for (size_t i = 0; i < MAX_LANES; i++)
-		lane_check(&side->lanes[i]);
+	for (size_t i = 0; i < MAX_STREAMS; i++)
+		stream_check(&side->streams[i]);
 	return (struct sample){ finished_ns - started_ns };
 }
 
 static void build_graph(struct side *side, const struct work *work)
 {
 	side->ops->begin_capture(side->stream);
-	lane_record(&side->lanes[0], work->count);
+	stream_record(&side->streams[0], work->count);
 	side->ops->end_capture(side->stream);
 }
 
@@ -118,7 +119,7 @@ static void replay_graph(struct side *side, const struct work *work)
 {
 	side->ops->launch_graph(side->stream);
 	side->ops->wait(side->stream);
-	lane_expect(&side->lanes[0], work->count);
+	stream_expect(&side->streams[0], work->count);
 }
 
 static struct sample sample_build(struct side *side, const struct row *row, const struct work *work)
@@ -128,7 +129,7 @@ static struct sample sample_build(struct side *side, const struct row *row, cons
 	build_graph(side, work);
 	sample = end_sample(side, sample);
 	replay_graph(side, work);
-	lane_check(&side->lanes[0]);
+	stream_check(&side->streams[0]);
 	side->ops->destroy_graph();
 	return sample;
 }

@@ -20,7 +20,7 @@ const struct row table_rows[] = {
 	{ "launch_stream", "10,000 ordered launches and a wait, per launch",
 	  UNIT_US, &launch_stream_ops, { 9, 10000 }, { 3, 50 } },
 	{ "launch_threads", "the same from 8 threads with a stream each",
-	  UNIT_US, &launch_threads_ops, { 7, 2000 * MAX_LANES }, { 1, 5 * MAX_LANES } },
+	  UNIT_US, &launch_threads_ops, { 7, 2000 * MAX_STREAMS }, { 1, 5 * MAX_STREAMS } },
 	{ "graph_build", "record and finish 1,000 launches, per launch",
 	  UNIT_US, &graph_build_ops, { 31, 1000 }, { 3, 10 } },
 	{ "graph_replay", "replay them and wait, per launch",

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <assert.h>
-#include <dlfcn.h>
 #include <inttypes.h>
 
 #include "bench/host.h"
@@ -8,16 +7,7 @@
 
 #define WAKE_UP_LAUNCHES 8
 
-EMBED_CUBIN(kernel);
-
-void *side_find_symbol(void *library, const char *name)
-{
-	void *symbol = dlsym(library, name);
-
-	if (!symbol)
-		die("%s", dlerror());
-	return symbol;
-}
+EMBED_FILE(kernel_cubin, "tools/bench/kernel.cubin");
 
 bool side_open(struct side *side)
 {
@@ -26,23 +16,23 @@ bool side_open(struct side *side)
 	return side->is_open;
 }
 
-void side_start(struct side *side, uint32_t lane_count)
+void side_start(struct side *side, uint32_t stream_count)
 {
 	if (!side_open(side))
 		exit(EXIT_FAILURE);
 	if (!side->add_kernel)
-		side->add_kernel = side->ops->find_kernel(LOAD_CUBIN(side, kernel), "add");
-	while (side->lane_count < lane_count) {
-		struct lane *lane = &side->lanes[side->lane_count++];
+		side->add_kernel = side->ops->find_kernel(LOAD_CUBIN(side, kernel_cubin), "add");
+	while (side->stream_count < stream_count) {
+		struct stream *stream = &side->streams[side->stream_count++];
 
-		lane->side = side;
-		lane->stream = side->ops->create_stream();
-		lane->sum = side->ops->alloc_device(sizeof(lane->expected_sum));
+		stream->side = side;
+		stream->handle = side->ops->create_stream();
+		stream->sum = side->ops->alloc_device(sizeof(stream->expected_sum));
 		/* New each time, so that an old sum cannot pass; odd, so that no lost launch can. */
-		lane->amount = (uint32_t)now_ns() | 1;
-		lane->is_first = true;
+		stream->amount = (uint32_t)now_ns() | 1;
+		stream->is_first = true;
 	}
-	side->stream = side->lanes[0].stream;
+	side->stream = side->streams[0].handle;
 }
 
 void side_end_row(struct side *side)
@@ -113,41 +103,41 @@ void side_download(struct side *side, void *dst, uint64_t src, size_t size_bytes
 
 void side_wake(struct side *side)
 {
-	lane_launch(&side->lanes[0], WAKE_UP_LAUNCHES);
+	stream_launch(&side->streams[0], WAKE_UP_LAUNCHES);
 	side->ops->wait(side->stream);
 }
 
-void lane_record(struct lane *lane, uint32_t count)
+void stream_record(struct stream *stream, uint32_t count)
 {
-	const struct side *side = lane->side;
-	const struct launch *add = LAUNCH(side->add_kernel, 1, 1, GPU_ARG(lane->sum),
-					  GPU_ARG(lane->amount), GPU_ARG(lane->is_first));
+	const struct side *side = stream->side;
+	const struct launch *add = LAUNCH(side->add_kernel, 1, 1, GPU_ARG(stream->sum),
+					  GPU_ARG(stream->amount), GPU_ARG(stream->is_first));
 
 	for (uint32_t i = 0; i < count; i++) {
-		side->ops->launch(lane->stream, add);
-		lane->is_first = false;
+		side->ops->launch(stream->handle, add);
+		stream->is_first = false;
 	}
 }
 
-void lane_expect(struct lane *lane, uint32_t count)
+void stream_expect(struct stream *stream, uint32_t count)
 {
-	lane->expected_sum += count * lane->amount;
+	stream->expected_sum += count * stream->amount;
 }
 
-void lane_launch(struct lane *lane, uint32_t count)
+void stream_launch(struct stream *stream, uint32_t count)
 {
-	lane_record(lane, count);
-	lane_expect(lane, count);
+	stream_record(stream, count);
+	stream_expect(stream, count);
 }
 
-void lane_check(struct lane *lane)
+void stream_check(struct stream *stream)
 {
-	uint32_t sum = ~lane->expected_sum;
+	uint32_t sum = ~stream->expected_sum;
 
-	/* Only the first lane copies, so that the others need no channel for that. */
-	lane->side->ops->wait(lane->stream);
-	side_download(lane->side, &sum, lane->sum, sizeof(sum));
-	if (sum != lane->expected_sum)
+	/* Only the first stream copies, so that the others need no channel for that. */
+	stream->side->ops->wait(stream->handle);
+	side_download(stream->side, &sum, stream->sum, sizeof(sum));
+	if (sum != stream->expected_sum)
 		die("wrong data: the kernels' sum is %#" PRIx32 ", but should be %#" PRIx32, sum,
-		    lane->expected_sum);
+		    stream->expected_sum);
 }

@@ -127,3 +127,12 @@ int cli_print_version(const char *tool)
 	       GPU_VERSION_PATCH);
 	return cli_flush_stdout();
 }
+
+int cli_answer_option(const char *option, const char *tool, int (*print_help)(void))
+{
+	if (!strcmp(option, "--help") || !strcmp(option, "-h"))
+		return print_help();
+	if (!strcmp(option, "--version"))
+		return cli_print_version(tool);
+	return cli_fail_usage("unknown option %s; try --help", option);
+}

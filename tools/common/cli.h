@@ -53,4 +53,7 @@ int cli_flush_stdout(void);
 /* Answers --version. Returns an exit status. */
 int cli_print_version(const char *tool);
 
+/* For a tool whose only options are --help and --version. Returns an exit status. */
+int cli_answer_option(const char *option, const char *tool, int (*print_help)(void));
+
 #endif

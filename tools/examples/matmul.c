@@ -12,6 +12,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "embed.h"
+
 /* Small enough for the model, and no multiples of the tile, so that the edges count. */
 #define ROWS 100
 #define COLUMNS 120
@@ -27,11 +29,7 @@
 #define EXIT_NO_DEVICE 77
 
 /* The output of "nvcc -cubin -arch=sm_90". gpu_module_load_file() would read it at run time. */
-extern const char cubin_start[], cubin_end[];
-__asm__(".pushsection .rodata\n"
-	"cubin_start: .incbin \"matmul_kernel.cubin\"\n"
-	"cubin_end:\n"
-	".popsection");
+EMBED_FILE(cubin, "matmul_kernel.cubin");
 
 static float a[ROWS * DEPTH], b[DEPTH * COLUMNS], c[ROWS * COLUMNS];
 

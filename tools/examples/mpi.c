@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "embed.h"
+
 /* As in matmul_kernel.cu. A band is one tile high. */
 #define TILE 16
 #define COLUMNS 32
@@ -20,11 +22,7 @@
 
 #define check(call) (void)((call) && (give_up(gpu_last_error()), 0))
 
-extern const char cubin_start[], cubin_end[];
-__asm__(".pushsection .rodata\n"
-	"cubin_start: .incbin \"matmul_kernel.cubin\"\n"
-	"cubin_end:\n"
-	".popsection");
+EMBED_FILE(cubin, "matmul_kernel.cubin");
 
 /* What each rank sends to the first. */
 struct result {

@@ -25,7 +25,7 @@ allowed_for() {
 	libgpu/backend/drm/*) echo "$api|$util|libgpu/(backend|hw)/|uapi/" ;;
 	libgpu/backend/*) echo "$api|$util|libgpu/(backend|hw)/" ;;
 	tools/model/*) echo 'tools/model/' ;;
-	tools/examples/*) echo "$api|tools/(examples|common)/" ;;
+	tools/examples/*) echo "$api|libgpu/util/embed\.h|tools/(examples|common)/" ;;
 	tools/*) echo 'libgpu/|tools/' ;;
 	tests/selftests/*) echo "$api|tests/|uapi/" ;;
 	tests/cuda/abi.c | tests/cuda/runtime/abi.c) echo 'tests/|libgpu/cuda/' ;;

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* gpu-bench-runtime: times one Runtime API program under libgpu's libraries and NVIDIA's. */
-#include <algorithm>
 #include <dlfcn.h>
+#include <initializer_list>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+extern "C" {
+#include "bench/common/spawn.h"
+#include "bench/common/timing.h"
+#include "common/cli.h"
+}
 
 #define ROUNDS 5
 #define LAUNCHES 10000
@@ -35,10 +39,8 @@ static __global__ void increment(int *word)
 
 static void require(bool condition, const char *problem)
 {
-	if (condition)
-		return;
-	fprintf(stderr, "gpu-bench-runtime: %s\n", problem);
-	exit(EXIT_FAILURE);
+	if (!condition)
+		exit(cli_fail("%s", problem));
 }
 
 static void check(cudaError_t error)
@@ -48,10 +50,7 @@ static void check(cudaError_t error)
 
 static double now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+	return now_ns() / 1e6;
 }
 
 static bool is_libgpu(void)
@@ -76,7 +75,7 @@ static double time_launches_us(int *word, cudaStream_t stream, int count)
 	return (end_ms - start_ms) * 1e3 / count;
 }
 
-static int run_child(int report_fd)
+static int run_child(void)
 {
 	const char *backend = getenv("LIBGPU_BACKEND");
 	int count = backend && !strcmp(backend, "model") ? LAUNCHES / 100 : LAUNCHES, *word;
@@ -95,41 +94,29 @@ static int run_child(int report_fd)
 		time_launches_us(word, streams[row], count / 4);
 		report.figures[row] = time_launches_us(word, streams[row], count);
 	}
-	return write(report_fd, &report, sizeof(report)) != sizeof(report);
+	return report_to_parent(&report, sizeof(report));
 }
 
 static struct report measure(const char *program, const char *library_path)
 {
+	const char *const argv[] = { program, CHILD_OPTION, NULL };
 	struct report report;
-	int pipe_fds[2], status;
-	char fd_text[16];
-	double start_ms;
-	pid_t child;
+	uint64_t started_ns;
 
-	require(!pipe(pipe_fds), "cannot make a pipe");
-	snprintf(fd_text, sizeof(fd_text), "%d", pipe_fds[1]);
 	setenv("LD_LIBRARY_PATH", library_path ?: "", 1);
-	start_ms = now_ms();
-	child = vfork();
-	if (!child) {
-		execlp(program, program, CHILD_OPTION, fd_text, NULL);
-		_exit(EXIT_FAILURE);
-	}
-	close(pipe_fds[1]);
-	require(child > 0 && waitpid(child, &status, 0) == child && !status &&
-			read(pipe_fds[0], &report, sizeof(report)) == sizeof(report),
-		"a round failed");
-	close(pipe_fds[0]);
+	require(!spawn_self(argv, &report, sizeof(report), &started_ns), "a round failed");
 	require(report.is_libgpu == !library_path, "that path does not give NVIDIA's libraries");
-	report.figures[FIRST_KERNEL] -= start_ms;
+	report.figures[FIRST_KERNEL] -= started_ns / 1e6;
 	return report;
 }
 
-static double median(struct report *reports, int row)
+static double median_of(const struct report *reports, int row)
 {
-	std::sort(reports, reports + ROUNDS,
-		  [row](auto &a, auto &b) { return a.figures[row] < b.figures[row]; });
-	return reports[ROUNDS / 2].figures[row];
+	double figures[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++)
+		figures[round] = reports[round].figures[row];
+	return median(figures, ROUNDS);
 }
 
 int main(int argc, char **argv)
@@ -138,8 +125,8 @@ int main(int argc, char **argv)
 	const char *nvidia_path = argv[1];
 	cudaDeviceProp device;
 
-	if (argc == 3 && !strcmp(argv[1], CHILD_OPTION))
-		return run_child(atoi(argv[2]));
+	if (argc == 2 && !strcmp(argv[1], CHILD_OPTION))
+		return run_child();
 	require(argc < 2 || (argc == 2 && argv[1][0] != '-'),
 		"usage: gpu-bench-runtime [LD_LIBRARY_PATH for NVIDIA's libcudart and libcuda]");
 	require(is_libgpu(), "unset LD_LIBRARY_PATH, and give it as the argument instead");
@@ -153,10 +140,10 @@ int main(int argc, char **argv)
 	}
 	printf("%s, median of %d processes\n", device.name, ROUNDS);
 	for (int row = 0; row < ROWS; row++) {
-		printf("%-20s libgpu %8.3f", row_names[row], median(ours, row));
+		printf("%-20s libgpu %8.3f", row_names[row], median_of(ours, row));
 		if (nvidia_path)
-			printf("  CUDA %8.3f  %.1f times", median(theirs, row),
-			       median(theirs, row) / median(ours, row));
+			printf("  CUDA %8.3f  %.1f times", median_of(theirs, row),
+			       median_of(theirs, row) / median_of(ours, row));
 		printf("\n");
 	}
 	return 0;

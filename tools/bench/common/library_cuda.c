@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* CUDA's waits take no timeout: the watchdog in measure.c bounds them. */
+/* The loader of NVIDIA's libcuda. Its waits take no timeout, so a benchmark needs a watchdog. */
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "bench/cuda_api.h"
-#include "bench/side.h"
+#include "bench/common/cuda_api.h"
+#include "bench/common/library.h"
 
 /* From CUDA_ERROR_ILLEGAL_ADDRESS to CUDA_ERROR_LAUNCH_FAILED. */
 #define FIRST_FAULT_ERROR 700
@@ -19,18 +19,20 @@
 	X(MemcpyDtoHAsync_v2) X(MemcpyDtoDAsync_v2) X(MemsetD32Async) X(LaunchKernel) \
 	X(DeviceGetDefaultMemPool) X(MemPoolSetAttribute) X(MemAllocAsync) X(MemFreeAsync) \
 	X(StreamBeginCapture_v2) X(StreamEndCapture) X(GraphInstantiateWithFlags) \
-	X(GraphLaunch) X(GraphExecDestroy) X(GraphDestroy)
+	X(GraphLaunch) X(GraphExecDestroy) X(GraphDestroy) X(ModuleLoad) X(ModuleUnload) \
+	X(FuncSetAttribute) X(TensorMapEncodeTiled) X(EventCreate) X(EventRecord) \
+	X(EventSynchronize) X(EventElapsedTime)
 /* clang-format on */
 
 #define DECLARE_CALL(name) __typeof__(&cu##name) name; /* NOLINT(bugprone-macro-parentheses) */
-#define FIND_CALL(name) cu.name = side_find_symbol(library, "cu" #name);
+#define FIND_CALL(name) cu.name = dlsym(library, "cu" #name);
 
 static struct {
 	FOR_EACH_CALL(DECLARE_CALL)
 } cu;
 
 static int device;
-static void *context, *graph, *executable_graph;
+static void *context, *graph, *executable_graph, *start_event, *end_event;
 
 static bool succeeded(const char *call, int error)
 {
@@ -38,14 +40,23 @@ static bool succeeded(const char *call, int error)
 
 	if (!error)
 		return true;
-	cu.GetErrorString(error, &text);
+	if (cu.GetErrorString)
+		cu.GetErrorString(error, &text);
 	cli_message("%s failed with error %d: %s", call, error, text ? text : "unknown");
 	if (error >= FIRST_FAULT_ERROR && error <= LAST_FAULT_ERROR)
-		exit(EXIT_GPU_TROUBLE);
+		exit(fault_exit_status);
 	return false;
 }
 
-#define TRY(name, ...) succeeded("cu" #name, cu.name(__VA_ARGS__))
+/* No benchmark makes every call, so a missing one is an error only when it is made. */
+static bool is_missing(const char *call)
+{
+	cli_message("the CUDA library has no %s", call);
+	return false;
+}
+
+#define TRY(name, ...) \
+	(cu.name ? succeeded("cu" #name, cu.name(__VA_ARGS__)) : is_missing("cu" #name))
 #define CALL(name, ...) (TRY(name, __VA_ARGS__) ? (void)0 : exit(EXIT_FAILURE))
 
 static bool cuda_open(const struct target *target)
@@ -87,12 +98,44 @@ static void *cuda_load_module(const void *cubin, size_t size_bytes)
 	return module;
 }
 
+static void *cuda_load_module_file(const char *path)
+{
+	void *module;
+
+	CALL(ModuleLoad, &module, path);
+	return module;
+}
+
+static void cuda_unload_module(void *module)
+{
+	CALL(ModuleUnload, module);
+}
+
 static void *cuda_find_kernel(void *module, const char *name)
 {
 	void *kernel;
 
 	CALL(ModuleGetFunction, &kernel, module, name);
 	return kernel;
+}
+
+static void cuda_allow_shared(void *kernel, uint32_t size_bytes)
+{
+	CALL(FuncSetAttribute, kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+	     (int)size_bytes);
+}
+
+/* CUDA numbers sizes from 1 for the least, with 0 for none. */
+static int size_code(uint64_t bytes, uint64_t least)
+{
+	return bytes ? 1 + __builtin_ctzll(bytes / least) : 0;
+}
+
+static void cuda_encode_map(const struct gpu_tensor_desc *desc, void *map_out)
+{
+	CALL(TensorMapEncodeTiled, map_out, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, desc->rank,
+	     desc->address, desc->extent, desc->stride_bytes + 1, desc->box, desc->step, 0,
+	     size_code(desc->swizzle_bytes, 32), size_code(desc->l2_promotion_bytes, 64), 0);
 }
 
 static void *cuda_create_stream(void)
@@ -186,6 +229,31 @@ static void cuda_wait(void *stream)
 	CALL(StreamSynchronize, stream);
 }
 
+static double cuda_time_launches(void *stream, void *kernel, const struct gpu_launch_desc *desc,
+				 uint32_t count)
+{
+	const uint32_t *grid = desc->grid, *block = desc->block;
+	void *args[MAX_ARGS];
+	float elapsed_ms;
+
+	if (!start_event) {
+		CALL(EventCreate, &start_event, 0);
+		CALL(EventCreate, &end_event, 0);
+	}
+	for (uint32_t i = 0; i < desc->arg_count; i++)
+		args[i] = (void *)desc->args[i].value;
+	for (uint32_t i = 0; i <= count; i++) {
+		CALL(LaunchKernel, kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+		     desc->dynamic_shared_bytes, stream, args, NULL);
+		if (!i)
+			CALL(EventRecord, start_event, stream);
+	}
+	CALL(EventRecord, end_event, stream);
+	CALL(EventSynchronize, end_event);
+	CALL(EventElapsedTime, &elapsed_ms, start_event, end_event);
+	return elapsed_ms * 1e6;
+}
+
 static void cuda_begin_capture(void *stream)
 {
 	CALL(StreamBeginCapture_v2, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
@@ -208,14 +276,19 @@ static void cuda_destroy_graph(void)
 	CALL(GraphDestroy, graph);
 }
 
-const struct side_ops cuda_ops = {
+const struct library_ops cuda_ops = {
 	.name = "cuda",
+	.title = "CUDA",
 	.open = cuda_open,
 	.identify = cuda_identify,
 	.close = cuda_close,
 	.enter_thread = cuda_enter_thread,
 	.load_module = cuda_load_module,
+	.load_module_file = cuda_load_module_file,
+	.unload_module = cuda_unload_module,
 	.find_kernel = cuda_find_kernel,
+	.allow_shared = cuda_allow_shared,
+	.encode_map = cuda_encode_map,
 	.create_stream = cuda_create_stream,
 	.alloc_device = cuda_alloc_device,
 	.free_device = cuda_free_device,
@@ -230,6 +303,7 @@ const struct side_ops cuda_ops = {
 	.fill = cuda_fill,
 	.launch = cuda_launch,
 	.wait = cuda_wait,
+	.time_launches = cuda_time_launches,
 	.begin_capture = cuda_begin_capture,
 	.end_capture = cuda_end_capture,
 	.launch_graph = cuda_launch_graph,

@@ -2,9 +2,8 @@
 /* gpu-bench-model: times a naive matrix product on the model, and as scalar C. */
 #include <gpu.h>
 #include <stdio.h>
-#include <string.h>
-#include <time.h>
 
+#include "bench/common/timing.h"
 #include "common/cli.h"
 
 #define SIZE 512
@@ -14,11 +13,6 @@
 /* Products of whole numbers below this sum exactly, so both sides give the same bits. */
 #define VALUE_LIMIT 100
 
-struct times {
-	double wall_s;
-	double cpu_s; /* of all threads */
-};
-
 struct job {
 	struct gpu_kernel *kernel;
 	struct gpu_stream *stream;
@@ -27,24 +21,10 @@ struct job {
 
 static float a[SIZE * SIZE], b[SIZE * SIZE], expected[SIZE * SIZE], result[SIZE * SIZE];
 
-static double seconds_of(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / NSEC_PER_SEC;
-}
-
-static struct times since(struct times start)
-{
-	return (struct times){ seconds_of(CLOCK_MONOTONIC) - start.wall_s,
-			       seconds_of(CLOCK_PROCESS_CPUTIME_ID) - start.cpu_s };
-}
-
 /* The loops of naive.cu. */
-static struct times multiply_in_c(void)
+static struct sample multiply_in_c(void)
 {
-	struct times start = since((struct times){ 0 });
+	struct sample start = stopwatch_start();
 
 	for (int row = 0; row < SIZE; row++) {
 		for (int column = 0; column < SIZE; column++) {
@@ -55,10 +35,10 @@ static struct times multiply_in_c(void)
 			expected[row * SIZE + column] = sum;
 		}
 	}
-	return since(start);
+	return stopwatch_stop(start);
 }
 
-static int multiply_on_model(const struct job *job, struct times *times_out)
+static int multiply_on_model(const struct job *job, struct sample *sample_out)
 {
 	const int size = SIZE;
 	const struct gpu_arg args[] = { GPU_ARG(job->c), GPU_ARG(job->a), GPU_ARG(job->b),
@@ -70,11 +50,11 @@ static int multiply_on_model(const struct job *job, struct times *times_out)
 		.arg_count = ARRAY_SIZE(args),
 		.args = args,
 	};
-	struct times start = since((struct times){ 0 });
+	struct sample start = stopwatch_start();
 
 	if (gpu_launch(job->stream, job->kernel, &desc) || gpu_stream_wait(job->stream, TIMEOUT_NS))
 		return cli_fail("%s", gpu_last_error());
-	*times_out = since(start);
+	*sample_out = stopwatch_stop(start);
 	if (gpu_copy_to_host(job->stream, result, job->c, sizeof(result)) ||
 	    gpu_stream_wait(job->stream, TIMEOUT_NS))
 		return cli_fail("%s", gpu_last_error());
@@ -106,25 +86,30 @@ static int prepare(struct gpu_device *device, const char *path, struct job *job)
 	return 0;
 }
 
-static int compare_times(const void *first, const void *second)
+/* Returns the round whose wall time is the median. */
+static struct sample print_median(const char *side, const struct sample rounds[ROUNDS])
 {
-	double x = ((const struct times *)first)->wall_s,
-	       y = ((const struct times *)second)->wall_s;
+	const struct sample *middle = rounds;
+	double wall_ns[ROUNDS], median_ns;
 
-	return (x > y) - (x < y);
+	for (size_t i = 0; i < ROUNDS; i++)
+		wall_ns[i] = (double)rounds[i].amount;
+	median_ns = median(wall_ns, ROUNDS);
+	while ((double)middle->amount != median_ns)
+		middle++;
+	printf("%-8s  wall %.3f s (%.3f to %.3f), CPU %.3f s\n", side, median_ns / 1e9,
+	       wall_ns[0] / 1e9, wall_ns[ROUNDS - 1] / 1e9, (double)middle->cpu_ns / 1e9);
+	return *middle;
 }
 
-static struct times print_median(const char *side, struct times rounds[ROUNDS])
+static double ratio(uint64_t dividend, uint64_t divisor)
 {
-	qsort(rounds, ROUNDS, sizeof(*rounds), compare_times);
-	printf("%-8s  wall %.3f s (%.3f to %.3f), CPU %.3f s\n", side, rounds[ROUNDS / 2].wall_s,
-	       rounds[0].wall_s, rounds[ROUNDS - 1].wall_s, rounds[ROUNDS / 2].cpu_s);
-	return rounds[ROUNDS / 2];
+	return (double)dividend / (double)divisor;
 }
 
 static int compare_sides(const struct job *job)
 {
-	struct times c_rounds[ROUNDS], model_rounds[ROUNDS], in_c, on_model;
+	struct sample c_rounds[ROUNDS], model_rounds[ROUNDS], in_c, on_model;
 
 	for (size_t i = 0; i < ROUNDS; i++) {
 		cli_progress("round %zu of %d", i + 1, ROUNDS);
@@ -136,8 +121,8 @@ static int compare_sides(const struct job *job)
 	in_c = print_median("scalar C", c_rounds);
 	on_model = print_median("model", model_rounds);
 	printf("The model takes %.1f times the wall time and %.1f times the CPU time, on %.1f cores.\n",
-	       on_model.wall_s / in_c.wall_s, on_model.cpu_s / in_c.cpu_s,
-	       on_model.cpu_s / on_model.wall_s);
+	       ratio(on_model.amount, in_c.amount), ratio(on_model.cpu_ns, in_c.cpu_ns),
+	       ratio(on_model.cpu_ns, on_model.amount));
 	return cli_flush_stdout();
 }
 
@@ -158,12 +143,8 @@ int main(int argc, char **argv)
 
 	if (argc != 2)
 		return cli_fail_usage("name the cubin of naive.cu; try --help");
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
-		return print_help();
-	if (!strcmp(argv[1], "--version"))
-		return cli_print_version("gpu-bench-model");
 	if (argv[1][0] == '-')
-		return cli_fail_usage("unknown option %s; try --help", argv[1]);
+		return cli_answer_option(argv[1], "gpu-bench-model", print_help);
 	setenv("LIBGPU_BACKEND", "model", 1);
 	if (gpu_device_open(0, 0, &device))
 		return cli_fail("%s", gpu_last_error());

@@ -2,15 +2,15 @@
 
 PRODUCTS += $(BUILD)/bin/gpu-bench-model
 
-MODEL_BENCH_OBJ := $(call objects,tools/model-bench/main.c)
+MODEL_BENCH_OBJ := $(call objects,tools/bench/model/main.c)
 
 # The loops that the model is compared with are scalar, whatever CFLAGS says.
 $(MODEL_BENCH_OBJ): ALL_CFLAGS += -O2 -fno-tree-vectorize
 
-$(BUILD)/bin/gpu-bench-model: $(MODEL_BENCH_OBJ) $(call objects,tools/common/cli.c) $(LIBGPU_SO)
-	$(LINK) $(filter %.o,$^) $(LINK_LIBGPU)
+$(BUILD)/bin/gpu-bench-model: $(MODEL_BENCH_OBJ) $(BENCH_COMMON_OBJS) $(LIBGPU_SO)
+	$(LINK) $(filter %.o,$^) $(LINK_LIBGPU) -ldl
 
-$(BUILD)/model-bench/naive.cubin: tools/model-bench/naive.cu
+$(BUILD)/model-bench/naive.cubin: tools/bench/model/naive.cu
 	@mkdir -p $(@D)
 	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $<
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The part of the CUDA Driver API that gpu-bench calls, under the names that libcuda.so.1 exports.
+ * The part of the CUDA Driver API that the benchmarks call, by libcuda.so.1's exported names.
  * Source: NVIDIA's CUDA Driver API reference, release 13.0. Every call returns zero on success.
  */
 #ifndef BENCH_CUDA_API_H
@@ -12,6 +12,8 @@
 #define CU_STREAM_NON_BLOCKING 1
 #define CU_STREAM_CAPTURE_MODE_THREAD_LOCAL 1
 #define CU_MEMPOOL_ATTR_RELEASE_THRESHOLD 4
+#define CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES 8
+#define CU_TENSOR_MAP_DATA_TYPE_FLOAT16 6
 
 int cuInit(unsigned int flags);
 int cuDriverGetVersion(int *version_out);
@@ -20,8 +22,19 @@ int cuDeviceGetByPCIBusId(int *device_out, const char *pci_address);
 int cuDevicePrimaryCtxRetain(void **context_out, int device);
 int cuDevicePrimaryCtxRelease_v2(int device);
 int cuCtxSetCurrent(void *context);
+int cuModuleLoad(void **module_out, const char *path);
+int cuModuleUnload(void *module);
 int cuModuleLoadData(void **module_out, const void *image);
 int cuModuleGetFunction(void **function_out, void *module, const char *name);
+int cuFuncSetAttribute(void *function, int attribute, int value);
+int cuTensorMapEncodeTiled(void *map_out, int type, uint32_t rank, uint64_t address,
+			   const uint64_t *extent, const uint64_t *stride_bytes,
+			   const uint32_t *box, const uint32_t *step, int interleave, int swizzle,
+			   int promotion, int fill);
+int cuEventCreate(void **event_out, unsigned int flags);
+int cuEventRecord(void *event, void *stream);
+int cuEventSynchronize(void *event);
+int cuEventElapsedTime(float *ms_out, void *start, void *end);
 int cuStreamCreate(void **stream_out, unsigned int flags);
 int cuStreamSynchronize(void *stream);
 int cuMemAlloc_v2(uint64_t *address_out, size_t size_bytes);

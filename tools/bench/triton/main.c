@@ -5,11 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "triton/job.h"
+#include "bench/common/timing.h"
+#include "bench/triton/job.h"
 
 #define ROUNDS 15
 #define LAUNCHES 50 /* of a round */
-#define MAX_RUNNERS 2
+#define MAX_LIBRARIES 2
 /* CUDA's waits take no timeout. */
 #define WATCHDOG_S 60
 /* A NaN in any floating-point type. */
@@ -24,8 +25,9 @@ static const char usage[] =
 	"  --version  print the version\n";
 
 /* CUDA, if present, runs first: a kernel that is itself wrong is then not blamed on libgpu. */
-static const struct runner *runners[MAX_RUNNERS];
-static size_t runner_count;
+static const struct library_ops *libraries[MAX_LIBRARIES];
+static void *streams[MAX_LIBRARIES];
+static size_t library_count;
 static bool is_model;
 
 void job_add_arg(struct job *job, const void *value, size_t size_bytes)
@@ -43,13 +45,17 @@ static size_t array_bytes(const struct problem *problem, struct shape shape)
 static void start_job(struct job *job, const struct problem *problem, struct shape shape,
 		      void *const arrays[ARRAYS])
 {
-	const struct runner *runner = job->runner;
+	const struct cubin_file *cubin = &problem->cubin;
+	const struct library_ops *ops = job->ops;
 	size_t size_bytes = array_bytes(problem, shape);
 	const uint64_t no_scratch = 0;
 
 	memset(arrays[OUT], POISON_BYTE, size_bytes);
-	for (size_t i = 0; i < problem->arrays; i++)
-		job->arrays[i] = runner->upload(arrays[i], size_bytes);
+	for (size_t i = 0; i < problem->arrays; i++) {
+		job->arrays[i] = ops->alloc_device(size_bytes);
+		ops->copy_to_device(job->stream, job->arrays[i], arrays[i], size_bytes);
+	}
+	ops->wait(job->stream);
 	job->launch = (struct gpu_launch_desc){ .size = sizeof(job->launch),
 						.grid = { 1, 1, 1 },
 						.block = { 1, 1, 1 },
@@ -58,50 +64,43 @@ static void start_job(struct job *job, const struct problem *problem, struct sha
 	/* Triton adds two parameters: scratch memory for the kernel, and for its profiler. */
 	job_add_arg(job, &no_scratch, sizeof(no_scratch));
 	job_add_arg(job, &no_scratch, sizeof(no_scratch));
-	job->kernel = runner->load(&problem->cubin, job->launch.dynamic_shared_bytes);
+	job->kernel = ops->find_kernel(ops->load_module(cubin->start, cubin->end - cubin->start),
+				       cubin->kernel_name);
+	if (ops->allow_shared)
+		ops->allow_shared(job->kernel, job->launch.dynamic_shared_bytes);
 
-	runner->run(job->kernel, &job->launch, 0);
-	runner->download(arrays[OUT], job->arrays[OUT], size_bytes);
+	ops->time_launches(job->stream, job->kernel, &job->launch, 0);
+	ops->copy_to_host(job->stream, arrays[OUT], job->arrays[OUT], size_bytes);
+	ops->wait(job->stream);
 	problem->check(arrays, shape);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
-static double median(double values[ROUNDS])
-{
-	qsort(values, ROUNDS, sizeof(*values), compare_doubles);
-	return values[ROUNDS / 2];
 }
 
 static void print_times(const struct job *jobs)
 {
-	double us[MAX_RUNNERS][ROUNDS] = { 0 }, ratios[ROUNDS];
+	double us[MAX_LIBRARIES][ROUNDS] = { 0 }, ratios[ROUNDS];
 
 	for (size_t round = 0; round < ROUNDS; round++) {
 		/* Each goes first in turn, since the card's clock drifts under load. */
-		for (size_t turn = 0; turn < runner_count; turn++) {
-			size_t i = (round + turn) % runner_count;
+		for (size_t turn = 0; turn < library_count; turn++) {
+			size_t i = (round + turn) % library_count;
 
-			us[i][round] = runners[i]->run(jobs[i].kernel, &jobs[i].launch, LAUNCHES) /
+			us[i][round] = libraries[i]->time_launches(streams[i], jobs[i].kernel,
+								   &jobs[i].launch, LAUNCHES) /
 				       LAUNCHES / 1e3;
 		}
-		ratios[round] = us[runner_count - 1][round] / us[0][round];
+		ratios[round] = us[library_count - 1][round] / us[0][round];
 	}
-	for (size_t i = 0; i < runner_count; i++)
-		printf("  %s %8.2f us", runners[i]->name, median(us[i]));
-	if (runner_count == MAX_RUNNERS) {
-		printf("  ratio %.3f", median(ratios));
+	for (size_t i = 0; i < library_count; i++)
+		printf("  %s %8.2f us", libraries[i]->title, median(us[i], ROUNDS));
+	if (library_count == MAX_LIBRARIES) {
+		printf("  ratio %.3f", median(ratios, ROUNDS));
 		printf(" (%.3f to %.3f)", ratios[0], ratios[ROUNDS - 1]);
 	}
 }
 
 static void run_problem(const struct problem *problem, struct shape shape)
 {
-	struct job jobs[MAX_RUNNERS] = { 0 };
+	struct job jobs[MAX_LIBRARIES] = { 0 };
 	void *arrays[ARRAYS] = { 0 };
 
 	alarm(WATCHDOG_S);
@@ -113,9 +112,10 @@ static void run_problem(const struct problem *problem, struct shape shape)
 		if (i != OUT && i < problem->arrays)
 			problem->fill(arrays[i], (size_t)shape.rows * shape.columns);
 	}
-	for (size_t i = 0; i < runner_count; i++) {
-		cli_set_subject("%s through %s", problem->cubin.kernel_name, runners[i]->name);
-		jobs[i].runner = runners[i];
+	for (size_t i = 0; i < library_count; i++) {
+		cli_set_subject("%s through %s", problem->cubin.kernel_name, libraries[i]->title);
+		jobs[i].ops = libraries[i];
+		jobs[i].stream = streams[i];
 		start_job(&jobs[i], problem, shape, arrays);
 	}
 	cli_clear_subject();
@@ -126,19 +126,35 @@ static void run_problem(const struct problem *problem, struct shape shape)
 	printf("\n");
 
 	for (size_t i = 0; i < ARRAYS; i++) {
-		for (size_t j = 0; j < runner_count && i < problem->arrays; j++)
-			runners[j]->release(jobs[j].arrays[i]);
+		for (size_t j = 0; j < library_count && i < problem->arrays; j++)
+			libraries[j]->free_device(jobs[j].arrays[i]);
 		free(arrays[i]);
 	}
 }
 
+static void add_library(const struct library_ops *ops)
+{
+	streams[library_count] = ops->create_stream();
+	libraries[library_count++] = ops;
+}
+
+static void open_libraries(void)
+{
+	struct target target = { .cuda_library = DEFAULT_CUDA_LIBRARY };
+	struct identity identity;
+
+	open_libgpu(&target, &identity);
+	printf("%s (backend: %s, driver: %s)\n", identity.device, identity.backend,
+	       identity.driver);
+	is_model = target.on_model;
+	if (!is_model && open_cuda(&target))
+		add_library(&cuda_ops);
+	add_library(&libgpu_ops);
+}
+
 static int run_problems(uint32_t skipped, size_t sizes)
 {
-	const struct runner *libgpu = libgpu_open(&is_model);
-
-	runners[0] = is_model ? NULL : cuda_open();
-	runner_count = runners[0] ? MAX_RUNNERS : 1;
-	runners[runner_count - 1] = libgpu;
+	open_libraries();
 	for (size_t i = 0; i < PROBLEMS; i++) {
 		const struct problem *problem = &problems[i];
 
@@ -152,7 +168,7 @@ static int run_problems(uint32_t skipped, size_t sizes)
 		for (size_t size = SMALL; size < (is_model ? MEDIUM : sizes); size++)
 			run_problem(problem, problem->shapes[size]);
 	}
-	libgpu_close();
+	libgpu_ops.close();
 	return cli_flush_stdout();
 }
 

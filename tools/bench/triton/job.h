@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* A job is a problem of one size, with its data on the device of one runner. */
+/* A job is a problem of one size, with its data on the device of one library. */
 #ifndef TRITON_JOB_H
 #define TRITON_JOB_H
 
-#include "triton/runner.h"
-
-#define JOB_MAX_ARGS 18
+#include "bench/common/library.h"
 
 /* In the order of the kernels' parameters. */
 enum array {
@@ -16,12 +14,13 @@ enum array {
 };
 
 struct job {
-	const struct runner *runner;
+	const struct library_ops *ops;
+	void *stream;
 	void *kernel;
 	uint64_t arrays[ARRAYS];
 	struct gpu_launch_desc launch;
-	struct gpu_arg args[JOB_MAX_ARGS];
-	char values[JOB_MAX_ARGS][GPU_TENSOR_MAP_BYTES] __attribute__((aligned(64)));
+	struct gpu_arg args[MAX_ARGS];
+	char values[MAX_ARGS][GPU_TENSOR_MAP_BYTES] __attribute__((aligned(64)));
 };
 
 /* A problem's arrays all have one shape: so many rows of so many columns. */
@@ -35,6 +34,12 @@ enum size {
 	MEDIUM,
 	LARGE,
 	SIZES
+};
+
+struct cubin_file {
+	const char *kernel_name;
+	const char *start;
+	const char *end;
 };
 
 struct problem {

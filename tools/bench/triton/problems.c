@@ -4,17 +4,13 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "triton/compiled.h"
-#include "triton/job.h"
+#include "bench/triton/compiled.h"
+#include "bench/triton/job.h"
+#include "util/embed.h"
 
-#define EMBED(name)                                                    \
-	extern const char name##_start[], name##_end[];                \
-	__asm__(".pushsection .rodata\n.balign 16\n" #name "_start:\n" \
-		".incbin \"tools/triton/" #name ".cubin\"\n" #name "_end:\n.popsection")
-
-EMBED(add);
-EMBED(softmax);
-EMBED(matmul);
+EMBED_FILE(add, "tools/bench/triton/add.cubin");
+EMBED_FILE(softmax, "tools/bench/triton/softmax.cubin");
+EMBED_FILE(matmul, "tools/bench/triton/matmul.cubin");
 
 #define ADD_ARG(job, variable) job_add_arg(job, &(variable), sizeof(variable))
 
@@ -116,7 +112,7 @@ static void add_descriptor(struct job *job, enum array array, struct shape shape
 	};
 	alignas(64) char map[GPU_TENSOR_MAP_BYTES];
 
-	job->runner->encode_map(&desc, map);
+	job->ops->encode_map(&desc, map);
 	ADD_ARG(job, map);
 	ADD_ARG(job, shape.rows);
 	ADD_ARG(job, shape.columns);

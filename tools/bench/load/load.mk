@@ -3,7 +3,7 @@
 PRODUCTS += $(BUILD)/bin/gpu-bench-load
 LOAD_CUBINS := $(patsubst %,$(BUILD)/load/kernels_%.cubin,100 1000)
 
-$(BUILD)/bin/gpu-bench-load: $(call objects,tools/load/main.c tools/common/cli.c) $(LIBGPU_SO)
+$(BUILD)/bin/gpu-bench-load: $(call objects,tools/bench/load/main.c) $(BENCH_COMMON_OBJS) $(LIBGPU_SO)
 	$(LINK) $(filter %.o,$^) $(LINK_LIBGPU) -ldl
 
 # Each kernel has a variable of its own.

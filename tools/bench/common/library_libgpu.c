@@ -4,7 +4,7 @@
 #include <gpu.h>
 #include <stdio.h>
 
-#include "bench/side.h"
+#include "bench/common/library.h"
 
 /* clang-format off */
 #define FOR_EACH_CALL(X) \
@@ -13,11 +13,13 @@
 	X(host_alloc) X(host_free) X(stream_create) X(stream_wait) X(copy_from_host) \
 	X(copy_to_host) X(module_load) X(module_find_kernel) X(launch) X(copy) X(fill) \
 	X(device_set_option) X(stream_alloc) X(stream_free) X(stream_begin_capture) \
-	X(stream_end_capture) X(graph_launch) X(graph_destroy)
+	X(stream_end_capture) X(graph_launch) X(graph_destroy) X(module_load_file) \
+	X(module_unload) X(tensor_map_encode) X(event_create) X(event_record) X(event_wait) \
+	X(event_elapsed)
 /* clang-format on */
 
 #define DECLARE_CALL(name) __typeof__(&gpu_##name) name; /* NOLINT(bugprone-macro-parentheses) */
-#define FIND_CALL(name) gpu.name = side_find_symbol(library, "gpu_" #name);
+#define FIND_CALL(name) gpu.name = find_symbol(library, "gpu_" #name);
 
 static struct {
 	FOR_EACH_CALL(DECLARE_CALL)
@@ -25,13 +27,14 @@ static struct {
 
 static struct gpu_device *device;
 static struct gpu_graph *graph;
+static struct gpu_event *start_event, *end_event;
 
 static void check(int ret)
 {
 	if (!ret)
 		return;
 	cli_message("%s", gpu.last_error());
-	exit(ret == -EIO || ret == -ETIMEDOUT ? EXIT_GPU_TROUBLE : EXIT_FAILURE);
+	exit(ret == -EIO || ret == -ETIMEDOUT ? fault_exit_status : EXIT_FAILURE);
 }
 
 static bool libgpu_open(const struct target *target)
@@ -85,12 +88,30 @@ static void *libgpu_load_module(const void *cubin, size_t size_bytes)
 	return module;
 }
 
+static void *libgpu_load_module_file(const char *path)
+{
+	struct gpu_module *module;
+
+	check(gpu.module_load_file(device, path, 0, &module));
+	return module;
+}
+
+static void libgpu_unload_module(void *module)
+{
+	check(gpu.module_unload(module));
+}
+
 static void *libgpu_find_kernel(void *module, const char *name)
 {
 	struct gpu_kernel *kernel;
 
 	check(gpu.module_find_kernel(module, name, &kernel));
 	return kernel;
+}
+
+static void libgpu_encode_map(const struct gpu_tensor_desc *desc, void *map_out)
+{
+	check(gpu.tensor_map_encode(device, desc, map_out));
 }
 
 static void *libgpu_create_stream(void)
@@ -183,6 +204,25 @@ static void libgpu_wait(void *stream)
 	check(gpu.stream_wait(stream, WAIT_TIMEOUT_NS));
 }
 
+static double libgpu_time_launches(void *stream, void *kernel, const struct gpu_launch_desc *desc,
+				   uint32_t count)
+{
+	int64_t elapsed_ns;
+
+	if (!start_event) {
+		check(gpu.event_create(device, GPU_EVENT_TIMING, &start_event));
+		check(gpu.event_create(device, GPU_EVENT_TIMING, &end_event));
+	}
+	check(gpu.launch(stream, kernel, desc));
+	check(gpu.event_record(start_event, stream));
+	for (uint32_t i = 0; i < count; i++)
+		check(gpu.launch(stream, kernel, desc));
+	check(gpu.event_record(end_event, stream));
+	check(gpu.event_wait(end_event, WAIT_TIMEOUT_NS));
+	check(gpu.event_elapsed(start_event, end_event, &elapsed_ns));
+	return (double)elapsed_ns;
+}
+
 static void libgpu_begin_capture(void *stream)
 {
 	check(gpu.stream_begin_capture(stream, 0));
@@ -203,13 +243,17 @@ static void libgpu_destroy_graph(void)
 	check(gpu.graph_destroy(graph));
 }
 
-const struct side_ops libgpu_ops = {
+const struct library_ops libgpu_ops = {
 	.name = "libgpu",
+	.title = "libgpu",
 	.open = libgpu_open,
 	.identify = libgpu_identify,
 	.close = libgpu_close,
 	.load_module = libgpu_load_module,
+	.load_module_file = libgpu_load_module_file,
+	.unload_module = libgpu_unload_module,
 	.find_kernel = libgpu_find_kernel,
+	.encode_map = libgpu_encode_map,
 	.create_stream = libgpu_create_stream,
 	.alloc_device = libgpu_alloc_device,
 	.free_device = libgpu_free_device,
@@ -224,6 +268,7 @@ const struct side_ops libgpu_ops = {
 	.fill = libgpu_fill,
 	.launch = libgpu_launch,
 	.wait = libgpu_wait,
+	.time_launches = libgpu_time_launches,
 	.begin_capture = libgpu_begin_capture,
 	.end_capture = libgpu_end_capture,
 	.launch_graph = libgpu_launch_graph,

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libgpu and NVIDIA's libcuda behind one table of operations, so that a benchmark does the same
+ * work through both. Each is loaded at run time. An operation that fails ends the process.
+ */
+#ifndef BENCH_LIBRARY_H
+#define BENCH_LIBRARY_H
+
+#include <gpu.h>
+
+#include "common/cli.h"
+
+#define die(...) exit(cli_fail(__VA_ARGS__))
+
+/* The bound on each of libgpu's waits. */
+#define WAIT_TIMEOUT_NS (20 * NSEC_PER_SEC)
+
+#define TEXT_BYTES 128
+#define MAX_ARGS 18
+#define DEFAULT_CUDA_LIBRARY "libcuda.so.1"
+
+/* The device to measure, in each library's terms. */
+struct target {
+	uint32_t index;
+	char pci_address[TEXT_BYTES];
+	const char *cuda_library;
+	bool on_model;
+};
+
+/* What a library says of itself and of the device. */
+struct identity {
+	char version[TEXT_BYTES];
+	/* These come from libgpu only. */
+	char device[TEXT_BYTES];
+	char backend[TEXT_BYTES];
+	char driver[TEXT_BYTES];
+	char pci_address[TEXT_BYTES];
+};
+
+struct launch {
+	void *kernel;
+	uint32_t blocks;
+	uint32_t threads;
+	uint32_t arg_count;
+	const struct gpu_arg *args;
+};
+
+/* The rest are GPU_ARG()s. */
+/* clang-format off */
+#define LAUNCH(kernel, blocks, threads, ...) (&(struct launch){ kernel, blocks, threads,	\
+	sizeof((struct gpu_arg[]){ __VA_ARGS__ }) / sizeof(struct gpu_arg),		\
+	(struct gpu_arg[]){ __VA_ARGS__ } })
+/* clang-format on */
+
+/* The work of a stream runs in order, and starts with no further call. */
+struct library_ops {
+	const char *name; /* in JSON and on command lines */
+	const char *title; /* in sentences */
+	/* Loads the library and finds the device, or says why not and returns false. */
+	bool (*open)(const struct target *target);
+	void (*identify)(const struct target *target, struct identity *identity);
+	void (*close)(void);
+	/* Optional: what a new thread must call first. */
+	void (*enter_thread)(void);
+	void *(*load_module)(const void *cubin, size_t size_bytes);
+	void *(*load_module_file)(const char *path);
+	void (*unload_module)(void *module);
+	void *(*find_kernel)(void *module, const char *name);
+	/* Optional: what a kernel needs before it gets much dynamic shared memory. */
+	void (*allow_shared)(void *kernel, uint32_t size_bytes);
+	/* Only for matrices of halves. */
+	void (*encode_map)(const struct gpu_tensor_desc *desc, void *map_out);
+	void *(*create_stream)(void);
+
+	uint64_t (*alloc_device)(size_t size_bytes);
+	void (*free_device)(uint64_t address);
+	void *(*alloc_pinned)(size_t size_bytes);
+	void (*free_pinned)(void *pointer);
+	/* Tells the pool behind the next two never to give memory back. */
+	void (*keep_pool)(void);
+	uint64_t (*alloc_async)(void *stream, size_t size_bytes);
+	void (*free_async)(void *stream, uint64_t address);
+
+	void (*copy_to_device)(void *stream, uint64_t dst, const void *src, size_t size_bytes);
+	void (*copy_to_host)(void *stream, void *dst, uint64_t src, size_t size_bytes);
+	void (*copy)(void *stream, uint64_t dst, uint64_t src, size_t size_bytes);
+	void (*fill)(void *stream, uint64_t dst, uint32_t word, size_t size_bytes);
+	void (*launch)(void *stream, const struct launch *launch);
+	void (*wait)(void *stream);
+	/*
+	 * Launches once, which pays for the GPU's switch from the other library's context, and then
+	 * @count times more. Returns the nanoseconds that those took in all, by the GPU's clock.
+	 */
+	double (*time_launches)(void *stream, void *kernel, const struct gpu_launch_desc *desc,
+				uint32_t count);
+
+	/* A library has one graph at a time, which can be launched once its capture has ended. */
+	void (*begin_capture)(void *stream);
+	void (*end_capture)(void *stream);
+	void (*launch_graph)(void *stream);
+	void (*destroy_graph)(void);
+};
+
+extern const struct library_ops libgpu_ops, cuda_ops;
+
+/* How an operation exits after a fault or a hang of the GPU. EXIT_FAILURE unless changed. */
+extern int fault_exit_status;
+
+/* Opens libgpu's @target->index or ends the program, and completes @target from what it finds. */
+void open_libgpu(struct target *target, struct identity *identity_out);
+/* Opens the same card in CUDA, or says why there is no comparison and returns false. */
+bool open_cuda(const struct target *target);
+
+/* For the tables of operations: finds a symbol, or ends the program. */
+void *find_symbol(void *library, const char *name);
+
+#endif

@@ -1,0 +1,1 @@
+../../libgpu/util/embed.h
