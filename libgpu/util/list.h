@@ -51,6 +51,13 @@ static inline void list_remove(struct list *link)
 	link->next->prev = link->prev;
 }
 
+/* Takes @link off its list, and appends it to @head. */
+static inline void list_move(struct list *head, struct list *link)
+{
+	list_remove(link);
+	list_append(head, link);
+}
+
 static inline struct list *list_pop(struct list *head)
 {
 	struct list *link = head->next;

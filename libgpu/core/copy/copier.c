@@ -3,17 +3,29 @@
 
 #include "core/copy/copier.h"
 #include "core/module/module.h"
+#include "hw/push_copy.h"
 #include "util/embed.h"
+#include "util/variable.h"
 
 EMBED_FILE(copy_cubin, "libgpu/kernels/copy.cubin");
 
 int copier_init(struct gpu_device *device)
 {
-	struct copier *copier = calloc(1, sizeof(*copier));
+	uint64_t split_bytes = PUSH_COPY_MAX_BYTES;
+	struct copier *copier;
+	/* For tests, which cannot all afford a copy of gigabytes. */
+	int ret = variable_read_number("LIBGPU_COPY_SPLIT_BYTES", PUSH_FILL_UNIT_BYTES, split_bytes,
+				       &split_bytes);
 
+	if (ret)
+		return ret;
+	copier = calloc(1, sizeof(*copier));
 	if (!copier)
 		return fail_no_memory();
-	crew_init(&copier->crew);
+	copier->split_bytes = align_down(split_bytes, PUSH_FILL_UNIT_BYTES);
+	thread_pool_init(&copier->threads);
+	for (size_t i = 0; i < BACKEND_MAX_QUEUES; i++)
+		pthread_mutex_init(&copier->staging[i].lock, NULL);
 	pthread_mutex_init(&copier->load_lock, NULL);
 	device->copier = copier;
 	return 0;
@@ -23,9 +35,9 @@ void copier_release(struct gpu_device *device)
 {
 	struct copier *copier = device->copier;
 
-	if (!copier)
-		return;
-	crew_fini(&copier->crew);
+	thread_pool_fini(&copier->threads);
+	for (size_t i = 0; i < BACKEND_MAX_QUEUES; i++)
+		pthread_mutex_destroy(&copier->staging[i].lock);
 	pthread_mutex_destroy(&copier->load_lock);
 	free(copier);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/copy/route.h"
+#include "core/memory/manager.h"
 
 /* How far a side reaches, from the start of its first row to the end of its last. */
 static int check_pitches(const struct transfer *transfer, struct side *side, const char *name,
@@ -61,7 +62,7 @@ static int place_address(struct gpu_device *device, struct side *side, const cha
 {
 	struct region region;
 
-	if (!region_find(&device->regions, (struct va_range){ side->va, 1 }, &region))
+	if (!region_find(&device->memory->regions, (struct va_range){ side->va, 1 }, &region))
 		return fail(-EINVAL,
 			    "%s: address %#" PRIx64
 			    " is in no allocation of device or pinned memory",
@@ -77,11 +78,11 @@ static int place_pointer(struct gpu_device *device, struct side *side, const cha
 
 	if (!side->va)
 		return fail_null(name);
-	if (va_ranges_overlap(device->arena.range, first_byte))
+	if (va_ranges_overlap(device->memory->arena.range, first_byte))
 		return fail(-EINVAL, "%s: %#" PRIx64 " is a device address, not host memory", name,
 			    side->va);
 	/* The caller's own memory goes on, pageable, after a registered part of it. */
-	if (region_find(&device->regions, first_byte, &region) &&
+	if (region_find(&device->memory->regions, first_byte, &region) &&
 	    (region.kind == GPU_MEMORY_HOST ||
 	     range_fits(side->va - region.range.va, span, region.range.size_bytes)))
 		return place_in_region(side, name, span, &region);

@@ -2,8 +2,6 @@
 /* The choice of route. docs/memory.md has the measurements behind the sizes. */
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
-#include "core/services/services.h"
-#include "core/debug/trace.h"
 
 #define CPU_STORE_MAX_BYTES (16 * KIB)
 #define CPU_LOAD_MAX_BYTES 256
@@ -72,14 +70,14 @@ int route_transfer(struct gpu_stream *stream, const struct transfer *transfer)
 		uint64_t begin_ns = trace_now_ns(device);
 
 		/* The copy may stand for a wait. */
-		services_deliver_text(device);
+		device_deliver_text(device);
 		route_by_cpu(device, transfer);
-		if (stream_is_traced(stream))
-			trace_transfer_by_cpu(stream, transfer, begin_ns);
+		if (trace_of(stream))
+			trace_of(stream)->transfer_by_cpu(stream, transfer, begin_ns);
 		return 0;
 	}
-	if (stream_is_traced(stream))
-		ret = trace_begin_transfer(stream, NULL, transfer, &span);
+	if (trace_of(stream))
+		ret = trace_of(stream)->begin_transfer(stream, NULL, transfer, &span);
 	return ret ? ret : trace_end(stream, span, route_by_gpu(stream, transfer));
 }
 
@@ -89,10 +87,12 @@ int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 	struct span *sending = NULL, *receiving = NULL;
 	int ret = 0;
 
-	if (stream_is_traced(src_stream))
-		ret = trace_begin_transfer(src_stream, "to peer", transfer, &sending);
-	if (!ret && stream_is_traced(dst_stream))
-		ret = trace_begin_transfer(dst_stream, "from peer", transfer, &receiving);
+	if (trace_of(src_stream))
+		ret = trace_of(src_stream)
+			      ->begin_transfer(src_stream, "to peer", transfer, &sending);
+	if (!ret && trace_of(dst_stream))
+		ret = trace_of(dst_stream)
+			      ->begin_transfer(dst_stream, "from peer", transfer, &receiving);
 	if (!ret)
 		ret = route_staged_twice(dst_stream, src_stream, transfer);
 	return trace_end(dst_stream, receiving, trace_end(src_stream, sending, ret));

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* The ways to do a copy or fill that has been checked. docs/memory.md says when each is taken. */
-#ifndef LIBGPU_CORE_ROUTE_H
-#define LIBGPU_CORE_ROUTE_H
+#ifndef LIBGPU_CORE_COPY_ROUTE_H
+#define LIBGPU_CORE_COPY_ROUTE_H
 
-#include "core/stream/stream.h"
 #include "core/copy/transfer.h"
+#include "core/stream/stream.h"
 
-/* Up to here, pageable data travels beside its command and does not wait for a slab. */
+/* Up to here, pageable data travels beside its command and does not wait for a staging buffer. */
 #define ROUTE_INLINE_MAX_BYTES (64 * KIB)
 
-/* Takes the best of the others. */
+/* Chooses the route. */
 int route_transfer(struct gpu_stream *stream, const struct transfer *transfer);
 /* A plain range, between streams of two devices. The source has been read when this returns. */
 int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
@@ -23,7 +23,7 @@ int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, 
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
 /* One side is pageable, and is done with when this returns. */
 int route_staged(struct gpu_stream *stream, const struct transfer *transfer);
-/* Through the slabs of both streams. */
+/* Through the staging buffers of both streams. */
 int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 		       const struct transfer *transfer);
 

@@ -77,7 +77,7 @@ static void run_task(const void *context, uint64_t task)
 		drain_write_combining();
 }
 
-static unsigned int helpers_for(struct gpu_device *device, uint64_t whole_bytes)
+static unsigned int workers_for(struct gpu_device *device, uint64_t whole_bytes)
 {
 	uint64_t threads = min_u64(whole_bytes / BYTES_PER_THREAD,
 				   option_value(device, GPU_OPTION_COPY_THREADS));
@@ -88,19 +88,19 @@ static unsigned int helpers_for(struct gpu_device *device, uint64_t whole_bytes)
 void move_in_host_memory(struct gpu_device *device, const struct transfer *part,
 			 uint64_t whole_bytes, bool more_follows)
 {
-	unsigned int helpers = helpers_for(device, whole_bytes);
-	/* With helpers, cached lines would only pass from one core to another. */
-	bool is_past_cache = helpers || whole_bytes >= PAST_CACHE_MIN_BYTES;
+	unsigned int workers = workers_for(device, whole_bytes);
+	/* With workers, cached lines would only pass from one core to another. */
+	bool is_past_cache = workers || whole_bytes >= PAST_CACHE_MIN_BYTES;
 	struct host_move move = { part, is_past_cache ? bulk_store : copy_row };
-	struct crew_job job = {
+	struct thread_pool_job job = {
 		.run = run_task,
 		.context = &move,
 		.tasks = align_up(transfer_bytes(part), TASK_BYTES) / TASK_BYTES,
-		.helpers = helpers,
+		.workers = workers,
 		.more_follows = more_follows,
 	};
 
-	crew_run(&device->copier->crew, &job);
+	thread_pool_run(&device->copier->threads, &job);
 }
 
 /* If this fails, as it does before Linux 5.14, the copy takes the faults. */
@@ -117,16 +117,16 @@ void populate_destination(struct gpu_device *device, const struct transfer *tran
 {
 	uint64_t start = align_up(transfer->dst.va, PAGE_TABLE_SPAN_BYTES);
 	uint64_t end = align_down(transfer->dst.va + transfer->width, PAGE_TABLE_SPAN_BYTES);
-	struct crew_job job = {
+	struct thread_pool_job job = {
 		.run = populate_span,
 		.context = va_to_pointer(start),
 		.tasks = (end - start) / PAGE_TABLE_SPAN_BYTES,
-		.helpers = helpers_for(device, transfer->width),
+		.workers = workers_for(device, transfer->width),
 		.more_follows = true,
 	};
 
 	if (start < end)
-		crew_run(&device->copier->crew, &job);
+		thread_pool_run(&device->copier->threads, &job);
 }
 
 void route_by_cpu(struct gpu_device *device, const struct transfer *transfer)

@@ -2,6 +2,7 @@
 /* Copies and fills by the copy engine, which copies a slice or fills a row with each command. */
 #include <assert.h>
 
+#include "core/copy/copier.h"
 #include "core/copy/route.h"
 #include "hw/push_copy.h"
 
@@ -120,7 +121,7 @@ static int queue_slices(struct gpu_stream *stream, const struct transfer *box, u
 
 	for (uint64_t done = 0; done < transfer_bytes(box) && !ret;
 	     done += transfer_bytes(&slice)) {
-		slice = next_slice(box, done, stream->device->copy_split_bytes);
+		slice = next_slice(box, done, stream->device->copier->split_bytes);
 		ret = transfer_is_fill(box) ? queue_fill(stream, &slice, flags) :
 					      queue_copy(stream, &slice, flags);
 	}

@@ -58,7 +58,7 @@ static int launch_piece(struct gpu_stream *stream, const struct transfer *piece)
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer)
 {
 	const struct gpu_device *device = stream->device;
-	struct piece_limit limit = { device->copy_split_bytes, device->chip->max_grid[1],
+	struct piece_limit limit = { device->copier->split_bytes, device->chip->max_grid[1],
 				     device->chip->max_grid[2] };
 	struct transfer piece;
 	int ret = 0;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "core/memory/buffer.h"
+#include "core/copy/copier.h"
 #include "core/copy/route.h"
+#include "core/memory/reclaim.h"
 
-#define MIN_SLAB_BYTES (256 * KIB)
-/* Measured: an engine writes a third slower to slabs that are still in the threads' L2 caches. */
-#define MAX_SLAB_BYTES (8 * MIB)
+#define MIN_BUFFER_BYTES (256 * KIB)
+/* Measured: an engine writes a third slower to buffers that are still in the threads' L2 caches. */
+#define MAX_BUFFER_BYTES (8 * MIB)
 /* Nothing overlaps the first piece or the last, so even a short copy has several. */
 #define WANTED_PIECES 4
 /* Measured: smaller pieces cost more as commands than they gain by overlapping. */
@@ -21,70 +22,64 @@ struct pipeline {
 /* How far one stage of the pipeline has come. */
 struct cursor {
 	uint64_t done_bytes;
-	unsigned int slabs;
+	unsigned int buffers;
 };
 
-void staging_init(struct staging *staging)
+static struct staging *staging_of(const struct gpu_stream *stream)
 {
-	*staging = (struct staging){ 0 };
-	pthread_mutex_init(&staging->lock, NULL);
+	return &stream->device->copier->staging[stream->queue->index];
 }
 
-void staging_fini(struct staging *staging)
+static uint64_t staging_buffer_bytes(const struct staging *staging)
 {
-	pthread_mutex_destroy(&staging->lock);
+	return staging->memory ? staging->memory->size_bytes / STAGING_BUFFERS : 0;
 }
 
-static uint64_t slab_bytes(const struct staging *staging)
+static int grow_buffers(struct gpu_device *device, struct staging *staging, uint64_t bytes)
 {
-	return staging->buffer ? staging->buffer->size_bytes / STAGING_SLABS : 0;
-}
-
-static int grow_slabs(struct gpu_device *device, struct staging *staging, uint64_t bytes)
-{
-	struct buffer *buffer;
-	int ret = buffer_create(device, BUFFER_HOST, STAGING_SLABS * bytes, &buffer);
+	struct buffer *memory;
+	int ret = buffer_create(device, BUFFER_HOST, STAGING_BUFFERS * bytes, &memory);
 
 	if (ret)
 		return ret;
-	if (staging->buffer)
-		buffer_retire(device, staging->buffer);
-	staging->buffer = buffer;
-	for (size_t slab = 0; slab < STAGING_SLABS; slab++)
-		staging->busy_until[slab] = 0;
+	if (staging->memory)
+		buffer_retire(device, staging->memory);
+	staging->memory = memory;
+	for (size_t buffer = 0; buffer < STAGING_BUFFERS; buffer++)
+		staging->busy_until[buffer] = 0;
 	return 0;
 }
 
-/* Pinning takes time, so slabs grow only to fit the piece. Smaller ones do if that fails. */
-static int prepare_slabs(struct gpu_device *device, struct staging *staging, uint64_t piece_bytes)
+/* Pinning takes time, so buffers grow only to fit the piece. Smaller ones do if that fails. */
+static int prepare_buffers(struct gpu_device *device, struct staging *staging, uint64_t piece_bytes)
 {
-	uint64_t bytes = MIN_SLAB_BYTES;
+	uint64_t bytes = MIN_BUFFER_BYTES;
 
-	while (bytes < min_u64(piece_bytes, MAX_SLAB_BYTES))
+	while (bytes < min_u64(piece_bytes, MAX_BUFFER_BYTES))
 		bytes *= 2;
-	if (bytes <= slab_bytes(staging))
+	if (bytes <= staging_buffer_bytes(staging))
 		return 0;
-	if (bytes > MIN_SLAB_BYTES && !grow_slabs(device, staging, bytes))
+	if (bytes > MIN_BUFFER_BYTES && !grow_buffers(device, staging, bytes))
 		return 0;
-	return staging->buffer ? 0 : grow_slabs(device, staging, MIN_SLAB_BYTES);
+	return staging->memory ? 0 : grow_buffers(device, staging, MIN_BUFFER_BYTES);
 }
 
-/* Cuts the next piece into its two legs, to a slab and from it. Returns that slab's point. */
+/* Cuts the next piece into its two legs, to a buffer and from it. Returns that buffer's point. */
 static uint64_t *advance(const struct pipeline *pipeline, struct cursor *cursor,
-			 struct transfer *to_slab, struct transfer *from_slab)
+			 struct transfer *to_buffer, struct transfer *from_buffer)
 {
 	struct staging *staging = pipeline->staging;
-	unsigned int slab = cursor->slabs++ % STAGING_SLABS;
-	uint64_t va = staging->buffer->va + slab * slab_bytes(staging);
+	unsigned int buffer = cursor->buffers++ % STAGING_BUFFERS;
+	uint64_t va = staging->memory->va + buffer * staging_buffer_bytes(staging);
 
-	*to_slab = transfer_piece(pipeline->transfer, cursor->done_bytes, pipeline->limit);
-	*from_slab = *to_slab;
-	to_slab->dst = transfer_packed_side(to_slab, va, va_to_pointer(va));
-	from_slab->src = to_slab->dst;
-	transfer_simplify(to_slab);
-	transfer_simplify(from_slab);
-	cursor->done_bytes += transfer_bytes(to_slab);
-	return &staging->busy_until[slab];
+	*to_buffer = transfer_piece(pipeline->transfer, cursor->done_bytes, pipeline->limit);
+	*from_buffer = *to_buffer;
+	to_buffer->dst = transfer_packed_side(to_buffer, va, va_to_pointer(va));
+	from_buffer->src = to_buffer->dst;
+	transfer_simplify(to_buffer);
+	transfer_simplify(from_buffer);
+	cursor->done_bytes += transfer_bytes(to_buffer);
+	return &staging->busy_until[buffer];
 }
 
 static int gpu_leg(const struct pipeline *pipeline, const struct transfer *leg, uint64_t *point_out)
@@ -113,62 +108,62 @@ static int cpu_leg(const struct pipeline *pipeline, const struct transfer *leg, 
 
 static int upload(const struct pipeline *pipeline)
 {
-	struct cursor cursor = { .slabs = pipeline->staging->next_slab };
-	struct transfer to_slab, from_slab;
+	struct cursor cursor = { .buffers = pipeline->staging->next_buffer };
+	struct transfer to_buffer, from_buffer;
 	int ret = 0;
 
 	while (cursor.done_bytes < pipeline->whole_bytes && !ret) {
-		uint64_t *point = advance(pipeline, &cursor, &to_slab, &from_slab);
+		uint64_t *point = advance(pipeline, &cursor, &to_buffer, &from_buffer);
 
-		ret = cpu_leg(pipeline, &to_slab, *point, &cursor);
+		ret = cpu_leg(pipeline, &to_buffer, *point, &cursor);
 		if (!ret)
-			ret = gpu_leg(pipeline, &from_slab, point);
+			ret = gpu_leg(pipeline, &from_buffer, point);
 	}
-	pipeline->staging->next_slab = cursor.slabs;
+	pipeline->staging->next_buffer = cursor.buffers;
 	return ret;
 }
 
-/* Takes the next piece from a slab of another device, where it is once that has passed a point. */
+/* Takes the next piece from a buffer of another device, where it is once that has passed a point. */
 static int hand_over(const struct pipeline *pipeline, struct cursor *cursor, struct queue *sender,
-		     const struct side *slab, uint64_t sender_point)
+		     const struct side *buffer, uint64_t sender_point)
 {
-	struct transfer to_slab, from_slab;
-	uint64_t *point = advance(pipeline, cursor, &to_slab, &from_slab);
+	struct transfer to_buffer, from_buffer;
+	uint64_t *point = advance(pipeline, cursor, &to_buffer, &from_buffer);
 	int ret = queue_stall(sender, sender_point);
 
-	pipeline->staging->next_slab = cursor->slabs;
-	to_slab.src = *slab;
+	pipeline->staging->next_buffer = cursor->buffers;
+	to_buffer.src = *buffer;
 	if (!ret)
-		ret = cpu_leg(pipeline, &to_slab, *point, cursor);
-	return ret ? ret : gpu_leg(pipeline, &from_slab, point);
+		ret = cpu_leg(pipeline, &to_buffer, *point, cursor);
+	return ret ? ret : gpu_leg(pipeline, &from_buffer, point);
 }
 
 /*
- * To pageable memory, or to a peer's pipeline if one is given. The GPU need not wait for a slab: its
+ * To pageable memory, or to a peer's pipeline if one is given. The GPU need not wait for a buffer: its
  * earlier use is earlier on the same queue.
  */
 static int download(const struct pipeline *pipeline, const struct pipeline *peer)
 {
 	struct cursor requested = { 0 }, collected = { 0 };
-	struct cursor handed = { .slabs = peer ? peer->staging->next_slab : 0 };
-	struct transfer to_slab, from_slab;
+	struct cursor handed = { .buffers = peer ? peer->staging->next_buffer : 0 };
+	struct transfer to_buffer, from_buffer;
 	int ret = 0;
 
 	if (!peer)
 		populate_destination(pipeline->stream->device, pipeline->transfer);
 	while (collected.done_bytes < pipeline->whole_bytes && !ret) {
 		bool can_request = requested.done_bytes < pipeline->whole_bytes &&
-				   requested.slabs - collected.slabs < STAGING_SLABS;
-		uint64_t *point = advance(pipeline, can_request ? &requested : &collected, &to_slab,
-					  &from_slab);
+				   requested.buffers - collected.buffers < STAGING_BUFFERS;
+		uint64_t *point = advance(pipeline, can_request ? &requested : &collected,
+					  &to_buffer, &from_buffer);
 
 		if (can_request)
-			ret = gpu_leg(pipeline, &to_slab, point);
+			ret = gpu_leg(pipeline, &to_buffer, point);
 		else if (peer)
-			ret = hand_over(peer, &handed, pipeline->stream->queue, &from_slab.src,
+			ret = hand_over(peer, &handed, pipeline->stream->queue, &from_buffer.src,
 					*point);
 		else
-			ret = cpu_leg(pipeline, &from_slab, *point, &collected);
+			ret = cpu_leg(pipeline, &from_buffer, *point, &collected);
 	}
 	return ret;
 }
@@ -177,21 +172,21 @@ static int download(const struct pipeline *pipeline, const struct pipeline *peer
 static int prepare(struct pipeline *pipeline, struct gpu_stream *stream,
 		   const struct transfer *transfer)
 {
-	struct staging *staging = &stream->queue->staging;
+	struct staging *staging = staging_of(stream);
 	uint64_t whole_bytes = transfer_bytes(transfer);
 	uint64_t piece_bytes =
 		align_up(whole_bytes, WANTED_PIECES * PIECE_UNIT_BYTES) / WANTED_PIECES;
-	int ret = prepare_slabs(stream->device, staging, piece_bytes);
+	int ret = prepare_buffers(stream->device, staging, piece_bytes);
 
 	*pipeline = (struct pipeline){ stream, staging, transfer, whole_bytes };
-	pipeline->limit = (struct piece_limit){ min_u64(piece_bytes, slab_bytes(staging)),
+	pipeline->limit = (struct piece_limit){ min_u64(piece_bytes, staging_buffer_bytes(staging)),
 						UINT64_MAX, UINT64_MAX };
 	return ret;
 }
 
 int route_staged(struct gpu_stream *stream, const struct transfer *transfer)
 {
-	struct staging *staging = &stream->queue->staging;
+	struct staging *staging = staging_of(stream);
 	struct pipeline pipeline;
 	int ret;
 
@@ -204,12 +199,12 @@ int route_staged(struct gpu_stream *stream, const struct transfer *transfer)
 	return ret;
 }
 
-/* Each device has only its own slabs, so neither depends on the other staying open or alive. */
+/* Each device has only its own buffers, so neither depends on the other staying open or alive. */
 int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 		       const struct transfer *transfer)
 {
-	pthread_mutex_t *src_lock = &src_stream->queue->staging.lock;
-	pthread_mutex_t *dst_lock = &dst_stream->queue->staging.lock;
+	pthread_mutex_t *src_lock = &staging_of(src_stream)->lock;
+	pthread_mutex_t *dst_lock = &staging_of(dst_stream)->lock;
 	bool src_is_first = (uintptr_t)src_lock < (uintptr_t)dst_lock;
 	struct pipeline down, up;
 	int ret;

@@ -4,143 +4,143 @@
 #include "util/clock.h"
 #include "util/thread.h"
 
-/* Longer than the link takes over a slab, so that helpers stay awake throughout a copy. */
+/* Longer than the link takes over a staging buffer, so that workers stay awake throughout a copy. */
 #define SPIN_NS (200 * NSEC_PER_USEC)
 
-void crew_init(struct crew *crew)
+void thread_pool_init(struct thread_pool *pool)
 {
-	*crew = (struct crew){ 0 };
-	pthread_mutex_init(&crew->job_lock, NULL);
-	pthread_mutex_init(&crew->sleep_lock, NULL);
-	pthread_cond_init(&crew->finished, NULL);
+	*pool = (struct thread_pool){ 0 };
+	pthread_mutex_init(&pool->job_lock, NULL);
+	pthread_mutex_init(&pool->sleep_lock, NULL);
+	pthread_cond_init(&pool->finished, NULL);
 }
 
-void crew_fini(struct crew *crew)
+void thread_pool_fini(struct thread_pool *pool)
 {
-	pthread_mutex_lock(&crew->sleep_lock);
-	crew->stopping = true;
-	pthread_mutex_unlock(&crew->sleep_lock);
-	for (unsigned int i = 0; i < crew->started; i++) {
-		pthread_cond_signal(&crew->helpers[i].called);
-		pthread_join(crew->helpers[i].thread, NULL);
-		pthread_cond_destroy(&crew->helpers[i].called);
+	pthread_mutex_lock(&pool->sleep_lock);
+	pool->stopping = true;
+	pthread_mutex_unlock(&pool->sleep_lock);
+	for (unsigned int i = 0; i < pool->started; i++) {
+		pthread_cond_signal(&pool->workers[i].called);
+		pthread_join(pool->workers[i].thread, NULL);
+		pthread_cond_destroy(&pool->workers[i].called);
 	}
-	pthread_cond_destroy(&crew->finished);
-	pthread_mutex_destroy(&crew->sleep_lock);
-	pthread_mutex_destroy(&crew->job_lock);
+	pthread_cond_destroy(&pool->finished);
+	pthread_mutex_destroy(&pool->sleep_lock);
+	pthread_mutex_destroy(&pool->job_lock);
 }
 
 /* The job stays for as long as a claimed task is unfinished. */
-static void run_next_task(struct crew *crew)
+static void run_next_task(struct thread_pool *pool)
 {
-	int64_t unclaimed = atomic_fetch_sub(&crew->unclaimed, 1);
+	int64_t unclaimed = atomic_fetch_sub(&pool->unclaimed, 1);
 
 	if (unclaimed <= 0)
 		return;
-	crew->job->run(crew->job->context, crew->job->tasks - unclaimed);
-	if (atomic_fetch_sub(&crew->unfinished, 1) == 1) {
-		pthread_mutex_lock(&crew->sleep_lock);
-		pthread_cond_signal(&crew->finished);
-		pthread_mutex_unlock(&crew->sleep_lock);
+	pool->job->run(pool->job->context, pool->job->tasks - unclaimed);
+	if (atomic_fetch_sub(&pool->unfinished, 1) == 1) {
+		pthread_mutex_lock(&pool->sleep_lock);
+		pthread_cond_signal(&pool->finished);
+		pthread_mutex_unlock(&pool->sleep_lock);
 	}
 }
 
-static bool has_work(const struct helper *helper)
+static bool has_work(const struct worker *worker)
 {
-	struct crew *crew = helper->crew;
+	struct thread_pool *pool = worker->pool;
 
-	return atomic_load(&crew->unclaimed) > 0 &&
-	       helper < crew->helpers + atomic_load(&crew->wanted);
+	return atomic_load(&pool->unclaimed) > 0 &&
+	       worker < pool->workers + atomic_load(&pool->wanted);
 }
 
-/* False if the crew is stopping. */
-static bool await_work(struct helper *helper)
+/* False if the pool is stopping. */
+static bool await_work(struct worker *worker)
 {
 	uint64_t spin_end_ns = clock_now_ns() + SPIN_NS;
-	struct crew *crew = helper->crew;
+	struct thread_pool *pool = worker->pool;
 	bool stopping;
 
-	while (atomic_load(&crew->more_follows) && clock_now_ns() < spin_end_ns) {
-		if (has_work(helper))
+	while (atomic_load(&pool->more_follows) && clock_now_ns() < spin_end_ns) {
+		if (has_work(worker))
 			return true;
 		cpu_relax();
 	}
-	pthread_mutex_lock(&crew->sleep_lock);
-	while (!crew->stopping && !has_work(helper))
-		pthread_cond_wait(&helper->called, &crew->sleep_lock);
-	stopping = crew->stopping;
-	pthread_mutex_unlock(&crew->sleep_lock);
+	pthread_mutex_lock(&pool->sleep_lock);
+	while (!pool->stopping && !has_work(worker))
+		pthread_cond_wait(&worker->called, &pool->sleep_lock);
+	stopping = pool->stopping;
+	pthread_mutex_unlock(&pool->sleep_lock);
 	return !stopping;
 }
 
-static void *help(void *argument)
+static void *run_worker(void *argument)
 {
-	struct helper *helper = argument;
+	struct worker *worker = argument;
 
 	pthread_setname_np(pthread_self(), "gpu-copy");
-	while (await_work(helper)) {
-		while (has_work(helper))
-			run_next_task(helper->crew);
+	while (await_work(worker)) {
+		while (has_work(worker))
+			run_next_task(worker->pool);
 	}
 	return NULL;
 }
 
-static void start_helpers(struct crew *crew, unsigned int count)
+static void start_workers(struct thread_pool *pool, unsigned int count)
 {
-	for (; crew->started < count && crew->started < CREW_MAX_HELPERS; crew->started++) {
-		struct helper *helper = &crew->helpers[crew->started];
+	for (; pool->started < count && pool->started < THREAD_POOL_MAX_WORKERS; pool->started++) {
+		struct worker *worker = &pool->workers[pool->started];
 
-		helper->crew = crew;
-		pthread_cond_init(&helper->called, NULL);
-		if (thread_start(&helper->thread, help, helper)) {
-			pthread_cond_destroy(&helper->called);
+		worker->pool = pool;
+		pthread_cond_init(&worker->called, NULL);
+		if (thread_start(&worker->thread, run_worker, worker)) {
+			pthread_cond_destroy(&worker->called);
 			break;
 		}
 	}
 }
 
-static void post_job(struct crew *crew, const struct crew_job *job)
+static void post_job(struct thread_pool *pool, const struct thread_pool_job *job)
 {
-	unsigned int wanted = job->helpers < crew->started ? job->helpers : crew->started;
+	unsigned int wanted = job->workers < pool->started ? job->workers : pool->started;
 
-	crew->job = job;
-	atomic_store(&crew->wanted, wanted);
-	atomic_store(&crew->unfinished, job->tasks);
-	pthread_mutex_lock(&crew->sleep_lock);
-	atomic_store(&crew->unclaimed, job->tasks);
-	pthread_mutex_unlock(&crew->sleep_lock);
-	atomic_store(&crew->more_follows, job->more_follows);
+	pool->job = job;
+	atomic_store(&pool->wanted, wanted);
+	atomic_store(&pool->unfinished, job->tasks);
+	pthread_mutex_lock(&pool->sleep_lock);
+	atomic_store(&pool->unclaimed, job->tasks);
+	pthread_mutex_unlock(&pool->sleep_lock);
+	atomic_store(&pool->more_follows, job->more_follows);
 	for (unsigned int i = 0; i < wanted; i++)
-		pthread_cond_signal(&crew->helpers[i].called);
+		pthread_cond_signal(&pool->workers[i].called);
 }
 
-static void await_helpers(struct crew *crew)
+static void await_workers(struct thread_pool *pool)
 {
 	uint64_t spin_end_ns = clock_now_ns() + SPIN_NS;
 
 	while (clock_now_ns() < spin_end_ns) {
-		if (!atomic_load(&crew->unfinished))
+		if (!atomic_load(&pool->unfinished))
 			return;
 		cpu_relax();
 	}
-	pthread_mutex_lock(&crew->sleep_lock);
-	while (atomic_load(&crew->unfinished))
-		pthread_cond_wait(&crew->finished, &crew->sleep_lock);
-	pthread_mutex_unlock(&crew->sleep_lock);
+	pthread_mutex_lock(&pool->sleep_lock);
+	while (atomic_load(&pool->unfinished))
+		pthread_cond_wait(&pool->finished, &pool->sleep_lock);
+	pthread_mutex_unlock(&pool->sleep_lock);
 }
 
-void crew_run(struct crew *crew, const struct crew_job *job)
+void thread_pool_run(struct thread_pool *pool, const struct thread_pool_job *job)
 {
-	if (!job->helpers || pthread_mutex_trylock(&crew->job_lock)) {
+	if (!job->workers || pthread_mutex_trylock(&pool->job_lock)) {
 		for (uint64_t task = 0; task < job->tasks; task++)
 			job->run(job->context, task);
 		return;
 	}
-	if (crew->started < job->helpers)
-		start_helpers(crew, job->helpers);
-	post_job(crew, job);
-	while (atomic_load(&crew->unclaimed) > 0)
-		run_next_task(crew);
-	await_helpers(crew);
-	pthread_mutex_unlock(&crew->job_lock);
+	if (pool->started < job->workers)
+		start_workers(pool, job->workers);
+	post_job(pool, job);
+	while (atomic_load(&pool->unclaimed) > 0)
+		run_next_task(pool);
+	await_workers(pool);
+	pthread_mutex_unlock(&pool->job_lock);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The geometry of a copy or fill: a box of bytes. A plain range is a box of one row. */
-#ifndef LIBGPU_CORE_TRANSFER_H
-#define LIBGPU_CORE_TRANSFER_H
+#ifndef LIBGPU_CORE_COPY_TRANSFER_H
+#define LIBGPU_CORE_COPY_TRANSFER_H
 
 #include "util/macros.h"
 

@@ -41,27 +41,6 @@ static void watch_forks(void)
 	pthread_atfork(NULL, NULL, forget_file);
 }
 
-int dump_init(struct gpu_device *device, uint32_t index)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	const struct chip *chip = device->chip;
-	struct dump_device described = { index, chip->id, chip->channel_class, chip->compute_class,
-					 chip->copy_class };
-	int ret;
-
-	if (!logfile_is_wanted(&dump_file))
-		return 0;
-	pthread_once(&once, watch_forks);
-	ret = logfile_open(&dump_file);
-	if (ret)
-		return ret;
-	device->is_dumped = true;
-	device->dump_handle = atomic_fetch_add(&handles, 1);
-	add((struct dump_record){ .handle = device->dump_handle }, DUMP_DEVICE, 0, &described,
-	    sizeof(described));
-	return 0;
-}
-
 static void add_call(struct dump_record record, const struct command *command, uint64_t entry)
 {
 	const struct chain *chain = &command->queue->chain;
@@ -76,7 +55,7 @@ static void add_call(struct dump_record record, const struct command *command, u
 		add(record, DUMP_CALL, 0, &entry, sizeof(entry));
 }
 
-void dump_command(const struct command *command, bool is_linked)
+static void add_command(const struct command *command, bool is_linked)
 {
 	const struct queue *queue = command->queue;
 	uint64_t words_va = command->data_va + command->data_bytes;
@@ -100,8 +79,8 @@ void dump_command(const struct command *command, bool is_linked)
 	    command_len_dw(command) * sizeof(uint32_t) - early_bytes);
 }
 
-void dump_graph_piece(const struct gpu_graph *graph, enum dump_kind kind, uint64_t va,
-		      const void *data, uint32_t size_bytes)
+static void add_graph_piece(const struct gpu_graph *graph, enum dump_kind kind, uint64_t va,
+			    const void *data, uint32_t size_bytes)
 {
 	struct dump_record record = {
 		.handle = graph->device->dump_handle,
@@ -109,6 +88,27 @@ void dump_graph_piece(const struct gpu_graph *graph, enum dump_kind kind, uint64
 		.number = graph->number,
 	};
 
-	if (graph->device->is_dumped)
-		add(record, kind, va, data, size_bytes);
+	add(record, kind, va, data, size_bytes);
+}
+
+int dump_start(struct gpu_device *device)
+{
+	static const struct dump_hooks hooks = { add_command, add_graph_piece };
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const struct chip *chip = device->chip;
+	struct dump_device described = { device->index, chip->id, chip->channel_class,
+					 chip->compute_class, chip->copy_class };
+	int ret;
+
+	if (!logfile_is_wanted(&dump_file))
+		return 0;
+	pthread_once(&once, watch_forks);
+	ret = logfile_open(&dump_file);
+	if (ret)
+		return ret;
+	device->hooks.dump = &hooks;
+	device->dump_handle = atomic_fetch_add(&handles, 1);
+	add((struct dump_record){ .handle = device->dump_handle }, DUMP_DEVICE, 0, &described,
+	    sizeof(described));
+	return 0;
 }

@@ -1,13 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "core/debug/fault.h"
 #include "core/graph/graph.h"
+#include "core/memory/manager.h"
 #include "core/services/services.h"
 #include "hw/xid.h"
 
 #define MAX_SUSPECTS 4
+
+struct fault_report {
+	pthread_mutex_t lock; /* guards the rest until the device's fault_text is set */
+	struct backend_fault cause;
+	char *kernel_name; /* NULL if unknown */
+	char text[ERROR_TEXT_BYTES];
+};
 
 /* The kernels that were next to finish when the fault came. */
 struct suspects {
@@ -30,18 +40,18 @@ static void add_suspect(struct gpu_device *device, struct suspects *suspects, ui
 		suspects->names[suspects->count++] = name;
 }
 
-static void add_lane_suspect(struct suspects *suspects, const struct lane *lane,
-			     const struct workload *workload)
+static void add_branch_suspect(struct suspects *suspects, const struct branch *branch,
+			       const struct workload *workload)
 {
-	uint64_t done = semaphore_load(lane->semaphore.cpu);
+	uint64_t done = semaphore_load(branch->semaphore.cpu);
 
 	for (uint64_t i = max_u64(done, workload->first_node); i < workload->end_node; i++) {
-		const struct node *node = graph_node(lane->graph, i);
+		const struct node *node = graph_node(branch->graph, i);
 
-		if (node->lane != lane)
+		if (node->branch != branch)
 			continue;
 		if (node->kind == NODE_LAUNCH)
-			add_suspect(lane->graph->device, suspects, node->launch.code_va);
+			add_suspect(branch->graph->device, suspects, node->launch.code_va);
 		return;
 	}
 }
@@ -58,17 +68,17 @@ static void add_queue_suspects(struct suspects *suspects, struct queue *queue)
 	pthread_mutex_unlock(&queue->lock);
 
 	add_suspect(device, suspects, workload.code_va);
-	for (struct list *link = device->graphs.next; link != &device->graphs; link = link->next) {
-		const struct gpu_graph *graph = container_of(link, struct gpu_graph, link);
-
+	pthread_mutex_lock(&device->graphs->lock);
+	list_for_each_entry(const struct gpu_graph, graph, &device->graphs->all, link) {
 		if (graph->number != workload.graph_number)
 			continue;
-		for (const struct lane *lane = graph->lanes; lane; lane = lane->next)
-			add_lane_suspect(suspects, lane, &workload);
+		for (const struct branch *branch = graph->branches; branch; branch = branch->next)
+			add_branch_suspect(suspects, branch, &workload);
 	}
+	pthread_mutex_unlock(&device->graphs->lock);
 }
 
-static void name_kernel(struct gpu_device *device, struct fault *fault)
+static void name_kernel(struct gpu_device *device, struct fault_report *fault)
 {
 	struct suspects suspects = { 0 };
 	const char *function;
@@ -77,8 +87,8 @@ static void name_kernel(struct gpu_device *device, struct fault *fault)
 
 	add_suspect(device, &suspects, fault->cause.code_va);
 	if (!suspects.count) {
-		for (unsigned int i = 0; i < device->queue_count; i++)
-			add_queue_suspects(&suspects, device->queues[i]);
+		for (unsigned int i = 0; i < queue_count(device); i++)
+			add_queue_suspects(&suspects, queue_at(device, i));
 	}
 	for (size_t i = 0; has_place && i < suspects.count; i++) {
 		if (!strcmp(suspects.names[i], function))
@@ -101,7 +111,7 @@ static void name_allocation(struct gpu_device *device, uint64_t va)
 	struct va_range *range = &nearest.range;
 	uint64_t distance;
 
-	if (!region_find_nearest(&device->regions, va, &nearest))
+	if (!region_find_nearest(&device->memory->regions, va, &nearest))
 		return;
 	distance = va - range->va;
 	if (va < range->va) {
@@ -116,9 +126,10 @@ static void name_allocation(struct gpu_device *device, uint64_t va)
 		       error_text(), distance, relation, range->size_bytes, range->va);
 }
 
+/* Needs the module set's lock. */
 static void record_fault(struct gpu_device *device, const struct backend_fault *cause)
 {
-	struct fault *fault = &device->fault;
+	struct fault_report *fault = device->fault;
 
 	fault->cause = *cause;
 	/* Measured: with no trap handler, a card takes a trap for an illegal instruction. */
@@ -135,34 +146,50 @@ static void record_fault(struct gpu_device *device, const struct backend_fault *
 		error_set_text("%s; GPU_OPTION_STACK_BYTES makes the stack larger", error_text());
 	name_kernel(device, fault);
 	snprintf(fault->text, sizeof(fault->text), "%s", error_text());
-	atomic_store(&device->faulted, true);
+	atomic_store(&device->fault_text, fault->text);
 }
 
-int fault_poll(struct gpu_device *device)
+static void report_fault(struct gpu_device *device, const struct backend_fault *cause)
 {
-	struct backend_fault cause = { .kind = GPU_FAULT_OTHER };
+	device_deliver_text(device);
+	pthread_mutex_lock(&device->fault->lock);
+	pthread_mutex_lock(&device->modules->lock);
+	if (!device_has_faulted(device))
+		record_fault(device, cause);
+	pthread_mutex_unlock(&device->modules->lock);
+	pthread_mutex_unlock(&device->fault->lock);
+}
 
-	if (!atomic_load(&device->faulted) && device->ops->status(device->backend, &cause)) {
-		services_deliver_text(device);
-		pthread_mutex_lock(&device->lock);
-		if (!atomic_load(&device->faulted))
-			record_fault(device, &cause);
-		pthread_mutex_unlock(&device->lock);
-	}
-	return device_check_fault(device);
+int fault_init(struct gpu_device *device)
+{
+	static const struct fault_hooks hooks = { report_fault };
+
+	device->fault = calloc(1, sizeof(*device->fault));
+	if (!device->fault)
+		return fail_no_memory();
+	pthread_mutex_init(&device->fault->lock, NULL);
+	device->hooks.fault = &hooks;
+	return 0;
+}
+
+void fault_release(struct gpu_device *device)
+{
+	pthread_mutex_destroy(&device->fault->lock);
+	free(device->fault->kernel_name);
+	free(device->fault);
 }
 
 int gpu_device_get_fault(struct gpu_device *device, struct gpu_fault_info *info)
 {
 	struct gpu_fault_info found = { 0 };
-	const struct fault *fault;
+	const struct fault_report *fault;
 	int ret = device_check(device);
 
 	if (ret)
 		return ret;
-	if (!device->queue_count || !fault_poll(device))
+	if (!queue_count(device) || !device_poll_fault(device))
 		return fail(-ENOENT, "the device has not faulted");
-	fault = &device->fault;
+	fault = device->fault;
 	found.flags = fault->cause.has_va ? GPU_FAULT_HAS_ADDRESS : 0;
 	found.kind = fault->cause.kind;
 	found.xid = fault->cause.xid;

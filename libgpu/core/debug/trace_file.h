@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The process's trace, in the Chrome trace format. Times are those of CLOCK_MONOTONIC. */
-#ifndef LIBGPU_CORE_TRACE_FILE_H
-#define LIBGPU_CORE_TRACE_FILE_H
+#ifndef LIBGPU_CORE_DEBUG_TRACE_FILE_H
+#define LIBGPU_CORE_DEBUG_TRACE_FILE_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The checks of arguments that all public calls share. */
-#ifndef LIBGPU_CORE_CHECK_H
-#define LIBGPU_CORE_CHECK_H
+#ifndef LIBGPU_CORE_DEVICE_CHECK_H
+#define LIBGPU_CORE_DEVICE_CHECK_H
 
 #include <errno.h>
 #include <stddef.h>

@@ -1,75 +1,63 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An open device.
- *
- * Lock order: gpu_event.lock or staging.lock, then gpu_device.lock, then queue.lock, then
- * region_map.lock. Only a holder of gpu_device.lock may take several queue locks, in the order of
- * gpu_device.queues. Only staging.lock is held while waiting for the GPU. A copy between devices
- * takes two of those, the one at the lower address first.
+ * The bare device: a backend, a chip, options, and a pointer to each layer's own state.
+ * docs/architecture.md lists the layers, and the order of their locks.
  */
-#ifndef LIBGPU_CORE_DEVICE_H
-#define LIBGPU_CORE_DEVICE_H
+#ifndef LIBGPU_CORE_DEVICE_DEVICE_H
+#define LIBGPU_CORE_DEVICE_DEVICE_H
 
 #include <gpu.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
 #include "backend/backend.h"
-#include "core/memory/arena.h"
 #include "core/device/check.h"
-#include "core/debug/fault.h"
-#include "core/memory/local.h"
-#include "core/queue/fence_set.h"
-#include "core/memory/region.h"
+#include "core/device/hooks.h"
 #include "hw/chip.h"
+#include "util/clock.h"
 #include "util/list.h"
 
 #define DEVICE_OPTIONS (GPU_OPTION_STALL_TIMEOUT_NS + 1)
 
+struct device_options {
+	pthread_mutex_t lock; /* guards changes; values are read with no lock */
+	_Atomic uint64_t values[DEVICE_OPTIONS];
+	bool is_fixed[DEVICE_OPTIONS];
+};
+
+/* Constant while the device is open, but for the fault and the options. */
 struct gpu_device {
 	const struct backend_ops *ops;
 	struct backend_device *backend;
 	const struct chip *chip;
-	struct hw_context context;
+	uint32_t index; /* as given to gpu_device_open() */
 	unsigned int fork_count; /* the process's, when it opened the device */
-	struct trace *trace; /* NULL unless LIBGPU_TRACE is set */
-	bool is_dumped; /* by LIBGPU_DUMP */
-	uint32_t dump_handle;
-	uint64_t copy_split_bytes;
-	_Atomic uint64_t options[DEVICE_OPTIONS];
-	bool option_is_fixed[DEVICE_OPTIONS]; /* under the lock */
+	const char *_Atomic fault_text; /* NULL until a fault is found, and constant after */
+	struct device_hooks hooks;
+	struct hw_context context;
+	struct device_options options;
 
-	/* Each of these has its own locking. */
-	struct region_map regions;
-	struct pool *pool;
-	struct copier *copier;
+	struct queue_set *queues;
+	struct memory_manager *memory;
+	struct module_set *modules;
 	struct services *services;
-
-	/* Guards the rest, and the backend's creating and destroying. */
-	pthread_mutex_t lock;
-	struct arena arena;
-	struct arena command_arena;
-	struct list buffers;
-	struct list retired_buffers; /* oldest first */
-	struct list registrations;
-	struct list modules;
-	struct list streams;
-	struct list events;
-	struct list graphs; /* by number */
-	struct graph_slab *graph_slabs;
-	uint64_t graphs_begun;
-	uint64_t modules_loaded;
-	struct queue *queues[BACKEND_MAX_QUEUES];
-	atomic_uint queue_count; /* also read with no lock */
-	struct buffer *timelines;
-	struct local_pool local;
-	_Atomic uint32_t local_stack_bytes; /* what every queue's pool covers; read with no lock */
-	atomic_bool faulted; /* read with no lock; the fault is constant once this is set */
-	struct fault fault;
+	struct stream_set *streams;
+	struct copier *copier;
+	struct graph_set *graphs;
+	struct fault_report *fault;
+	struct trace *trace;
+	uint32_t dump_handle;
 };
 
 /* How many fork() calls lie between the first process that used the library and this one. */
 extern unsigned int process_fork_count;
+
+/* Finds a device by number. */
+int device_find_card(uint32_t index, const struct backend_ops **ops_out,
+		     struct backend_card *card_out);
+/* Opens the card. The device has no layers yet. */
+int device_create(uint32_t index, struct gpu_device **device_out);
+void device_destroy(struct gpu_device *device);
 
 static inline int device_check(const struct gpu_device *device)
 {
@@ -84,11 +72,23 @@ static inline int device_check(const struct gpu_device *device)
 /* For any handle with a device member. */
 #define handle_check(handle) ((handle) ? device_check((handle)->device) : fail_null(#handle))
 
+/* Faults */
+
+static inline bool device_has_faulted(struct gpu_device *device)
+{
+	return atomic_load(&device->fault_text);
+}
+
 /* Reports a fault that a wait has already found. */
 static inline int device_check_fault(struct gpu_device *device)
 {
-	return atomic_load(&device->faulted) ? fail(-EIO, "%s", device->fault.text) : 0;
+	const char *text = atomic_load(&device->fault_text);
+
+	return text ? fail(-EIO, "%s", text) : 0;
 }
+
+/* The same, but asks the backend first. The device must have a queue. */
+int device_poll_fault(struct gpu_device *device);
 
 /* For calls that need the GPU. */
 static inline int device_check_alive(struct gpu_device *device)
@@ -98,11 +98,16 @@ static inline int device_check_alive(struct gpu_device *device)
 	return ret ? ret : device_check_fault(device);
 }
 
-void options_init(struct gpu_device *device);
+/* Options */
+
+void options_init(struct device_options *options);
+void options_fini(struct device_options *options);
+/* While an option is fixed, gpu_device_set_option() refuses to change it. */
+void option_set_fixed(struct gpu_device *device, enum gpu_device_option key, bool is_fixed);
 
 static inline uint64_t option_value(struct gpu_device *device, enum gpu_device_option key)
 {
-	return atomic_load_explicit(&device->options[key], memory_order_relaxed);
+	return atomic_load_explicit(&device->options.values[key], memory_order_relaxed);
 }
 
 static inline uint64_t stall_timeout_ns(struct gpu_device *device)
@@ -110,21 +115,28 @@ static inline uint64_t stall_timeout_ns(struct gpu_device *device)
 	return option_value(device, GPU_OPTION_STALL_TIMEOUT_NS);
 }
 
-/* While it is fixed, its value cannot change. Takes the device's lock. */
-void option_set_fixed(struct gpu_device *device, enum gpu_device_option key, bool is_fixed);
+/* Hooks */
 
-/* Finds a device by number. */
-int device_find_card(uint32_t index, const struct backend_ops **ops_out,
-		     struct backend_card *card_out);
+/* For the end of each wait. */
+static inline void device_deliver_text(struct gpu_device *device)
+{
+	device->hooks.services->deliver_text(device);
+}
 
-/* Takes something off the lists of what gpu_device_close() releases. */
-void device_disown(struct gpu_device *device, struct list *link);
+/* Reads the clock only if the device is traced. */
+static inline uint64_t trace_now_ns(const struct gpu_device *device)
+{
+	return device->hooks.trace ? clock_now_ns() : 0;
+}
 
-/* For gpu_device_close(): these free only the host's records. */
-void streams_release(struct gpu_device *device);
-void events_release(struct gpu_device *device);
-void graphs_release(struct gpu_device *device);
-void modules_release(struct gpu_device *device);
-void registrations_release(struct gpu_device *device);
+/* Notes a wait by the calling thread, and returns @ret. */
+static inline int trace_end_wait(struct gpu_device *device, const char *name, uint64_t begin_ns,
+				 uint64_t timeout_ns, int ret)
+{
+	/* A program that polls would fill the disk. */
+	if (device->hooks.trace && (ret != -ETIMEDOUT || timeout_ns))
+		device->hooks.trace->wait(device, name, begin_ns, ret);
+	return ret;
+}
 
 #endif

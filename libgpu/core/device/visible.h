@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef LIBGPU_CORE_VISIBLE_H
-#define LIBGPU_CORE_VISIBLE_H
+#ifndef LIBGPU_CORE_DEVICE_VISIBLE_H
+#define LIBGPU_CORE_DEVICE_VISIBLE_H
 
 #include "backend/backend.h"
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/graph/capture.h"
 #include "core/graph/graph.h"
 #include "core/stream/stream.h"
 
@@ -40,21 +41,21 @@ static int reserve_node(struct gpu_graph *graph, size_t blob_bytes)
 	return ret ? ret : vector_reserve(&graph->blob, blob_bytes + 1);
 }
 
-static struct node *add_node(struct lane *lane, enum node_kind kind)
+static struct node *add_node(struct branch *branch, enum node_kind kind)
 {
-	struct gpu_graph *graph = lane->graph;
+	struct gpu_graph *graph = branch->graph;
 	uint32_t number = graph_node_count(graph);
 	struct node *node = vector_grow(&graph->nodes, sizeof(*node));
 
 	/* Not by an initialiser: zeroing the rest would double the cost of recording a launch. */
 	node->kind = kind;
-	node->before = lane->last_node;
+	node->before = branch->last_node;
 	node->after = NO_NODE;
-	node->lane = lane;
+	node->branch = branch;
 	node->blob_offset = graph->blob.used_bytes;
 	if (node->before != NO_NODE)
 		graph_node(graph, node->before)->after = number;
-	lane->last_node = number;
+	branch->last_node = number;
 	return node;
 }
 
@@ -67,10 +68,10 @@ static void note_kernel(struct gpu_graph *graph, const struct gpu_kernel *kernel
 	graph->newest_module = max_u64(graph->newest_module, kernel->module_number);
 }
 
-int capture_launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
-		   const struct gpu_launch_desc *desc, bool builtin)
+static int capture_launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
+			  const struct gpu_launch_desc *desc, bool builtin)
 {
-	struct gpu_graph *graph = stream->lane->graph;
+	struct gpu_graph *graph = stream->branch->graph;
 	uint32_t param_bytes = kernel->info->param_bytes;
 	struct node *node;
 	int ret = reserve_node(graph, param_bytes);
@@ -80,7 +81,7 @@ int capture_launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
 	if (!builtin)
 		*(uint32_t *)vector_grow(&graph->launches, sizeof(uint32_t)) =
 			graph_node_count(graph);
-	node = add_node(stream->lane, NODE_LAUNCH);
+	node = add_node(stream->branch, NODE_LAUNCH);
 	node->launch.kernel = kernel;
 	node->launch.code_va = kernel->hw.code_va;
 	node->launch.update = NULL;
@@ -91,23 +92,24 @@ int capture_launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
 	return 0;
 }
 
-int capture_callback(struct gpu_stream *stream, void (*function)(void *context, int status),
-		     void *context)
+static int capture_callback(struct gpu_stream *stream, void (*function)(void *context, int status),
+			    void *context)
 {
 	struct node *node;
-	int ret = reserve_node(stream->lane->graph, 0);
+	int ret = reserve_node(stream->branch->graph, 0);
 
 	if (ret)
 		return ret;
-	node = add_node(stream->lane, NODE_CALLBACK);
+	node = add_node(stream->branch, NODE_CALLBACK);
 	node->callback.function = function;
 	node->callback.context = context;
 	return 0;
 }
 
-int capture_begin_command(struct command *command, struct gpu_stream *stream, uint32_t data_bytes)
+static int capture_begin_command(struct command *command, struct gpu_stream *stream,
+				 uint32_t data_bytes)
 {
-	struct gpu_graph *graph = stream->lane->graph;
+	struct gpu_graph *graph = stream->branch->graph;
 	struct graph_piece data;
 	int ret = reserve_node(graph, sizeof(command->words));
 
@@ -120,53 +122,54 @@ int capture_begin_command(struct command *command, struct gpu_stream *stream, ui
 		.data = data.cpu,
 		.data_va = data.va,
 		.push = { command->words },
-		.release = node_release(stream->lane, graph_node_count(graph)),
+		.release = node_release(stream->branch, graph_node_count(graph)),
 	};
 	return 0;
 }
 
-void capture_submit_command(struct command *command, struct gpu_stream *stream)
+static void capture_submit_command(struct command *command, struct gpu_stream *stream)
 {
-	struct node *node = add_node(stream->lane, NODE_COMMAND);
+	struct node *node = add_node(stream->branch, NODE_COMMAND);
 	size_t size_bytes = command_len_dw(command) * sizeof(uint32_t);
 
 	node->len_dw = command_len_dw(command);
-	memcpy(vector_grow(&stream->lane->graph->blob, size_bytes), command->words, size_bytes);
+	memcpy(vector_grow(&stream->branch->graph->blob, size_bytes), command->words, size_bytes);
 	barrier_upload_before_use();
 }
 
-static int add_lane(struct gpu_graph *graph, struct gpu_stream *stream)
+static int add_branch(struct gpu_graph *graph, struct gpu_stream *stream)
 {
 	struct graph_piece semaphore;
-	struct lane *lane;
+	struct branch *branch;
 	int ret = graph_memory_take(graph->device, &graph->memory, sizeof(uint64_t), &semaphore);
 
 	if (ret)
 		return ret;
-	lane = malloc(sizeof(*lane));
-	if (!lane)
+	branch = malloc(sizeof(*branch));
+	if (!branch)
 		return fail_no_memory();
 	*(uint64_t *)semaphore.cpu = 0;
 	barrier_upload_before_use();
-	*lane = (struct lane){ graph->lanes, graph, stream, semaphore, NO_NODE };
-	graph->lanes = lane;
-	stream->lane = lane;
+	*branch = (struct branch){ graph->branches, graph, stream, semaphore, NO_NODE };
+	graph->branches = branch;
+	stream->branch = branch;
 	return 0;
 }
 
-struct capture_place capture_mark(struct gpu_stream *stream)
+static struct capture_place capture_record(struct gpu_stream *stream)
 {
-	const struct lane *lane = stream->lane;
+	const struct branch *branch = stream->branch;
 
-	return (struct capture_place){ lane->graph->number, lane->last_node };
+	return (struct capture_place){ branch->graph->number, branch->last_node };
 }
 
 static struct gpu_graph *find_capture(struct gpu_device *device, const struct capture_place *place)
 {
 	struct gpu_graph *found = NULL;
 
-	pthread_mutex_lock(&device->lock);
-	for (struct list *link = device->graphs.prev; link != &device->graphs; link = link->prev) {
+	pthread_mutex_lock(&device->graphs->lock);
+	for (struct list *link = device->graphs->all.prev; link != &device->graphs->all;
+	     link = link->prev) {
 		struct gpu_graph *graph = container_of(link, struct gpu_graph, link);
 
 		if (graph->number <= place->graph_number) {
@@ -175,29 +178,30 @@ static struct gpu_graph *find_capture(struct gpu_device *device, const struct ca
 			break;
 		}
 	}
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_unlock(&device->graphs->lock);
 	return found;
 }
 
-bool capture_is_active(struct gpu_device *device, const struct capture_place *place)
+static bool capture_is_active(struct gpu_device *device, const struct capture_place *place)
 {
 	return place->graph_number && find_capture(device, place);
 }
 
-int capture_wait(struct gpu_stream *stream, const struct capture_place *place)
+static int capture_wait(struct gpu_stream *stream, const struct capture_place *place)
 {
 	struct gpu_graph *graph = find_capture(stream->device, place);
 	int ret;
 
 	if (!graph)
 		return 0;
-	if (stream->lane && stream->lane->graph != graph)
+	if (stream->branch && stream->branch->graph != graph)
 		return fail(-EBUSY, "the event and the stream are in different captures");
 	ret = reserve_node(graph, 0);
-	if (!ret && !stream->lane)
-		ret = add_lane(graph, stream);
-	if (!ret && place->node != NO_NODE && graph_node(graph, place->node)->lane != stream->lane)
-		add_node(stream->lane, NODE_WAIT)->awaited_node = place->node;
+	if (!ret && !stream->branch)
+		ret = add_branch(graph, stream);
+	if (!ret && place->node != NO_NODE &&
+	    graph_node(graph, place->node)->branch != stream->branch)
+		add_node(stream->branch, NODE_WAIT)->awaited_node = place->node;
 	return ret;
 }
 
@@ -213,7 +217,7 @@ int gpu_stream_begin_capture(struct gpu_stream *stream, uint32_t flags)
 		ret = device_check_fault(stream->device);
 	if (ret)
 		return ret;
-	if (stream->lane)
+	if (stream->branch)
 		return fail(-EBUSY, "the stream is capturing already");
 	graph = calloc(1, sizeof(*graph));
 	if (!graph)
@@ -223,12 +227,12 @@ int gpu_stream_begin_capture(struct gpu_stream *stream, uint32_t flags)
 	graph->device = device;
 	graph->origin = stream;
 	pthread_mutex_init(&graph->lock, NULL);
-	pthread_mutex_lock(&device->lock);
-	graph->number = ++device->graphs_begun;
-	list_append(&device->graphs, &graph->link);
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_lock(&device->graphs->lock);
+	graph->number = ++device->graphs->begun_count;
+	list_append(&device->graphs->all, &graph->link);
+	pthread_mutex_unlock(&device->graphs->lock);
 
-	ret = add_lane(graph, stream);
+	ret = add_branch(graph, stream);
 	if (ret)
 		graph_destroy(graph);
 	return ret;
@@ -236,22 +240,22 @@ int gpu_stream_begin_capture(struct gpu_stream *stream, uint32_t flags)
 
 static void end_capture(struct gpu_graph *graph)
 {
-	for (struct lane *lane = graph->lanes; lane; lane = lane->next) {
-		if (lane->stream)
-			lane->stream->lane = NULL;
-		lane->stream = NULL;
+	for (struct branch *branch = graph->branches; branch; branch = branch->next) {
+		if (branch->stream)
+			branch->stream->branch = NULL;
+		branch->stream = NULL;
 	}
-	pthread_mutex_lock(&graph->device->lock);
+	pthread_mutex_lock(&graph->device->graphs->lock);
 	graph->origin = NULL;
-	pthread_mutex_unlock(&graph->device->lock);
+	pthread_mutex_unlock(&graph->device->graphs->lock);
 }
 
-void capture_leave(struct gpu_stream *stream)
+static void capture_leave(struct gpu_stream *stream)
 {
-	if (stream->lane->graph->origin == stream)
+	if (stream->branch->graph->origin == stream)
 		gpu_stream_end_capture(stream, NULL);
 	else
-		stream->lane->stream = NULL;
+		stream->branch->stream = NULL;
 }
 
 int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_out)
@@ -261,9 +265,9 @@ int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_o
 
 	if (ret)
 		return ret;
-	if (!stream->lane || stream->lane->graph->origin != stream)
+	if (!stream->branch || stream->branch->graph->origin != stream)
 		return fail(-EINVAL, "the stream did not begin a capture");
-	graph = stream->lane->graph;
+	graph = stream->branch->graph;
 	end_capture(graph);
 	if (graph_out)
 		ret = graph_build(graph);
@@ -273,3 +277,14 @@ int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_o
 		*graph_out = graph;
 	return ret;
 }
+
+const struct capture_hooks capture_hooks = {
+	.launch = capture_launch,
+	.callback = capture_callback,
+	.begin_command = capture_begin_command,
+	.submit_command = capture_submit_command,
+	.record = capture_record,
+	.is_active = capture_is_active,
+	.wait = capture_wait,
+	.leave = capture_leave,
+};

@@ -2,9 +2,10 @@
 /* Replaying and destroying a finished graph. */
 #include <stdlib.h>
 
+#include "core/graph/capture.h"
 #include "core/graph/graph.h"
+#include "core/memory/local.h"
 #include "core/stream/stream.h"
-#include "core/debug/trace.h"
 
 int graph_begin_command(struct command *command, struct gpu_graph *graph, struct gpu_stream *stream,
 			uint32_t data_bytes)
@@ -110,9 +111,10 @@ int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream)
 	if (graph->device != stream->device)
 		return fail(-EINVAL, "the graph and the stream belong to different devices");
 	ret = stream_check_not_capturing(stream, "the launch of a graph");
-	if (!ret && stream_is_traced(stream))
-		ret = trace_begin_graph(stream, graph->number,
-					graph->launches.used_bytes / sizeof(uint32_t), &span);
+	if (!ret && trace_of(stream))
+		ret = trace_of(stream)->begin_graph(stream, graph->number,
+						    graph->launches.used_bytes / sizeof(uint32_t),
+						    &span);
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&graph->lock);
@@ -145,7 +147,7 @@ static void free_graph(struct gpu_graph *graph)
 {
 	free_list(graph->updates);
 	free_list(graph->parts);
-	free_list(graph->lanes);
+	free_list(graph->branches);
 	free(graph->launches.items);
 	free(graph->blob.items);
 	free(graph->nodes.items);
@@ -159,7 +161,9 @@ void graph_destroy(struct gpu_graph *graph)
 
 	graph_memory_return(graph->device, &graph->memory, queue,
 			    queue ? queue_signal(queue, graph->last_point) : 0);
-	device_disown(graph->device, &graph->link);
+	pthread_mutex_lock(&graph->device->graphs->lock);
+	list_remove(&graph->link);
+	pthread_mutex_unlock(&graph->device->graphs->lock);
 	free_graph(graph);
 }
 
@@ -172,9 +176,24 @@ int gpu_graph_destroy(struct gpu_graph *graph)
 	return ret;
 }
 
+int graphs_init(struct gpu_device *device)
+{
+	struct graph_set *graphs = calloc(1, sizeof(*graphs));
+
+	if (!graphs)
+		return fail_no_memory();
+	pthread_mutex_init(&graphs->lock, NULL);
+	list_init(&graphs->all);
+	device->graphs = graphs;
+	device->hooks.capture = &capture_hooks;
+	return 0;
+}
+
 void graphs_release(struct gpu_device *device)
 {
-	while (!list_empty(&device->graphs))
-		free_graph(container_of(list_pop(&device->graphs), struct gpu_graph, link));
+	list_for_each_entry_safe(struct gpu_graph, graph, &device->graphs->all, link)
+		free_graph(graph);
 	graph_slabs_release(device);
+	pthread_mutex_destroy(&device->graphs->lock);
+	free(device->graphs);
 }

@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A graph is a list of nodes in the order of recording, which is an order that they can run in.
- * Each stream of the capture is a lane, with a semaphore that its nodes raise to their number.
+ * Each stream of the capture is a branch, with a semaphore that its nodes raise to their number.
  *
  * Once finished, the graph is push-buffer words and launch images in VRAM, which one channel runs.
- * Launches that follow each other in a lane are linked by their descriptors, and lanes overlap.
+ * Launches that follow each other in a branch are linked by their descriptors, and branches overlap.
  * A callback needs the CPU, so it ends a part. Each part is one command of the replaying stream.
  */
-#ifndef LIBGPU_CORE_GRAPH_H
-#define LIBGPU_CORE_GRAPH_H
+#ifndef LIBGPU_CORE_GRAPH_GRAPH_H
+#define LIBGPU_CORE_GRAPH_GRAPH_H
 
 #include "core/graph/graph_memory.h"
 #include "core/stream/launch.h"
 
 #define NO_NODE UINT32_MAX
 
-struct lane {
-	struct lane *next;
+struct branch {
+	struct branch *next;
 	struct gpu_graph *graph;
 	struct gpu_stream *stream; /* NULL once it has left */
 	struct graph_piece semaphore;
@@ -40,9 +40,9 @@ struct launch_node {
 
 struct node {
 	enum node_kind kind;
-	uint32_t before; /* in its lane */
+	uint32_t before; /* in its branch */
 	uint32_t after;
-	struct lane *lane;
+	struct branch *branch;
 	size_t blob_offset; /* of a launch's parameters, or a command's words */
 	union {
 		struct launch_node launch;
@@ -83,8 +83,8 @@ struct gpu_graph {
 	struct list link;
 	struct gpu_device *device;
 	uint64_t number; /* from 1 */
-	struct gpu_stream *origin; /* NULL once the capture has ended; under the device's lock */
-	struct lane *lanes;
+	struct gpu_stream *origin; /* NULL once the capture has ended; under the set's lock */
+	struct branch *branches;
 	struct vector nodes;
 	struct vector blob;
 	struct vector launches; /* the numbers of the nodes that the user can update */
@@ -102,6 +102,23 @@ struct gpu_graph {
 	uint64_t last_point;
 };
 
+struct graph_set {
+	pthread_mutex_t lock; /* guards the rest, the slabs, and each graph's origin */
+	struct list all; /* by number */
+	struct graph_slab *slabs;
+	uint64_t begun_count;
+};
+
+int graphs_init(struct gpu_device *device);
+void graphs_release(struct gpu_device *device);
+
+static inline void dump_graph_piece(const struct gpu_graph *graph, enum dump_kind kind, uint64_t va,
+				    const void *data, uint32_t size_bytes)
+{
+	if (graph->device->hooks.dump)
+		graph->device->hooks.dump->graph_piece(graph, kind, va, data, size_bytes);
+}
+
 static inline uint32_t graph_node_count(const struct gpu_graph *graph)
 {
 	return graph->nodes.used_bytes / sizeof(struct node);
@@ -117,9 +134,9 @@ static inline void *node_blob(const struct gpu_graph *graph, const struct node *
 	return (char *)graph->blob.items + node->blob_offset;
 }
 
-static inline struct release node_release(const struct lane *lane, uint32_t number)
+static inline struct release node_release(const struct branch *branch, uint32_t number)
 {
-	return (struct release){ lane->semaphore.va, (uint64_t)number + 1 };
+	return (struct release){ branch->semaphore.va, (uint64_t)number + 1 };
 }
 
 /* Encodes a whole image. */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/debug/dump.h"
 #include "core/graph/graph.h"
 
 #define SEGMENT_DW (GRAPH_CHUNK_BYTES / sizeof(uint32_t))
@@ -63,7 +62,7 @@ static void acquire_node(struct builder *builder, uint32_t number)
 {
 	if (in_part(builder, number)) {
 		struct release done =
-			node_release(graph_node(builder->graph, number)->lane, number);
+			node_release(graph_node(builder->graph, number)->branch, number);
 
 		push_acquire(&builder->push, done.va, done.value);
 	}
@@ -102,7 +101,7 @@ static void write_launch(struct builder *builder, struct node *node, uint32_t nu
 				    graph_node(graph, node->after)->launch.hw.image_va :
 				    0;
 	hw->local_bytes_per_thread = 0; /* set at a replay, when the pool is known */
-	hw->release = node_release(node->lane, number);
+	hw->release = node_release(node->branch, number);
 	hw->grid_id = number;
 	graph_encode_launch(builder->image, hw, node_blob(graph, node));
 	mmio_copy_lines(node->launch.image, builder->image, launch_image_bytes(hw));
@@ -130,7 +129,7 @@ static void write_command(struct builder *builder, const struct node *node)
 
 static void write_wait(struct builder *builder, const struct node *node, uint32_t number)
 {
-	struct release done = node_release(node->lane, number);
+	struct release done = node_release(node->branch, number);
 
 	acquire_node(builder, node->before);
 	acquire_node(builder, node->awaited_node);
@@ -153,7 +152,7 @@ static int write_node(struct builder *builder, uint32_t number)
 	return 0;
 }
 
-/* Waits for each lane, and leaves its semaphore at zero for the next replay. */
+/* Waits for each branch, and leaves its semaphore at zero for the next replay. */
 static int end_lanes(struct builder *builder)
 {
 	int ret = 0;
@@ -166,7 +165,8 @@ static int end_lanes(struct builder *builder)
 		ret = reserve_words(builder, LANE_END_DW);
 		if (!ret) {
 			acquire_node(builder, i);
-			push_release(&builder->push, &(struct release){ node->lane->semaphore.va });
+			push_release(&builder->push,
+				     &(struct release){ node->branch->semaphore.va });
 		}
 	}
 	return ret ? ret : end_segment(builder);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "core/memory/buffer.h"
-#include "core/graph/graph_memory.h"
+#include "core/graph/graph.h"
+#include "core/memory/reclaim.h"
 
 #define SLAB_CHUNKS (BACKEND_HUGE_PAGE_BYTES / GRAPH_CHUNK_BYTES)
 
@@ -12,7 +12,7 @@ struct chunk {
 	uint64_t point;
 };
 
-/* Under the device's lock. */
+/* Under the graph set's lock. */
 struct graph_slab {
 	struct graph_slab *next;
 	struct buffer *buffer;
@@ -42,10 +42,10 @@ static int take_chunk(struct gpu_device *device, struct graph_memory *memory)
 	struct graph_slab *slab;
 	int ret;
 
-	pthread_mutex_lock(&device->lock);
-	for (slab = device->graph_slabs; slab && !take_from_slab(slab, memory);)
+	pthread_mutex_lock(&device->graphs->lock);
+	for (slab = device->graphs->slabs; slab && !take_from_slab(slab, memory);)
 		slab = slab->next;
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_unlock(&device->graphs->lock);
 	if (slab)
 		return 0;
 
@@ -58,10 +58,10 @@ static int take_chunk(struct gpu_device *device, struct graph_memory *memory)
 		return ret;
 	}
 	take_from_slab(slab, memory);
-	pthread_mutex_lock(&device->lock);
-	slab->next = device->graph_slabs;
-	device->graph_slabs = slab;
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_lock(&device->graphs->lock);
+	slab->next = device->graphs->slabs;
+	device->graphs->slabs = slab;
+	pthread_mutex_unlock(&device->graphs->lock);
 	return 0;
 }
 
@@ -98,10 +98,10 @@ static void return_to_slab(struct graph_slab *slab, const struct graph_memory *m
 void graph_memory_return(struct gpu_device *device, struct graph_memory *memory,
 			 struct queue *queue, uint64_t point)
 {
-	struct graph_slab **place = &device->graph_slabs, *surplus = NULL;
+	struct graph_slab **place = &device->graphs->slabs, *surplus = NULL;
 	size_t unused_count = 0;
 
-	pthread_mutex_lock(&device->lock);
+	pthread_mutex_lock(&device->graphs->lock);
 	while (*place) {
 		struct graph_slab *slab = *place;
 
@@ -114,7 +114,7 @@ void graph_memory_return(struct gpu_device *device, struct graph_memory *memory,
 		slab->next = surplus;
 		surplus = slab;
 	}
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_unlock(&device->graphs->lock);
 
 	while (surplus) {
 		struct graph_slab *slab = surplus;
@@ -127,10 +127,10 @@ void graph_memory_return(struct gpu_device *device, struct graph_memory *memory,
 
 void graph_slabs_release(struct gpu_device *device)
 {
-	while (device->graph_slabs) {
-		struct graph_slab *slab = device->graph_slabs;
+	while (device->graphs->slabs) {
+		struct graph_slab *slab = device->graphs->slabs;
 
-		device->graph_slabs = slab->next;
+		device->graphs->slabs = slab->next;
 		free(slab);
 	}
 }

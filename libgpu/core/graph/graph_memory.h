@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The VRAM of graphs. Mapping it is slow, so they share slabs, a chunk at a time. */
-#ifndef LIBGPU_CORE_GRAPH_MEMORY_H
-#define LIBGPU_CORE_GRAPH_MEMORY_H
+#ifndef LIBGPU_CORE_GRAPH_GRAPH_MEMORY_H
+#define LIBGPU_CORE_GRAPH_GRAPH_MEMORY_H
 
 #include "core/queue/queue.h"
 

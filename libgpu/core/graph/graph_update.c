@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/debug/dump.h"
 #include "core/graph/graph.h"
 #include "core/stream/stream.h"
 

@@ -3,8 +3,8 @@
  * A range of GPU addresses, and its allocator. The range is reserved in the CPU's address space too,
  * so that host memory, which keeps its address on the GPU, cannot collide with it.
  */
-#ifndef LIBGPU_CORE_ARENA_H
-#define LIBGPU_CORE_ARENA_H
+#ifndef LIBGPU_CORE_MEMORY_ARENA_H
+#define LIBGPU_CORE_MEMORY_ARENA_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "core/memory/buffer.h"
-#include "core/memory/pool.h"
 
 /* An unmapped gap follows each buffer in VRAM, so that running off its last page faults. */
 #define GUARD_BYTES BACKEND_BIG_PAGE_BYTES
@@ -15,9 +14,29 @@ uint64_t host_page_bytes(void)
 	return sysconf(_SC_PAGESIZE);
 }
 
-static struct arena *arena_of(struct gpu_device *device, const struct buffer *buffer)
+static struct arena *arena_of(struct memory_manager *memory, const struct buffer *buffer)
 {
-	return buffer->kind == BUFFER_COMMANDS ? &device->command_arena : &device->arena;
+	if (buffer->kind == BUFFER_COMMANDS || buffer->kind == BUFFER_HOST_COMMANDS)
+		return &memory->command_arena;
+	return &memory->arena;
+}
+
+static int take_addresses(struct memory_manager *memory, struct buffer *buffer, uint64_t size_bytes,
+			  uint64_t align)
+{
+	int ret;
+
+	pthread_mutex_lock(&memory->lock);
+	ret = arena_alloc(arena_of(memory, buffer), size_bytes, align, &buffer->va);
+	pthread_mutex_unlock(&memory->lock);
+	return ret;
+}
+
+static void return_vram_addresses(struct memory_manager *memory, const struct buffer *buffer)
+{
+	pthread_mutex_lock(&memory->lock);
+	arena_free(arena_of(memory, buffer), buffer->va, buffer->size_bytes + GUARD_BYTES);
+	pthread_mutex_unlock(&memory->lock);
 }
 
 int buffer_check_size(struct gpu_device *device, uint64_t size_bytes)
@@ -45,10 +64,12 @@ static int create_vram(struct gpu_device *device, struct buffer *buffer, uint64_
 				  BACKEND_HUGE_PAGE_BYTES :
 				  BACKEND_BIG_PAGE_BYTES;
 	desc.size_bytes = align_up(size_bytes, desc.page_bytes);
-	ret = arena_alloc(arena_of(device, buffer), desc.size_bytes + GUARD_BYTES, desc.page_bytes,
-			  &desc.va);
+	ret = take_addresses(device->memory, buffer, desc.size_bytes + GUARD_BYTES,
+			     desc.page_bytes);
 	if (ret)
 		return ret;
+	desc.va = buffer->va;
+	buffer->size_bytes = desc.size_bytes;
 
 	ret = device->ops->memory_create(device->backend, &desc, &buffer->memory);
 	if (ret && buffer->kind == BUFFER_DEVICE_MAYBE_MAPPED) {
@@ -56,14 +77,12 @@ static int create_vram(struct gpu_device *device, struct buffer *buffer, uint64_
 		ret = device->ops->memory_create(device->backend, &desc, &buffer->memory);
 	}
 	if (ret) {
-		arena_free(arena_of(device, buffer), desc.va, desc.size_bytes + GUARD_BYTES);
+		return_vram_addresses(device->memory, buffer);
 		if (ret == -ENOMEM)
 			return fail(ret, "out of device memory for %" PRIu64 " more bytes (%s)",
 				    size_bytes, error_text());
 		return ret;
 	}
-	buffer->va = desc.va;
-	buffer->size_bytes = desc.size_bytes;
 	buffer->cpu = buffer->memory->cpu;
 	return 0;
 }
@@ -129,11 +148,13 @@ static int create_host_commands(struct gpu_device *device, struct buffer *buffer
 				uint64_t size_bytes)
 {
 	struct va_range pages = { 0, align_up(size_bytes, host_page_bytes()) };
-	int ret = arena_alloc(&device->command_arena, align_up(size_bytes, BACKEND_HUGE_PAGE_BYTES),
-			      BACKEND_HUGE_PAGE_BYTES, &pages.va);
+	int ret = take_addresses(device->memory, buffer,
+				 align_up(size_bytes, BACKEND_HUGE_PAGE_BYTES),
+				 BACKEND_HUGE_PAGE_BYTES);
 
 	if (ret)
 		return ret;
+	pages.va = buffer->va;
 	if (mprotect(va_to_pointer(pages.va), pages.size_bytes, PROT_READ | PROT_WRITE))
 		return fail_no_memory();
 	madvise(va_to_pointer(pages.va), pages.size_bytes, MADV_DONTFORK);
@@ -161,140 +182,37 @@ static int create(struct gpu_device *device, enum buffer_kind kind, struct va_ra
 		free(buffer);
 		return ret;
 	}
-	list_append(&device->buffers, &buffer->link);
+	pthread_mutex_lock(&device->memory->lock);
+	list_append(&device->memory->buffers, &buffer->link);
+	pthread_mutex_unlock(&device->memory->lock);
 	*buffer_out = buffer;
 	return 0;
 }
 
-static void destroy_unlinked(struct gpu_device *device, struct buffer *buffer)
+int buffer_alloc(struct gpu_device *device, enum buffer_kind kind, uint64_t size_bytes,
+		 struct buffer **buffer_out)
 {
-	device->ops->memory_destroy(device->backend, buffer->memory);
-	if (buffer->kind == BUFFER_HOST)
-		munmap(buffer->cpu, buffer->size_bytes);
-	else if (buffer->kind != BUFFER_USER_PAGES && buffer->kind != BUFFER_HOST_COMMANDS)
-		arena_free(arena_of(device, buffer), buffer->va, buffer->size_bytes + GUARD_BYTES);
-	free(buffer);
+	return create(device, kind, (struct va_range){ 0, size_bytes }, buffer_out);
 }
 
-void buffer_destroy_locked(struct gpu_device *device, struct buffer *buffer)
-{
-	list_remove(&buffer->link);
-	destroy_unlinked(device, buffer);
-}
-
-static void destroy_first(struct gpu_device *device, struct list *list)
-{
-	destroy_unlinked(device, container_of(list_pop(list), struct buffer, link));
-}
-
-static const struct mark *oldest_retirement(struct gpu_device *device)
-{
-	if (list_empty(&device->retired_buffers))
-		return NULL;
-	return &list_first(&device->retired_buffers, struct buffer, link)->retired_at;
-}
-
-static void reap_locked(struct gpu_device *device)
-{
-	const struct mark *mark;
-
-	while ((mark = oldest_retirement(device)) && mark_reached(device, mark))
-		destroy_first(device, &device->retired_buffers);
-}
-
-void buffers_reap(struct gpu_device *device)
-{
-	pthread_mutex_lock(&device->lock);
-	reap_locked(device);
-	pool_trim_locked(device, option_value(device, GPU_OPTION_POOL_KEEP_BYTES));
-	pthread_mutex_unlock(&device->lock);
-}
-
-static bool is_vram(enum buffer_kind kind)
-{
-	return kind < BUFFER_HOST;
-}
-
-int buffer_create_locked(struct gpu_device *device, enum buffer_kind kind, uint64_t size_bytes,
-			 struct buffer **buffer_out)
-{
-	struct va_range range = { 0, size_bytes };
-	int ret;
-
-	reap_locked(device);
-	ret = create(device, kind, range, buffer_out);
-	if (ret == -ENOMEM && is_vram(kind) && pool_trim_locked(device, 0))
-		ret = create(device, kind, range, buffer_out);
-	return ret;
-}
-
-int buffer_pin_locked(struct gpu_device *device, struct va_range pages, struct buffer **buffer_out)
+int buffer_pin(struct gpu_device *device, struct va_range pages, struct buffer **buffer_out)
 {
 	return create(device, BUFFER_USER_PAGES, pages, buffer_out);
 }
 
-static bool find_holder(struct gpu_device *device, const struct shortage *shortage,
-			struct mark *holder_out)
+void buffer_destroy(struct gpu_device *device, struct buffer *buffer)
 {
-	const struct mark *retirement = oldest_retirement(device);
+	struct memory_manager *memory = device->memory;
 
-	if (retirement && mark_is_within(retirement, &shortage->limit)) {
-		*holder_out = *retirement;
-		return true;
-	}
-	return shortage->is_of_vram &&
-	       pool_find_holder_locked(device, &shortage->limit, holder_out);
-}
-
-bool shortage_retry(struct gpu_device *device, struct shortage *shortage, int *ret)
-{
-	struct mark holder;
-
-	if (*ret != -ENOMEM || shortage->is_over)
-		return false;
-	pthread_mutex_lock(&device->lock);
-	if (!shortage->has_begun)
-		mark_now(device, &shortage->limit);
-	shortage->has_begun = true;
-	shortage->is_over = !find_holder(device, shortage, &holder);
-	pthread_mutex_unlock(&device->lock);
-
-	/* With no holder, there is still a last attempt: one may have ended since the one before. */
-	*ret = shortage->is_over ? 0 : mark_wait(device, &holder, stall_timeout_ns(device));
-	return !*ret;
-}
-
-int buffer_create(struct gpu_device *device, enum buffer_kind kind, uint64_t size_bytes,
-		  struct buffer **buffer_out)
-{
-	int ret = is_vram(kind) ? buffer_check_size(device, size_bytes) : 0;
-	struct shortage shortage;
-
-	if (ret)
-		return ret;
-	shortage_init(&shortage, is_vram(kind));
-	do {
-		pthread_mutex_lock(&device->lock);
-		ret = buffer_create_locked(device, kind, size_bytes, buffer_out);
-		pthread_mutex_unlock(&device->lock);
-	} while (shortage_retry(device, &shortage, &ret));
-	return ret;
-}
-
-void buffer_retire(struct gpu_device *device, struct buffer *buffer)
-{
-	pthread_mutex_lock(&device->lock);
-	mark_now(device, &buffer->retired_at);
+	pthread_mutex_lock(&memory->lock);
 	list_remove(&buffer->link);
-	list_append(&device->retired_buffers, &buffer->link);
-	reap_locked(device);
-	pthread_mutex_unlock(&device->lock);
-}
+	pthread_mutex_unlock(&memory->lock);
 
-void buffers_release(struct gpu_device *device)
-{
-	while (!list_empty(&device->retired_buffers))
-		destroy_first(device, &device->retired_buffers);
-	while (!list_empty(&device->buffers))
-		destroy_first(device, &device->buffers);
+	device->ops->memory_destroy(device->backend, buffer->memory);
+	if (buffer->kind == BUFFER_HOST)
+		munmap(buffer->cpu, buffer->size_bytes);
+	else if (buffer_kind_is_vram(buffer->kind))
+		return_vram_addresses(memory, buffer);
+	atomic_fetch_add(&memory->buffers_destroyed, 1);
+	free(buffer);
 }

@@ -1,19 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* The pool that holds every resident thread's local memory. A device has one, and it only grows. */
-#ifndef LIBGPU_CORE_LOCAL_H
-#define LIBGPU_CORE_LOCAL_H
+#ifndef LIBGPU_CORE_MEMORY_LOCAL_H
+#define LIBGPU_CORE_MEMORY_LOCAL_H
 
-#include <stdint.h>
-
-struct queue;
+#include "core/queue/queue.h"
 
 struct local_pool {
+	pthread_mutex_t lock;
 	struct buffer *buffer;
-	uint32_t bytes_per_thread;
-	uint64_t bytes_per_tpc;
-	/* The command that made it the context's pool. Kernels that use it must come later. */
-	struct queue *setter;
-	uint64_t set_point;
+	_Atomic uint32_t stack_bytes; /* the largest stack that fits; also read with no lock */
 };
 
 /* Grows the pool, by a command on this queue, unless it covers a stack of this size. May stall. */

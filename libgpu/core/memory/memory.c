@@ -2,9 +2,9 @@
 /* The public allocations of device and pinned memory. */
 #include <inttypes.h>
 
-#include "core/memory/buffer.h"
+#include "core/memory/memory.h"
 #include "core/memory/pool.h"
-#include "core/stream/stream.h"
+#include "core/memory/reclaim.h"
 
 #define DEVICE_ALLOCATORS "gpu_memory_alloc() or gpu_stream_alloc()"
 
@@ -27,18 +27,17 @@ static int allocate_buffer(struct gpu_device *device, enum gpu_memory_kind kind,
 	return 0;
 }
 
-static void give_back(struct gpu_device *device, struct gpu_stream *stream,
-		      const struct region *region)
+static void free_region(struct gpu_device *device, const struct queue_point *order,
+			const struct region *region)
 {
 	if (region->is_pooled)
-		pool_free(device, stream, region->owner);
+		pool_free(device, order, region->owner);
 	else
 		buffer_retire(device, region->owner);
 }
 
-/* The stream is NULL unless the memory is for that alone. */
-static int allocate(struct gpu_device *device, struct gpu_stream *stream, enum gpu_memory_kind kind,
-		    uint64_t size_bytes, uint32_t flags, uint64_t *va_out)
+int memory_alloc(struct gpu_device *device, struct queue_point *order, enum gpu_memory_kind kind,
+		 uint64_t size_bytes, uint32_t flags, uint64_t *va_out)
 {
 	struct region region;
 	int ret = device_check_alive(device);
@@ -49,34 +48,34 @@ static int allocate(struct gpu_device *device, struct gpu_stream *stream, enum g
 		return ret;
 	if (!size_bytes)
 		return fail(-EINVAL, "the size to allocate is zero");
-	if (stream || (kind == GPU_MEMORY_DEVICE && size_bytes <= POOL_SMALL_BYTES))
-		ret = pool_alloc(device, stream, size_bytes, &region);
+	if (order || (kind == GPU_MEMORY_DEVICE && size_bytes <= POOL_SMALL_BYTES))
+		ret = pool_alloc(device, order, size_bytes, &region);
 	else
 		ret = allocate_buffer(device, kind, size_bytes, &region);
 	if (ret)
 		return ret;
 
-	ret = region_insert(&device->regions, &region);
+	ret = region_insert(&device->memory->regions, &region);
 	if (ret)
-		give_back(device, stream, &region);
+		free_region(device, order, &region);
 	else
 		*va_out = region.range.va;
 	return ret;
 }
 
-static int release(struct gpu_device *device, struct gpu_stream *stream, enum gpu_memory_kind kind,
-		   uint64_t va)
+int memory_free(struct gpu_device *device, const struct queue_point *order,
+		enum gpu_memory_kind kind, uint64_t va)
 {
 	struct region region;
 	int ret = device_check(device);
 
 	if (ret || !va)
 		return ret;
-	if (!region_take(&device->regions, va, kind, &region))
+	if (!region_take(&device->memory->regions, va, kind, &region))
 		return fail(-EINVAL,
 			    "address %#" PRIx64 " is not the start of a live allocation from %s",
 			    va, kind == GPU_MEMORY_HOST ? "gpu_host_alloc()" : DEVICE_ALLOCATORS);
-	give_back(device, stream, &region);
+	free_region(device, order, &region);
 	return 0;
 }
 
@@ -85,35 +84,12 @@ int gpu_memory_alloc(struct gpu_device *device, uint64_t size_bytes, uint32_t fl
 {
 	if (!address_out)
 		return fail_null("address_out");
-	return allocate(device, NULL, GPU_MEMORY_DEVICE, size_bytes, flags, address_out);
+	return memory_alloc(device, NULL, GPU_MEMORY_DEVICE, size_bytes, flags, address_out);
 }
 
 int gpu_memory_free(struct gpu_device *device, uint64_t address)
 {
-	return release(device, NULL, GPU_MEMORY_DEVICE, address);
-}
-
-int gpu_stream_alloc(struct gpu_stream *stream, uint64_t size_bytes, uint32_t flags,
-		     uint64_t *address_out)
-{
-	int ret = handle_check(stream);
-
-	if (!ret)
-		ret = stream_check_not_capturing(stream, "an allocation");
-	if (ret)
-		return ret;
-	if (!address_out)
-		return fail_null("address_out");
-	return allocate(stream->device, stream, GPU_MEMORY_DEVICE, size_bytes, flags, address_out);
-}
-
-int gpu_stream_free(struct gpu_stream *stream, uint64_t address)
-{
-	int ret = handle_check(stream);
-
-	if (!ret)
-		ret = stream_check_not_capturing(stream, "a free");
-	return ret ? ret : release(stream->device, stream, GPU_MEMORY_DEVICE, address);
+	return memory_free(device, NULL, GPU_MEMORY_DEVICE, address);
 }
 
 int gpu_memory_trim(struct gpu_device *device, uint64_t keep_bytes)
@@ -122,9 +98,7 @@ int gpu_memory_trim(struct gpu_device *device, uint64_t keep_bytes)
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&device->lock);
-	pool_trim_locked(device, keep_bytes);
-	pthread_mutex_unlock(&device->lock);
+	pool_trim(device, keep_bytes);
 	return 0;
 }
 
@@ -135,7 +109,7 @@ int gpu_host_alloc(struct gpu_device *device, size_t size_bytes, uint32_t flags,
 
 	if (!pointer_out)
 		return fail_null("pointer_out");
-	ret = allocate(device, NULL, GPU_MEMORY_HOST, size_bytes, flags, &va);
+	ret = memory_alloc(device, NULL, GPU_MEMORY_HOST, size_bytes, flags, &va);
 	if (!ret)
 		*pointer_out = va_to_pointer(va);
 	return ret;
@@ -143,7 +117,7 @@ int gpu_host_alloc(struct gpu_device *device, size_t size_bytes, uint32_t flags,
 
 int gpu_host_free(struct gpu_device *device, void *pointer)
 {
-	return release(device, NULL, GPU_MEMORY_HOST, (uintptr_t)pointer);
+	return memory_free(device, NULL, GPU_MEMORY_HOST, (uintptr_t)pointer);
 }
 
 int gpu_memory_get_info(struct gpu_device *device, uint64_t address, struct gpu_memory_info *info)
@@ -154,7 +128,7 @@ int gpu_memory_get_info(struct gpu_device *device, uint64_t address, struct gpu_
 
 	if (ret)
 		return ret;
-	if (!region_find(&device->regions, (struct va_range){ address, 1 }, &region))
+	if (!region_find(&device->memory->regions, (struct va_range){ address, 1 }, &region))
 		return fail(-ENOENT, "address %#" PRIx64 " is in no allocation of this device",
 			    address);
 	found.kind = region.kind;

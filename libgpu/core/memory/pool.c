@@ -8,9 +8,8 @@
  */
 #include <stdlib.h>
 
-#include "core/memory/buffer.h"
 #include "core/memory/pool.h"
-#include "core/stream/stream.h"
+#include "core/memory/reclaim.h"
 
 #define BLOCK_ALIGN 256
 #define MEDIUM_BYTES (16 * MIB)
@@ -34,7 +33,7 @@ struct block {
 	struct tree_node node;
 	struct list link; /* in its bin's list, or the retired one */
 	uint64_t point; /* of its bin's queue */
-	struct mark retired_at;
+	struct fence_set retired_at;
 };
 
 struct pool {
@@ -49,7 +48,7 @@ struct pool {
 };
 
 struct request {
-	struct gpu_stream *stream;
+	struct queue_point *order;
 	uint64_t used_bytes;
 	uint64_t block_bytes;
 	unsigned int size_class;
@@ -66,21 +65,18 @@ int pool_init(struct gpu_device *device)
 	list_init(&pool->blocks);
 	list_init(&pool->retired);
 	list_init(&pool->idle.blocks);
-	device->pool = pool;
+	device->memory->pool = pool;
 	return 0;
 }
 
 void pool_release(struct gpu_device *device)
 {
-	struct pool *pool = device->pool;
+	struct pool *pool = device->memory->pool;
 
-	if (!pool)
-		return;
-	while (!list_empty(&pool->blocks))
-		free(container_of(list_pop(&pool->blocks), struct block, neighbours));
+	list_for_each_entry_safe(struct block, block, &pool->blocks, neighbours)
+		free(block);
 	pthread_mutex_destroy(&pool->lock);
 	free(pool);
-	device->pool = NULL;
 }
 
 static struct block *oldest(const struct list *list)
@@ -161,7 +157,8 @@ static void collect(struct pool *pool)
 {
 	struct block *block;
 
-	while ((block = oldest(&pool->retired)) && mark_reached(pool->device, &block->retired_at)) {
+	while ((block = oldest(&pool->retired)) &&
+	       fence_set_reached(pool->device, &block->retired_at)) {
 		list_pop(&pool->retired);
 		enter_bin(pool, block, &pool->idle, 0);
 	}
@@ -214,7 +211,7 @@ static struct block *take_from(struct pool *pool, const struct request *request,
 	block = container_of(node, struct block, node);
 	/* Another stream of the same queue may have freed it, and this one must not seem idle. */
 	if (bin != &pool->idle)
-		request->stream->last_point = max_u64(request->stream->last_point, block->point);
+		request->order->point = max_u64(request->order->point, block->point);
 	block = cut(block, request->block_bytes);
 	block->used_bytes = request->used_bytes;
 	pool->usage.used_bytes += block->used_bytes;
@@ -227,8 +224,8 @@ static struct block *take(struct pool *pool, const struct request *request, unsi
 	struct block *block = NULL;
 
 	pthread_mutex_lock(&pool->lock);
-	if (request->stream)
-		block = take_from(pool, request, bin_of(pool, request->stream->queue), size_class);
+	if (request->order)
+		block = take_from(pool, request, bin_of(pool, request->order->queue), size_class);
 	if (!block)
 		block = take_from(pool, request, &pool->idle, size_class);
 	if (!block) {
@@ -239,14 +236,14 @@ static struct block *take(struct pool *pool, const struct request *request, unsi
 	return block;
 }
 
-/* The driver is slow, so the pool's lock is dropped meanwhile. */
+/* Needs reclaim_lock and the pool's lock, and drops the latter since the driver is slow. */
 static void destroy_chunk(struct pool *pool, struct block *block)
 {
 	leave_bin(block);
 	list_remove(&block->neighbours);
 	pool->usage.held_bytes -= block->range.size_bytes;
 	pthread_mutex_unlock(&pool->lock);
-	buffer_destroy_locked(pool->device, block->chunk);
+	buffer_destroy(pool->device, block->chunk);
 	free(block);
 	pthread_mutex_lock(&pool->lock);
 }
@@ -256,6 +253,7 @@ static void destroy_outgrown_chunk(struct pool *pool, const struct request *requ
 {
 	struct tree_node *node;
 
+	pthread_rwlock_rdlock(&pool->device->memory->reclaim_lock);
 	pthread_mutex_lock(&pool->lock);
 	node = tree_below(pool->idle.by_size[request->size_class], request->block_bytes);
 	if (node) {
@@ -265,6 +263,7 @@ static void destroy_outgrown_chunk(struct pool *pool, const struct request *requ
 			destroy_chunk(pool, block);
 	}
 	pthread_mutex_unlock(&pool->lock);
+	pthread_rwlock_unlock(&pool->device->memory->reclaim_lock);
 }
 
 static int create_chunk(struct gpu_device *device, const struct request *request,
@@ -274,26 +273,24 @@ static int create_chunk(struct gpu_device *device, const struct request *request
 	uint64_t shared_bytes = 2 * (request->size_class ? MEDIUM_BYTES : POOL_SMALL_BYTES);
 
 	if (request->used_bytes <= MEDIUM_BYTES &&
-	    !buffer_create_locked(device, kind, shared_bytes, chunk_out))
+	    !buffer_try_create(device, kind, shared_bytes, chunk_out))
 		return 0;
-	return buffer_create_locked(device, kind, request->block_bytes, chunk_out);
+	return buffer_try_create(device, kind, request->block_bytes, chunk_out);
 }
 
 static int grow(struct pool *pool, const struct request *request, struct block **block_out)
 {
 	struct block *block = calloc(1, sizeof(*block));
 	struct gpu_device *device = pool->device;
-	struct mark unused;
+	struct fence_set unused;
 	int ret;
 
 	if (!block)
 		return fail_no_memory();
-	pthread_mutex_lock(&device->lock);
 	/* Its fences let a later collect() see the end of work that nobody waits for. */
-	mark_now(device, &unused);
+	fence_set_now(device, &unused);
 	destroy_outgrown_chunk(pool, request);
 	ret = create_chunk(device, request, &block->chunk);
-	pthread_mutex_unlock(&device->lock);
 	if (ret) {
 		free(block);
 		return ret;
@@ -335,24 +332,24 @@ static unsigned int size_class_of(uint64_t size_bytes)
 	return size_class;
 }
 
-int pool_alloc(struct gpu_device *device, struct gpu_stream *stream, uint64_t size_bytes,
+int pool_alloc(struct gpu_device *device, struct queue_point *order, uint64_t size_bytes,
 	       struct region *region_out)
 {
 	/* Where the backend can guard it, a red zone follows each block. */
 	uint64_t red_zone_bytes = device->ops->memory_guard ? BLOCK_ALIGN : 0;
-	struct request request = { stream, size_bytes,
+	struct request request = { order, size_bytes,
 				   align_up(size_bytes, BLOCK_ALIGN) + red_zone_bytes,
 				   size_class_of(size_bytes) };
-	struct shortage shortage;
+	struct alloc_retry retry;
 	struct block *block;
 	int ret = buffer_check_size(device, size_bytes);
 
 	if (ret)
 		return ret;
-	shortage_init(&shortage, true);
+	alloc_retry_init(&retry, true);
 	do
-		ret = try_alloc(device->pool, &request, &block);
-	while (shortage_retry(device, &shortage, &ret));
+		ret = try_alloc(device->memory->pool, &request, &block);
+	while (alloc_retry_next(device, &retry, &ret));
 	if (ret)
 		return ret;
 
@@ -369,28 +366,23 @@ int pool_alloc(struct gpu_device *device, struct gpu_stream *stream, uint64_t si
 
 static void retire(struct pool *pool, struct block *block)
 {
-	pthread_mutex_lock(&pool->device->lock);
-	mark_now(pool->device, &block->retired_at);
-	pthread_mutex_lock(&pool->lock);
-	pthread_mutex_unlock(&pool->device->lock);
-	pool->usage.used_bytes -= block->used_bytes;
+	fence_set_now(pool->device, &block->retired_at);
 	list_append(&pool->retired, &block->link);
 	collect(pool);
-	pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_free(struct gpu_device *device, struct gpu_stream *stream, struct block *block)
+void pool_free(struct gpu_device *device, const struct queue_point *order, struct block *block)
 {
-	struct pool *pool = device->pool;
+	struct pool *pool = device->memory->pool;
 
-	if (!stream) {
-		retire(pool, block);
-		return;
-	}
 	pthread_mutex_lock(&pool->lock);
 	pool->usage.used_bytes -= block->used_bytes;
-	enter_bin(pool, block, stream_is_idle(stream) ? &pool->idle : bin_of(pool, stream->queue),
-		  stream->last_point);
+	if (!order)
+		retire(pool, block);
+	else if (queue_reached(order->queue) >= order->point)
+		enter_bin(pool, block, &pool->idle, order->point);
+	else
+		enter_bin(pool, block, bin_of(pool, order->queue), order->point);
 	pthread_mutex_unlock(&pool->lock);
 }
 
@@ -398,56 +390,54 @@ struct pool_usage pool_usage(struct gpu_device *device)
 {
 	struct pool_usage usage;
 
-	pthread_mutex_lock(&device->pool->lock);
-	usage = device->pool->usage;
-	pthread_mutex_unlock(&device->pool->lock);
+	pthread_mutex_lock(&device->memory->pool->lock);
+	usage = device->memory->pool->usage;
+	pthread_mutex_unlock(&device->memory->pool->lock);
 	return usage;
 }
 
-bool pool_trim_locked(struct gpu_device *device, uint64_t keep_bytes)
+void pool_trim(struct gpu_device *device, uint64_t keep_bytes)
 {
-	struct pool *pool = device->pool;
-	bool has_trimmed = false;
+	struct pool *pool = device->memory->pool;
 	struct block *block;
 
+	pthread_rwlock_rdlock(&device->memory->reclaim_lock);
 	pthread_mutex_lock(&pool->lock);
 	collect(pool);
 	while (pool->usage.held_bytes - pool->usage.used_bytes > keep_bytes &&
-	       (block = oldest(&pool->idle.blocks))) {
+	       (block = oldest(&pool->idle.blocks)))
 		destroy_chunk(pool, block);
-		has_trimmed = true;
-	}
 	pthread_mutex_unlock(&pool->lock);
-	return has_trimmed;
+	pthread_rwlock_unlock(&device->memory->reclaim_lock);
 }
 
-static bool holds_bin(struct pool *pool, const struct mark *limit, unsigned int queue_index,
-		      struct mark *holder_out)
+static bool find_bin_user(struct pool *pool, const struct fence_set *limit,
+			  unsigned int queue_index, struct fence_set *fences_out)
 {
 	const struct block *block =
-		oldest(&bin_of(pool, pool->device->queues[queue_index])->blocks);
+		oldest(&bin_of(pool, queue_at(pool->device, queue_index))->blocks);
 
 	if (!block)
 		return false;
-	*holder_out = (struct mark){ .queue_count = queue_index + 1 };
-	holder_out->points[queue_index] = block->point;
-	return mark_is_within(holder_out, limit);
+	*fences_out = (struct fence_set){ .queue_count = queue_index + 1 };
+	fences_out->points[queue_index] = block->point;
+	return fence_set_is_within(fences_out, limit);
 }
 
-bool pool_find_holder_locked(struct gpu_device *device, const struct mark *limit,
-			     struct mark *holder_out)
+bool pool_find_user(struct gpu_device *device, const struct fence_set *limit,
+		    struct fence_set *fences_out)
 {
-	struct pool *pool = device->pool;
+	struct pool *pool = device->memory->pool;
 	const struct block *block;
 	bool found;
 
 	pthread_mutex_lock(&pool->lock);
 	block = oldest(&pool->retired);
-	found = block && mark_is_within(&block->retired_at, limit);
+	found = block && fence_set_is_within(&block->retired_at, limit);
 	if (found)
-		*holder_out = block->retired_at;
+		*fences_out = block->retired_at;
 	for (unsigned int i = 0; i < limit->queue_count && !found; i++)
-		found = holds_bin(pool, limit, i, holder_out);
+		found = find_bin_user(pool, limit, i, fences_out);
 	pthread_mutex_unlock(&pool->lock);
 	return found;
 }

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The sub-allocator of device memory. Its lock comes after the device's, and no other follows it. */
-#ifndef LIBGPU_CORE_POOL_H
-#define LIBGPU_CORE_POOL_H
+/* The sub-allocator of device memory. */
+#ifndef LIBGPU_CORE_MEMORY_POOL_H
+#define LIBGPU_CORE_MEMORY_POOL_H
 
-#include "core/device/device.h"
+#include "core/memory/region.h"
+#include "core/queue/fence_set.h"
+#include "core/queue/queue.h"
 
 /* Up to this size, allocations share 2 MiB chunks. */
 #define POOL_SMALL_BYTES MIB
@@ -15,25 +17,23 @@ struct pool_usage {
 	uint64_t used_bytes; /* as they were asked for */
 };
 
-/* For gpu_device_open(): takes host memory only. */
 int pool_init(struct gpu_device *device);
-/* For gpu_device_close(), also if the above failed or never ran. */
 void pool_release(struct gpu_device *device);
 
 /*
- * Describes the memory in a region, which is not yet in the map. With a stream, it may be what that
- * stream's earlier work still uses. May stall.
+ * Describes the memory in a region, which is not yet in the map. May stall.
+ * If @order is given, work on its queue may still use the memory; its point is raised to cover that.
  */
-int pool_alloc(struct gpu_device *device, struct gpu_stream *stream, uint64_t size_bytes,
+int pool_alloc(struct gpu_device *device, struct queue_point *order, uint64_t size_bytes,
 	       struct region *region_out);
-/* Reuse comes after the stream's work so far; with no stream, after all work so far. */
-void pool_free(struct gpu_device *device, struct gpu_stream *stream, struct block *block);
+/* The block is reused after the point; or, if @order is NULL, after all work so far. */
+void pool_free(struct gpu_device *device, const struct queue_point *order, struct block *block);
 struct pool_usage pool_usage(struct gpu_device *device);
 
-/* These need the device's lock. Returns whether any memory went back to the driver. */
-bool pool_trim_locked(struct gpu_device *device, uint64_t keep_bytes);
-/* Finds work, no later than a limit, that holds freed memory. */
-bool pool_find_holder_locked(struct gpu_device *device, const struct mark *limit,
-			     struct mark *holder_out);
+/* Gives unused chunks back to the driver, until no more than @keep_bytes are unused. */
+void pool_trim(struct gpu_device *device, uint64_t keep_bytes);
+/* Finds work, no later than a limit, that keeps freed memory in use. */
+bool pool_find_user(struct gpu_device *device, const struct fence_set *limit,
+		    struct fence_set *fences_out);
 
 #endif

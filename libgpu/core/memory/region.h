@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The ranges that the user owns, by address. Copies are checked against them. */
-#ifndef LIBGPU_CORE_REGION_H
-#define LIBGPU_CORE_REGION_H
+#ifndef LIBGPU_CORE_MEMORY_REGION_H
+#define LIBGPU_CORE_MEMORY_REGION_H
 
 #include <gpu.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A search tree, linked through its members. Keys may repeat. An empty tree is a null pointer. */
-#ifndef LIBGPU_CORE_TREE_H
-#define LIBGPU_CORE_TREE_H
+#ifndef LIBGPU_CORE_MEMORY_TREE_H
+#define LIBGPU_CORE_MEMORY_TREE_H
 
 #include <stdint.h>
 

@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/memory/buffer.h"
+#include "core/memory/reclaim.h"
 #include "core/module/module.h"
-#include "core/services/services.h"
 #include "elf/fatbin.h"
 #include "util/barrier.h"
 #include "util/file.h"
@@ -20,13 +19,14 @@ static void unload(struct gpu_module *module)
 {
 	struct gpu_device *device = module->device;
 
-	/* From the end, so that each leaves the least to move up. */
-	for (uint32_t i = module->cubin.variable_count; i--;)
-		region_remove(&device->regions,
+	for (uint32_t i = 0; i < module->cubin.variable_count; i++)
+		region_remove(&device->memory->regions,
 			      module->image->va + module->cubin.variables[i].range.offset,
 			      GPU_MEMORY_VARIABLE);
+	pthread_mutex_lock(&device->modules->lock);
+	list_remove(&module->link);
+	pthread_mutex_unlock(&device->modules->lock);
 	buffer_retire(device, module->image);
-	device_disown(device, &module->link);
 	free_module(module);
 }
 
@@ -39,7 +39,7 @@ static int publish_variables(struct gpu_module *module)
 			.kind = GPU_MEMORY_VARIABLE,
 			.owner = module,
 		};
-		int ret = region_insert(&module->device->regions, &region);
+		int ret = region_insert(&module->device->memory->regions, &region);
 
 		/* A variable may have a second name. */
 		if (ret && ret != -EEXIST)
@@ -53,7 +53,8 @@ static int resolve_imports(struct gpu_module *module)
 	for (uint32_t i = 0; i < module->cubin.import_count; i++) {
 		struct cubin_import *import = &module->cubin.imports[i];
 		struct module_function function;
-		int ret = services_resolve(module->device, import->name, &function);
+		int ret = module->device->hooks.services->resolve(module->device, import->name,
+								  &function);
 
 		if (ret)
 			return ret == -ENOENT ? cubin_refuse_import(import->name) : ret;
@@ -81,10 +82,10 @@ static int upload(struct gpu_module *module)
 	cubin_write_image(cubin, module->image->cpu, module->image->va);
 	barrier_upload_before_use();
 
-	pthread_mutex_lock(&device->lock);
-	module->number = ++device->modules_loaded;
-	list_append(&device->modules, &module->link);
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_lock(&device->modules->lock);
+	module->number = ++device->modules->loaded_count;
+	list_append(&device->modules->all, &module->link);
+	pthread_mutex_unlock(&device->modules->lock);
 
 	for (uint32_t i = 0; i < cubin->kernel_count; i++)
 		kernel_init(&module->kernels[i], module, &cubin->kernels[i]);
@@ -201,8 +202,22 @@ int gpu_module_unload(struct gpu_module *module)
 	return ret;
 }
 
+int modules_init(struct gpu_device *device)
+{
+	struct module_set *modules = calloc(1, sizeof(*modules));
+
+	if (!modules)
+		return fail_no_memory();
+	pthread_mutex_init(&modules->lock, NULL);
+	list_init(&modules->all);
+	device->modules = modules;
+	return 0;
+}
+
 void modules_release(struct gpu_device *device)
 {
-	while (!list_empty(&device->modules))
-		free_module(container_of(list_pop(&device->modules), struct gpu_module, link));
+	list_for_each_entry_safe(struct gpu_module, module, &device->modules->all, link)
+		free_module(module);
+	pthread_mutex_destroy(&device->modules->lock);
+	free(device->modules);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef LIBGPU_CORE_MODULE_H
-#define LIBGPU_CORE_MODULE_H
+#ifndef LIBGPU_CORE_MODULE_MODULE_H
+#define LIBGPU_CORE_MODULE_MODULE_H
 
 #include "core/device/device.h"
 #include "elf/cubin.h"
@@ -23,6 +23,15 @@ struct gpu_module {
 	struct gpu_kernel *kernels; /* as in the cubin */
 };
 
+struct module_set {
+	pthread_mutex_t lock;
+	struct list all;
+	uint64_t loaded_count;
+};
+
+int modules_init(struct gpu_device *device);
+void modules_release(struct gpu_device *device);
+
 /* What a launch now needs of local memory, for each thread. */
 static inline uint32_t kernel_stack_bytes(const struct gpu_kernel *kernel)
 {
@@ -41,17 +50,20 @@ struct module_function {
 
 /*
  * Loads a cubin whose variables the user cannot reach. It lasts until the device is closed.
- * Takes the device's lock, and may stall.
+ * May stall.
  */
 int module_load_builtin(struct gpu_device *device, const void *cubin, size_t size_bytes,
 			struct gpu_module **module_out);
 /* Finds a device function that calls no other, or fails with -ENOENT. */
 int module_find_function(const struct gpu_module *module, const char *name,
 			 struct module_function *function_out);
-/* Names the kernel or function that holds an address. Needs the device's lock, as the name does. */
+/*
+ * Names the kernel or function that holds an address. Needs the module set's lock, which also keeps
+ * the name valid.
+ */
 bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_out,
 		      uint64_t *offset_out);
-/* Needs the device's lock too. */
+/* Needs that lock too. */
 bool module_has_trap_at(struct gpu_device *device, uint64_t va);
 
 void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* How much of a launch the device holds at once. These neither allocate, lock nor fail. */
-#ifndef LIBGPU_CORE_OCCUPANCY_H
-#define LIBGPU_CORE_OCCUPANCY_H
+#ifndef LIBGPU_CORE_MODULE_OCCUPANCY_H
+#define LIBGPU_CORE_MODULE_OCCUPANCY_H
 
 #include <gpu.h>
 

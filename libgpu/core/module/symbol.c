@@ -112,10 +112,7 @@ int module_find_function(const struct gpu_module *module, const char *name,
 static const struct cubin_function *function_at(struct gpu_device *device, uint64_t va,
 						const struct gpu_module **module_out)
 {
-	for (struct list *link = device->modules.next; link != &device->modules;
-	     link = link->next) {
-		const struct gpu_module *module = container_of(link, struct gpu_module, link);
-
+	list_for_each_entry(const struct gpu_module, module, &device->modules->all, link) {
 		*module_out = module;
 		for (uint32_t i = 0; i < module->cubin.function_count; i++) {
 			const struct cubin_function *function = &module->cubin.functions[i];

@@ -14,8 +14,8 @@
  * Either the CPU sees the seal, or the GPU waits for the link. The GPU seals a chain as it starts
  * the command before, so that this takes no time from the kernels.
  */
-#ifndef LIBGPU_CORE_CHAIN_H
-#define LIBGPU_CORE_CHAIN_H
+#ifndef LIBGPU_CORE_QUEUE_CHAIN_H
+#define LIBGPU_CORE_QUEUE_CHAIN_H
 
 #include "hw/push.h"
 #include "util/barrier.h"

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <assert.h>
 
-#include "core/memory/buffer.h"
 #include "core/queue/command.h"
-#include "core/debug/dump.h"
 
 #define COMMANDS_BYTES (QUEUE_MEMORY_BYTES - sizeof(struct queue_vram))
 #define FENCE_BYTES COMMAND_ALIGN
@@ -18,14 +16,9 @@ static_assert(BACKEND_MAX_QUEUES * PUSH_ACQUIRE_DW + 32 <= COMMAND_MAX_DW,
 static_assert(SIGNAL_EVERY_BYTES + 4 * COMMAND_MAX_DATA_BYTES < COMMANDS_BYTES,
 	      "a full queue holds a signalled command");
 
-uint64_t queue_va(const struct queue *queue, const void *place)
-{
-	return queue->memory->va + ((const char *)place - (char *)queue->vram);
-}
-
 static uint64_t timeline_va(const struct queue *queue, bool signalled)
 {
-	return signalled ? (uintptr_t)queue->host_timeline :
+	return signalled ? (uintptr_t)&queue->host->timeline :
 			   queue_va(queue, &queue->vram->timeline);
 }
 
@@ -85,31 +78,13 @@ static void open_command(struct command *command, struct queue *queue, uint64_t 
 	command->order_dw = command_len_dw(command);
 }
 
-static void ring_doorbell(struct gpu_device *device, const struct channel *channel)
-{
-	struct backend_queue *backend = channel->backend;
-
-	/* Any process can ring our doorbell, so storing the put pointer is the commit. */
-	barrier_commands_before_put();
-	mmio_store32(backend->gp_put, channel->entries_written % QUEUE_RING_ENTRIES);
-	barrier_put_before_doorbell();
-	if (backend->doorbell) {
-		if (device->backend->caps.doorbell_needs_read_back)
-			mmio_read_back32(backend->gp_put);
-		mmio_store32(backend->doorbell, backend->token);
-		barrier_doorbell_before_return();
-	} else {
-		device->ops->kick(device->backend, backend);
-	}
-}
-
 /* Makes the command the queue's last. */
 static void advance(const struct command *command, uint32_t word_bytes, uint32_t entries)
 {
 	struct queue *queue = command->queue;
 
-	if (__builtin_expect(queue->device->is_dumped, 0))
-		dump_command(command, !entries);
+	if (__builtin_expect(!!queue->device->hooks.dump, 0))
+		queue->device->hooks.dump->command(command, !entries);
 	queue->last_point = command->release.value;
 	queue->records[queue->last_point % QUEUE_RING_ENTRIES] =
 		(struct point_record){ command->position, queue->entries_written,
@@ -150,7 +125,7 @@ static void publish_command(struct command *command)
 		add_entry(channel, command->calls[i]);
 	add_entry(channel, push_ring_entry(words_va + command->call_dw * sizeof(uint32_t),
 					   command_len_dw(command) - command->call_dw));
-	ring_doorbell(device, channel);
+	channel_ring_doorbell(device, channel);
 	advance(command, word_bytes, channel->entries_written - entries_before);
 }
 
@@ -167,6 +142,14 @@ static bool signal_is_useful(const struct queue *queue, uint64_t reached)
 static enum backend_engine copy_engine(unsigned int flags)
 {
 	return flags & COMMAND_UPLOAD ? BACKEND_ENGINE_UPLOAD : BACKEND_ENGINE_COPY;
+}
+
+/* A lone queue has no kernels of others to overlap, and is spared the milliseconds this costs. */
+static int need_copy_channel(struct queue *queue, enum backend_engine engine)
+{
+	if (atomic_load(&queue->has_channel[engine]) || queue_count(queue->device) == 1)
+		return 0;
+	return channel_create(queue, engine);
 }
 
 static void choose_channel(struct queue *queue, unsigned int flags)
@@ -219,7 +202,7 @@ int command_begin(struct command *command, struct queue *queue, uint32_t data_by
 	int ret = device_check_fault(queue->device);
 
 	if (!ret && (flags & COMMAND_COPY))
-		ret = queue_prepare_for_copy(queue, copy_engine(flags));
+		ret = need_copy_channel(queue, copy_engine(flags));
 	while (!ret) {
 		uint64_t reached = queue_reached(queue);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Writing one command of a queue: its data straight into VRAM, and its words there in one burst. */
-#ifndef LIBGPU_CORE_COMMAND_H
-#define LIBGPU_CORE_COMMAND_H
+#ifndef LIBGPU_CORE_QUEUE_COMMAND_H
+#define LIBGPU_CORE_QUEUE_COMMAND_H
 
 #include "core/queue/queue.h"
 #include "hw/push_copy.h"

@@ -3,37 +3,37 @@
 #include "core/queue/queue.h"
 #include "util/clock.h"
 
-void mark_now(struct gpu_device *device, struct mark *mark)
+void fence_set_now(struct gpu_device *device, struct fence_set *fences)
 {
-	mark->queue_count = device->queue_count;
-	for (unsigned int i = 0; i < mark->queue_count; i++)
-		mark->points[i] = queue_signal(device->queues[i], UINT64_MAX);
+	fences->queue_count = queue_count(device);
+	for (unsigned int i = 0; i < fences->queue_count; i++)
+		fences->points[i] = queue_signal(queue_at(device, i), UINT64_MAX);
 }
 
-bool mark_reached(struct gpu_device *device, const struct mark *mark)
+bool fence_set_reached(struct gpu_device *device, const struct fence_set *fences)
 {
-	for (unsigned int i = 0; i < mark->queue_count; i++) {
-		if (queue_reached(device->queues[i]) < mark->points[i])
+	for (unsigned int i = 0; i < fences->queue_count; i++) {
+		if (queue_reached(queue_at(device, i)) < fences->points[i])
 			return false;
 	}
 	return true;
 }
 
-bool mark_is_within(const struct mark *mark, const struct mark *limit)
+bool fence_set_is_within(const struct fence_set *fences, const struct fence_set *limit)
 {
-	for (unsigned int i = 0; i < mark->queue_count; i++) {
-		if (i >= limit->queue_count || mark->points[i] > limit->points[i])
+	for (unsigned int i = 0; i < fences->queue_count; i++) {
+		if (i >= limit->queue_count || fences->points[i] > limit->points[i])
 			return false;
 	}
 	return true;
 }
 
-int mark_wait(struct gpu_device *device, const struct mark *mark, uint64_t timeout_ns)
+int fence_set_wait(struct gpu_device *device, const struct fence_set *fences, uint64_t timeout_ns)
 {
 	uint64_t deadline_ns = clock_deadline_ns(timeout_ns);
 	int ret = device_check_fault(device);
 
-	for (unsigned int i = 0; i < mark->queue_count && !ret; i++)
-		ret = queue_wait(device->queues[i], mark->points[i], deadline_ns);
+	for (unsigned int i = 0; i < fences->queue_count && !ret; i++)
+		ret = queue_wait(queue_at(device, i), fences->points[i], deadline_ns);
 	return ret;
 }

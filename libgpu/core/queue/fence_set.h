@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* A mark stands for all work that was queued on a device at some moment. */
-#ifndef LIBGPU_CORE_MARK_H
-#define LIBGPU_CORE_MARK_H
+/* A fence set stands for all work that was queued on a device at some moment. */
+#ifndef LIBGPU_CORE_QUEUE_FENCE_SET_H
+#define LIBGPU_CORE_QUEUE_FENCE_SET_H
 
 #include "backend/backend.h"
 
 struct gpu_device;
 
-struct mark {
+struct fence_set {
 	unsigned int queue_count;
 	uint64_t points[BACKEND_MAX_QUEUES];
 };
 
-/* Needs the device's lock. Never stalls. */
-void mark_now(struct gpu_device *device, struct mark *mark);
-bool mark_reached(struct gpu_device *device, const struct mark *mark);
-/* Whether reaching the limit implies reaching the mark. */
-bool mark_is_within(const struct mark *mark, const struct mark *limit);
-int mark_wait(struct gpu_device *device, const struct mark *mark, uint64_t timeout_ns);
+/* Never stalls. */
+void fence_set_now(struct gpu_device *device, struct fence_set *fences);
+bool fence_set_reached(struct gpu_device *device, const struct fence_set *fences);
+/* Whether reaching the limit implies reaching these. */
+bool fence_set_is_within(const struct fence_set *fences, const struct fence_set *limit);
+int fence_set_wait(struct gpu_device *device, const struct fence_set *fences, uint64_t timeout_ns);
 
 #endif

@@ -12,13 +12,11 @@
  * the queue was idle, since a wait is then likely to follow; and now and then, so that the ring can
  * be reused. A wait for any other point appends a fence, which is an empty signalled command.
  */
-#ifndef LIBGPU_CORE_QUEUE_H
-#define LIBGPU_CORE_QUEUE_H
+#ifndef LIBGPU_CORE_QUEUE_QUEUE_H
+#define LIBGPU_CORE_QUEUE_QUEUE_H
 
-#include "core/queue/chain.h"
 #include "core/device/device.h"
-#include "core/copy/staging.h"
-#include "core/stream/timestamp_slot.h"
+#include "core/queue/chain.h"
 #include "util/barrier.h"
 
 #define QUEUE_RING_ENTRIES 4096
@@ -35,11 +33,35 @@ struct queue_vram {
 	uint32_t chain_joins_landed __aligned(QMD_ALIGN);
 };
 
+/* A queue's host memory. */
 struct queue_host {
 	uint64_t timeline;
 	struct chain_gate gate; /* on other cache lines */
 
 	uint64_t callback_point __aligned(LINE_BYTES); /* of the last callback that has returned */
+};
+
+/* What a new queue is given. All of it must be below PUSH_VA_LIMIT, and outlive the channels. */
+struct queue_memory {
+	struct queue_vram *vram; /* QUEUE_MEMORY_BYTES */
+	uint64_t vram_va;
+	struct queue_host *hosts; /* one for each queue of the device */
+	struct backend_memory *host_memory;
+};
+
+struct queue_point {
+	struct queue *queue;
+	uint64_t point;
+};
+
+/* Where kernels have their local memory. This belongs to the context, which all queues share. */
+struct local_memory {
+	uint64_t va;
+	uint32_t bytes_per_thread;
+	uint64_t bytes_per_tpc;
+	/* The command that set it. Kernels that use it must come later. */
+	struct queue *setter;
+	uint64_t set_point;
 };
 
 struct channel {
@@ -66,18 +88,16 @@ struct point_record {
 struct queue {
 	struct gpu_device *device;
 	unsigned int index; /* among the device's */
-	struct buffer *memory;
 	struct queue_vram *vram;
-	uint64_t *host_timeline;
-	unsigned int stream_count; /* under the device's lock */
-	struct stamp_pool stamps; /* likewise */
-	struct staging staging;
+	uint64_t vram_va;
+	struct queue_host *host;
+	struct backend_memory *host_memory;
 	atomic_bool has_channel[BACKEND_ENGINES];
 	_Atomic uint64_t last_fence_point;
 
 	/* Guards the rest. Streams may share a queue, and any thread may append a fence. */
 	pthread_mutex_t lock;
-	struct channel channels[BACKEND_ENGINES]; /* created under the device's lock instead */
+	struct channel channels[BACKEND_ENGINES]; /* created under channel_lock instead */
 	struct channel *last_channel;
 	uint64_t last_point;
 	uint64_t last_signalled_point;
@@ -87,21 +107,56 @@ struct queue {
 	uint64_t position;
 	uint64_t signalled_position;
 	uint64_t modules_seen; /* the shader caches hold nothing older than this many modules */
-	struct local_pool local;
+	struct local_memory local;
 	struct chain chain;
-	struct caller *caller; /* runs its callbacks; NULL before the first */
 	struct point_record records[QUEUE_RING_ENTRIES];
 	char launch_image[LAUNCH_IMAGE_MAX_BYTES] __aligned(LINE_BYTES); /* on its way to VRAM */
 };
 
-/* Needs the device's lock. Queues live until the device closes. */
-int queue_create(struct gpu_device *device, struct queue **queue_out);
+/* Queues live until the device closes, so the first @count can be read with no lock. */
+struct queue_set {
+	pthread_mutex_t channel_lock; /* held while the backend creates a channel */
+
+	/* Guards changes to the rest. Only its holder may take several queues' locks, by index. */
+	pthread_mutex_t lock;
+	atomic_uint count;
+	struct queue *all[BACKEND_MAX_QUEUES];
+	struct local_memory local;
+};
+
+int queues_init(struct gpu_device *device);
+/* Destroys every channel, after which the GPU touches no memory. */
+void queues_stop(struct gpu_device *device);
 void queues_release(struct gpu_device *device);
-/* Gives the queue a channel on a copy engine, if it is to have one. */
-int queue_prepare_for_copy(struct queue *queue, enum backend_engine engine);
+
+static inline unsigned int queue_count(const struct gpu_device *device)
+{
+	return atomic_load(&device->queues->count);
+}
+
+static inline struct queue *queue_at(const struct gpu_device *device, unsigned int index)
+{
+	return device->queues->all[index];
+}
+
+/* Adds a queue to the device's. One thread at a time may call this. */
+int queue_create(struct gpu_device *device, const struct queue_memory *memory);
+/*
+ * Queues a change of local memory, after the kernels of all queues so far and before all later
+ * ones. False if this queue has no room for the command.
+ */
+bool queue_try_set_local_memory(struct queue *queue, struct local_memory local);
+
+/* Does nothing if the queue has a channel on that engine. */
+int channel_create(struct queue *queue, enum backend_engine engine);
+/* Makes the GPU run the ring entries that have been written. */
+void channel_ring_doorbell(struct gpu_device *device, const struct channel *channel);
 
 /* The GPU's address of a place in the queue's VRAM. */
-uint64_t queue_va(const struct queue *queue, const void *place);
+static inline uint64_t queue_va(const struct queue *queue, const void *place)
+{
+	return queue->vram_va + ((const char *)place - (char *)queue->vram);
+}
 
 /* Returns a signalled point at or after the given one, or the last if that is earlier. */
 uint64_t queue_signal(struct queue *queue, uint64_t point);
@@ -110,7 +165,7 @@ uint64_t queue_signal_locked(struct queue *queue);
 /* The last signalled point that the GPU has passed. */
 static inline uint64_t queue_reached(const struct queue *queue)
 {
-	return semaphore_load(queue->host_timeline);
+	return semaphore_load(&queue->host->timeline);
 }
 
 /* The last point of either kind that the GPU has passed. Slow. */
@@ -129,5 +184,7 @@ static inline bool queue_fence_is_due(const struct queue *queue, uint64_t point)
 int queue_wait(struct queue *queue, uint64_t point, uint64_t deadline_ns);
 /* The same, bounded by the device's stall timeout. */
 int queue_stall(struct queue *queue, uint64_t point);
+/* As the backend's sleep(): it neither spins first, nor says why it returned. */
+void queue_sleep(struct queue *queue, uint64_t point, uint64_t deadline_ns);
 
 #endif

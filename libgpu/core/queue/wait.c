@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The CPU's side of waiting for a queue. */
-#include "core/memory/buffer.h"
 #include "core/queue/queue.h"
-#include "core/services/services.h"
 #include "util/clock.h"
 
 /* Waking from a sleep takes about a tenth of this, so that is the most that sleeping costs. */
@@ -21,6 +19,14 @@ static bool spin(const struct queue *queue, uint64_t point)
 	return false;
 }
 
+void queue_sleep(struct queue *queue, uint64_t point, uint64_t deadline_ns)
+{
+	struct gpu_device *device = queue->device;
+
+	device->ops->sleep(device->backend, queue->host_memory, &queue->host->timeline, point,
+			   deadline_ns);
+}
+
 static int wait_until(struct queue *queue, uint64_t point, uint64_t deadline_ns)
 {
 	struct gpu_device *device = queue->device;
@@ -35,16 +41,15 @@ static int wait_until(struct queue *queue, uint64_t point, uint64_t deadline_ns)
 		if (now_ns < spin_end_ns && now_ns < deadline_ns)
 			continue;
 
-		ret = fault_poll(device);
+		ret = device_poll_fault(device);
 		if (ret)
 			return ret;
 		/* Look once more: this thread may have been off the CPU since it last did. */
 		if (now_ns >= deadline_ns && queue_reached(queue) < point)
 			return -ETIMEDOUT;
-		device->ops->sleep(device->backend, device->timelines->memory, queue->host_timeline,
-				   point, deadline_ns);
+		queue_sleep(queue, point, deadline_ns);
 	}
-	return fault_poll(device);
+	return device_poll_fault(device);
 }
 
 int queue_wait(struct queue *queue, uint64_t point, uint64_t deadline_ns)
@@ -54,7 +59,7 @@ int queue_wait(struct queue *queue, uint64_t point, uint64_t deadline_ns)
 	/* Finished work must not time out because of the fence that this very wait appended. */
 	if (ret == -ETIMEDOUT && queue_fence_is_due(queue, point))
 		ret = wait_until(queue, point, clock_deadline_ns(FENCE_GRACE_NS));
-	services_deliver_text(queue->device);
+	device_deliver_text(queue->device);
 	return ret == -ETIMEDOUT ? fail(ret, "timed out waiting for the GPU") : ret;
 }
 

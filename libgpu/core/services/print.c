@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/memory/buffer.h"
+#include "core/memory/reclaim.h"
 #include "core/services/print.h"
 #include "core/services/services.h"
 #include "util/barrier.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Delivering what kernels print. */
-#ifndef LIBGPU_CORE_PRINT_H
-#define LIBGPU_CORE_PRINT_H
+#ifndef LIBGPU_CORE_SERVICES_PRINT_H
+#define LIBGPU_CORE_SERVICES_PRINT_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -28,7 +28,7 @@ struct printer {
 void printer_init(struct printer *printer);
 /* Delivers what is left. The GPU must have stopped, and its memory must still be there. */
 void printer_fini(struct printer *printer);
-/* Makes the ring, and fills in the device's state. Takes the device's lock, and may stall. */
+/* Makes the ring, and fills in the device's state. May stall. */
 int printer_start(struct printer *printer, struct gpu_device *device, struct print_state *state,
 		  uint32_t *news);
 /* On return, all that finished work printed has been delivered. Only loads if there is nothing. */

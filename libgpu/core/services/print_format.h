@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Turning the record of one printf() into text. Nothing in a record is trusted. */
-#ifndef LIBGPU_CORE_PRINT_FORMAT_H
-#define LIBGPU_CORE_PRINT_FORMAT_H
+#ifndef LIBGPU_CORE_SERVICES_PRINT_FORMAT_H
+#define LIBGPU_CORE_SERVICES_PRINT_FORMAT_H
 
 #include <stddef.h>
 

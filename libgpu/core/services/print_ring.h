@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Finding the records in printf()'s ring, which kernels may be writing, or may have damaged. */
-#ifndef LIBGPU_CORE_PRINT_RING_H
-#define LIBGPU_CORE_PRINT_RING_H
+#ifndef LIBGPU_CORE_SERVICES_PRINT_RING_H
+#define LIBGPU_CORE_SERVICES_PRINT_RING_H
 
 #include "core/services/print_format.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/memory/buffer.h"
+#include "core/memory/reclaim.h"
 #include "core/services/services.h"
 #include "util/barrier.h"
 #include "util/embed.h"
@@ -84,29 +84,6 @@ static const struct {
 	{ "free", SERVICE_HEAP, "service_free" },
 };
 
-int services_init(struct gpu_device *device)
-{
-	struct services *services = calloc(1, sizeof(*services));
-
-	if (!services)
-		return fail_no_memory();
-	printer_init(&services->printer);
-	pthread_mutex_init(&services->load_lock, NULL);
-	device->services = services;
-	return 0;
-}
-
-void services_release(struct gpu_device *device)
-{
-	struct services *services = device->services;
-
-	if (!services)
-		return;
-	printer_fini(&services->printer);
-	pthread_mutex_destroy(&services->load_lock);
-	free(services);
-}
-
 static int create_reports(struct gpu_device *device)
 {
 	struct buffer *buffer;
@@ -144,8 +121,8 @@ static int start_service(struct gpu_device *device, enum service service)
 	return ret;
 }
 
-int services_resolve(struct gpu_device *device, const char *name,
-		     struct module_function *function_out)
+static int resolve(struct gpu_device *device, const char *name,
+		   struct module_function *function_out)
 {
 	struct services *services = device->services;
 
@@ -163,6 +140,34 @@ int services_resolve(struct gpu_device *device, const char *name,
 						  function_out);
 	}
 	return -ENOENT;
+}
+
+static void deliver_text(struct gpu_device *device)
+{
+	printer_deliver(&device->services->printer);
+}
+
+int services_init(struct gpu_device *device)
+{
+	static const struct service_hooks hooks = { deliver_text, resolve };
+	struct services *services = calloc(1, sizeof(*services));
+
+	if (!services)
+		return fail_no_memory();
+	printer_init(&services->printer);
+	pthread_mutex_init(&services->load_lock, NULL);
+	device->services = services;
+	device->hooks.services = &hooks;
+	return 0;
+}
+
+void services_release(struct gpu_device *device)
+{
+	struct services *services = device->services;
+
+	printer_fini(&services->printer);
+	pthread_mutex_destroy(&services->load_lock);
+	free(services);
 }
 
 /* Ends a text of the device's, keeps it to one line, and shows if it was cut. */

@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/memory/buffer.h"
 #include "core/stream/callback.h"
 #include "core/stream/stream.h"
-#include "core/debug/trace.h"
 #include "util/clock.h"
 #include "util/thread.h"
 
@@ -24,105 +22,98 @@ struct callback {
 	uint64_t point;
 };
 
-struct caller {
+struct callback_thread {
 	struct queue *queue;
-	pthread_t thread;
+	pthread_t id;
 	atomic_bool closing;
-	pthread_mutex_t lock; /* guards the list; taken after the queue's */
+	pthread_mutex_t lock; /* guards the list */
 	pthread_cond_t changed;
 	struct list callbacks; /* by point */
 };
 
-static uint64_t *returned_point(const struct queue *queue)
-{
-	return &container_of(queue->host_timeline, struct queue_host, timeline)->callback_point;
-}
-
 /* NULL once the device closes and none is left. */
-static struct callback *take_callback(struct caller *caller)
+static struct callback *take_callback(struct callback_thread *thread)
 {
 	struct callback *callback = NULL;
 
-	pthread_mutex_lock(&caller->lock);
-	while (list_empty(&caller->callbacks) && !atomic_load(&caller->closing))
-		pthread_cond_wait(&caller->changed, &caller->lock);
-	if (!list_empty(&caller->callbacks))
-		callback = container_of(list_pop(&caller->callbacks), struct callback, link);
-	pthread_mutex_unlock(&caller->lock);
+	pthread_mutex_lock(&thread->lock);
+	while (list_empty(&thread->callbacks) && !atomic_load(&thread->closing))
+		pthread_cond_wait(&thread->changed, &thread->lock);
+	if (!list_empty(&thread->callbacks))
+		callback = container_of(list_pop(&thread->callbacks), struct callback, link);
+	pthread_mutex_unlock(&thread->lock);
 	return callback;
 }
 
 /* Returns the callback's status. */
-static int await_point(struct caller *caller, uint64_t point)
+static int await_point(struct callback_thread *thread, uint64_t point)
 {
-	struct queue *queue = caller->queue;
-	struct gpu_device *device = queue->device;
+	struct queue *queue = thread->queue;
 	/* Only the first wait spins. */
 	uint64_t deadline_ns = clock_deadline_ns(SLEEP_NS);
 
-	for (; !atomic_load(&caller->closing); deadline_ns = 0) {
+	for (; !atomic_load(&thread->closing); deadline_ns = 0) {
 		int ret = queue_wait(queue, point, deadline_ns);
 
 		if (ret != -ETIMEDOUT)
 			return ret;
-		if (!atomic_load(&caller->closing))
-			device->ops->sleep(device->backend, device->timelines->memory,
-					   queue->host_timeline, point,
-					   clock_deadline_ns(SLEEP_NS));
+		if (!atomic_load(&thread->closing))
+			queue_sleep(queue, point, clock_deadline_ns(SLEEP_NS));
 	}
-	return fault_poll(device) ? -EIO : -ECANCELED;
+	return device_poll_fault(queue->device) ? -EIO : -ECANCELED;
 }
 
 static void *run_callbacks(void *argument)
 {
-	struct caller *caller = argument;
+	struct callback_thread *thread = argument;
 	struct callback *callback;
 
 	pthread_setname_np(pthread_self(), "gpu-callback");
-	while ((callback = take_callback(caller))) {
-		int status = await_point(caller, callback->awaited_point);
+	while ((callback = take_callback(thread))) {
+		int status = await_point(thread, callback->awaited_point);
 
 		callback->function(callback->context, status);
 		/* Work must not start on input that a cancelled callback never made. */
 		if (!status)
-			__atomic_store_n(returned_point(caller->queue), callback->point,
+			__atomic_store_n(&thread->queue->host->callback_point, callback->point,
 					 __ATOMIC_RELEASE);
 		free(callback);
 	}
 	return NULL;
 }
 
-static void free_caller(struct caller *caller)
+static void free_thread(struct callback_thread *thread)
 {
-	pthread_cond_destroy(&caller->changed);
-	pthread_mutex_destroy(&caller->lock);
-	free(caller);
+	pthread_cond_destroy(&thread->changed);
+	pthread_mutex_destroy(&thread->lock);
+	free(thread);
 }
 
-static int start_caller(struct queue *queue)
+static int start_thread(struct queue *queue)
 {
-	struct caller *caller = calloc(1, sizeof(*caller));
+	struct callback_thread *thread = calloc(1, sizeof(*thread));
 	int error;
 
-	if (!caller)
+	if (!thread)
 		return fail_no_memory();
-	caller->queue = queue;
-	pthread_mutex_init(&caller->lock, NULL);
-	pthread_cond_init(&caller->changed, NULL);
-	list_init(&caller->callbacks);
-	*returned_point(queue) = 0;
-	error = thread_start(&caller->thread, run_callbacks, caller);
+	thread->queue = queue;
+	pthread_mutex_init(&thread->lock, NULL);
+	pthread_cond_init(&thread->changed, NULL);
+	list_init(&thread->callbacks);
+	queue->host->callback_point = 0;
+	error = thread_start(&thread->id, run_callbacks, thread);
 	if (error) {
-		free_caller(caller);
+		free_thread(thread);
 		return fail(-ENOMEM, "cannot start a thread for callbacks: %s", strerror(error));
 	}
-	queue->caller = caller;
+	stream_group_of(queue)->callback_thread = thread;
 	return 0;
 }
 
 static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 {
 	struct queue *queue = stream->queue;
+	struct stream_group *group = stream_group_of(queue);
 	struct command command;
 	int ret;
 
@@ -130,21 +121,22 @@ static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 	ret = command_begin(&command, queue, 0, COMMAND_SIGNAL);
 	if (ret)
 		return ret;
-	ret = queue->caller ? 0 : start_caller(queue);
+	ret = group->callback_thread ? 0 : start_thread(queue);
 	if (ret) {
 		command_cancel(&command);
 		return ret;
 	}
 
 	callback->point = command.release.value;
-	push_acquire_yielding(&command.push, (uintptr_t)returned_point(queue), callback->point);
+	push_acquire_yielding(&command.push, (uintptr_t)&queue->host->callback_point,
+			      callback->point);
 	push_release(&command.push, &command.release);
 
-	pthread_mutex_lock(&queue->caller->lock);
-	list_append(&queue->caller->callbacks, &callback->link);
-	pthread_mutex_unlock(&queue->caller->lock);
+	pthread_mutex_lock(&group->callback_thread->lock);
+	list_append(&group->callback_thread->callbacks, &callback->link);
+	pthread_mutex_unlock(&group->callback_thread->lock);
 	stream_submit(stream, &command);
-	pthread_cond_signal(&queue->caller->changed);
+	pthread_cond_signal(&group->callback_thread->changed);
 	return 0;
 }
 
@@ -162,15 +154,15 @@ int gpu_stream_callback(struct gpu_stream *stream, void (*function)(void *contex
 	ret = device_check_fault(stream->device);
 	if (ret)
 		return ret;
-	if (stream->lane)
-		return capture_callback(stream, function, context);
+	if (stream->branch)
+		return capture_of(stream)->callback(stream, function, context);
 
 	callback = malloc(sizeof(*callback));
 	if (!callback)
 		return fail_no_memory();
 	*callback = (struct callback){ .function = function, .context = context };
-	if (stream_is_traced(stream))
-		ret = trace_begin(stream, "callback", "callback", &span);
+	if (trace_of(stream))
+		ret = trace_of(stream)->begin(stream, "callback", "callback", &span);
 	if (!ret)
 		ret = queue_callback(stream, callback);
 	if (ret)
@@ -178,25 +170,25 @@ int gpu_stream_callback(struct gpu_stream *stream, void (*function)(void *contex
 	return trace_end(stream, span, ret);
 }
 
-void callbacks_release(struct gpu_device *device)
+void callbacks_stop(struct gpu_device *device)
 {
 	/* All are told before any is joined, since a callback may wait for one of another queue. */
-	for (unsigned int i = 0; i < device->queue_count; i++) {
-		struct caller *caller = device->queues[i]->caller;
+	for (unsigned int i = 0; i < queue_count(device); i++) {
+		struct callback_thread *thread = device->streams->groups[i].callback_thread;
 
-		if (!caller)
+		if (!thread)
 			continue;
-		pthread_mutex_lock(&caller->lock);
-		atomic_store(&caller->closing, true);
-		pthread_cond_signal(&caller->changed);
-		pthread_mutex_unlock(&caller->lock);
+		pthread_mutex_lock(&thread->lock);
+		atomic_store(&thread->closing, true);
+		pthread_cond_signal(&thread->changed);
+		pthread_mutex_unlock(&thread->lock);
 	}
-	for (unsigned int i = 0; i < device->queue_count; i++) {
-		struct caller *caller = device->queues[i]->caller;
+	for (unsigned int i = 0; i < queue_count(device); i++) {
+		struct callback_thread *thread = device->streams->groups[i].callback_thread;
 
-		if (!caller)
+		if (!thread)
 			continue;
-		pthread_join(caller->thread, NULL);
-		free_caller(caller);
+		pthread_join(thread->id, NULL);
+		free_thread(thread);
 	}
 }

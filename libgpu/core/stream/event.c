@@ -2,49 +2,40 @@
 #include <stdlib.h>
 
 #include "core/stream/stream.h"
-#include "core/debug/trace.h"
 #include "util/clock.h"
 
-/* Where an event stands: a signalled point of a queue. */
-struct place {
+/* What an event was last recorded as: a signalled point of a queue. */
+struct event_state {
 	struct queue *queue; /* NULL until it is recorded */
 	uint64_t point;
-	struct timestamp_report *stamp; /* from the queue's pool, once a timing event is recorded */
-	struct capture_place captured; /* instead of all that */
+	struct timestamp_report
+		*timestamp; /* from the queue's pool, once a timing event is recorded */
+	struct capture_place captured; /* instead of the others, if it was recorded in a capture */
 };
 
 struct gpu_event {
 	struct list link;
 	struct gpu_device *device;
 	bool timing;
-	pthread_mutex_t lock; /* guards the place */
-	struct place place;
+	pthread_mutex_t lock; /* guards the state */
+	struct event_state state;
 };
 
-static struct place get_place(struct gpu_event *event)
+static struct event_state get_state(struct gpu_event *event)
 {
-	struct place place;
+	struct event_state state;
 
 	pthread_mutex_lock(&event->lock);
-	place = event->place;
+	state = event->state;
 	pthread_mutex_unlock(&event->lock);
-	return place;
+	return state;
 }
 
-static void leave_place(struct gpu_device *device, const struct place *place)
-{
-	if (!place->stamp)
-		return;
-	pthread_mutex_lock(&device->lock);
-	stamp_put(&place->queue->stamps, place->stamp);
-	pthread_mutex_unlock(&device->lock);
-}
-
-static void move_event(struct gpu_event *event, const struct place *place)
+static void set_state(struct gpu_event *event, const struct event_state *state)
 {
 	pthread_mutex_lock(&event->lock);
-	leave_place(event->device, &event->place);
-	event->place = *place;
+	timestamp_slot_put(event->state.queue, event->state.timestamp);
+	event->state = *state;
 	pthread_mutex_unlock(&event->lock);
 }
 
@@ -66,9 +57,9 @@ int gpu_event_create(struct gpu_device *device, uint32_t flags, struct gpu_event
 	event->device = device;
 	event->timing = flags & GPU_EVENT_TIMING;
 	pthread_mutex_init(&event->lock, NULL);
-	pthread_mutex_lock(&device->lock);
-	list_append(&device->events, &event->link);
-	pthread_mutex_unlock(&device->lock);
+	pthread_mutex_lock(&device->streams->lock);
+	list_append(&device->streams->events, &event->link);
+	pthread_mutex_unlock(&device->streams->lock);
 	*event_out = event;
 	return 0;
 }
@@ -85,16 +76,18 @@ int gpu_event_destroy(struct gpu_event *event)
 
 	if (ret || !event)
 		return ret;
-	leave_place(event->device, &event->place);
-	device_disown(event->device, &event->link);
+	timestamp_slot_put(event->state.queue, event->state.timestamp);
+	pthread_mutex_lock(&event->device->streams->lock);
+	list_remove(&event->link);
+	pthread_mutex_unlock(&event->device->streams->lock);
 	free_event(event);
 	return 0;
 }
 
-void events_release(struct gpu_device *device)
+void events_release(struct stream_set *set)
 {
-	while (!list_empty(&device->events))
-		free_event(container_of(list_pop(&device->events), struct gpu_event, link));
+	list_for_each_entry_safe(struct gpu_event, event, &set->events, link)
+		free_event(event);
 }
 
 static int check_pair(const struct gpu_event *event, const struct gpu_stream *stream)
@@ -110,101 +103,97 @@ static int check_pair(const struct gpu_event *event, const struct gpu_stream *st
 	return device_check_fault(stream->device);
 }
 
-static int queue_timestamp(struct gpu_stream *stream, struct place *place)
+static int queue_timestamp(struct gpu_stream *stream, struct event_state *state)
 {
-	struct gpu_device *device = stream->device;
-	int ret;
+	int ret = timestamp_slot_get(state->queue, &state->timestamp);
 
-	pthread_mutex_lock(&device->lock);
-	ret = stamp_get(device, &place->queue->stamps, &place->stamp);
-	pthread_mutex_unlock(&device->lock);
 	if (!ret)
-		ret = stream_queue_timestamp(stream, place->stamp);
+		ret = stream_queue_timestamp(stream, state->timestamp);
 	if (ret)
-		leave_place(device, place);
+		timestamp_slot_put(state->queue, state->timestamp);
 	else
-		place->point = stream->last_point;
+		state->point = stream->last_point;
 	return ret;
 }
 
 int gpu_event_record(struct gpu_event *event, struct gpu_stream *stream)
 {
-	struct place place = { 0 };
+	struct event_state state = { 0 };
 	int ret = check_pair(event, stream);
 
 	if (ret)
 		return ret;
-	place.queue = stream->lane ? NULL : stream->queue;
-	if (stream->lane)
-		place.captured = capture_mark(stream);
+	state.queue = stream->branch ? NULL : stream->queue;
+	if (stream->branch)
+		state.captured = capture_of(stream)->record(stream);
 	else if (event->timing)
-		ret = queue_timestamp(stream, &place);
+		ret = queue_timestamp(stream, &state);
 	else
-		place.point = queue_signal(stream->queue, stream->last_point);
+		state.point = queue_signal(stream->queue, stream->last_point);
 	if (!ret)
-		move_event(event, &place);
+		set_state(event, &state);
 	return ret;
 }
 
 int gpu_event_wait(struct gpu_event *event, uint64_t timeout_ns)
 {
-	struct place place;
+	struct event_state state;
 	uint64_t begin_ns;
 	int ret = handle_check(event);
 
 	if (ret)
 		return ret;
-	place = get_place(event);
-	if (capture_is_active(event->device, &place.captured))
+	state = get_state(event);
+	if (event->device->hooks.capture->is_active(event->device, &state.captured))
 		return fail(-EBUSY, "the event is in a capture, whose work does not run");
-	if (!place.queue)
+	if (!state.queue)
 		return device_check_fault(event->device);
 	begin_ns = trace_now_ns(event->device);
-	ret = queue_wait(place.queue, place.point, clock_deadline_ns(timeout_ns));
+	ret = queue_wait(state.queue, state.point, clock_deadline_ns(timeout_ns));
 	return trace_end_wait(event->device, "wait for event", begin_ns, timeout_ns, ret);
 }
 
-static int queue_wait_for_place(struct gpu_stream *stream, const struct place *place)
+static int queue_wait_for_event(struct gpu_stream *stream, const struct event_state *state)
 {
 	int ret;
 
-	if (!place->queue || queue_reached(place->queue) >= place->point)
+	if (!state->queue || queue_reached(state->queue) >= state->point)
 		return 0;
 	ret = stream_check_not_capturing(stream, "a wait for unfinished work from outside");
-	return ret ? ret : stream_queue_wait(stream, place->queue, place->point);
+	return ret ? ret : stream_queue_wait(stream, state->queue, state->point);
 }
 
 int gpu_stream_wait_event(struct gpu_stream *stream, struct gpu_event *event)
 {
 	struct span *span = NULL;
-	struct place place;
+	struct event_state state;
 	int ret = check_pair(event, stream);
 
 	if (ret)
 		return ret;
-	place = get_place(event);
-	if (place.captured.graph_number)
-		return capture_wait(stream, &place.captured);
-	if (stream_is_traced(stream))
-		ret = trace_begin(stream, "wait", "wait for event", &span);
-	return ret ? ret : trace_end(stream, span, queue_wait_for_place(stream, &place));
+	state = get_state(event);
+	if (state.captured.graph_number)
+		return capture_of(stream)->wait(stream, &state.captured);
+	if (trace_of(stream))
+		ret = trace_of(stream)->begin(stream, "wait", "wait for event", &span);
+	return ret ? ret : trace_end(stream, span, queue_wait_for_event(stream, &state));
 }
 
 static int read_time(struct gpu_event *event, const char *name, uint64_t *time_ns_out)
 {
-	const struct place *place = &event->place;
+	const struct event_state *state = &event->state;
 	int ret = 0;
 
 	if (!event->timing)
 		return fail(-EINVAL, "the %s event was created without GPU_EVENT_TIMING", name);
 	pthread_mutex_lock(&event->lock);
-	if (!place->stamp)
+	if (!state->timestamp)
 		ret = fail(-EINVAL, "the %s event was never recorded", name);
-	else if (queue_reached(place->queue) < place->point)
+	else if (queue_reached(state->queue) < state->point)
 		ret = fail(-EAGAIN, "the %s event has not been reached yet: wait for it first",
 			   name);
 	else
-		*time_ns_out = place->stamp->time_ns;
+		*time_ns_out = state->timestamp->time_ns;
 	pthread_mutex_unlock(&event->lock);
 	return ret;
 }

@@ -2,9 +2,9 @@
 #include <assert.h>
 #include <string.h>
 
+#include "core/memory/local.h"
 #include "core/stream/launch.h"
 #include "core/stream/stream.h"
-#include "core/debug/trace.h"
 
 static_assert(LAUNCH_IMAGE_MAX_BYTES <= COMMAND_MAX_DATA_BYTES, "a launch fits");
 
@@ -74,7 +74,7 @@ static __attribute__((cold, noinline)) int trace_launch(struct gpu_stream *strea
 							const struct gpu_launch_desc *desc)
 {
 	struct span *span;
-	int ret = trace_begin_launch(stream, kernel->info->name, desc, &span);
+	int ret = trace_of(stream)->begin_launch(stream, kernel->info->name, desc, &span);
 
 	return ret ? ret : trace_end(stream, span, queue_launch(stream, kernel, desc));
 }
@@ -93,10 +93,10 @@ static int launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
 	ret = launch_check(kernel, desc);
 	if (ret)
 		return ret;
-	if (stream_is_traced(stream) && !builtin)
+	if (trace_of(stream) && !builtin)
 		return trace_launch(stream, kernel, desc);
-	return stream->lane ? capture_launch(stream, kernel, desc, builtin) :
-			      queue_launch(stream, kernel, desc);
+	return stream->branch ? capture_of(stream)->launch(stream, kernel, desc, builtin) :
+				queue_launch(stream, kernel, desc);
 }
 
 int gpu_launch(struct gpu_stream *stream, struct gpu_kernel *kernel,

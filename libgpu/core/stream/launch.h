@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* The steps of a launch that streams and graphs share. */
-#ifndef LIBGPU_CORE_LAUNCH_H
-#define LIBGPU_CORE_LAUNCH_H
+#ifndef LIBGPU_CORE_STREAM_LAUNCH_H
+#define LIBGPU_CORE_STREAM_LAUNCH_H
 
-#include "core/queue/command.h"
 #include "core/module/module.h"
+#include "core/queue/command.h"
 
 /* The one that @desc gives, or else the kernel. Zeros for none. */
 static inline const uint32_t *launch_cluster(const struct gpu_kernel *kernel,

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/stream/launch.h"
 #include "core/module/occupancy.h"
+#include "core/stream/launch.h"
 
 static int check_dimensions(const char *what, const uint32_t size[3], const uint32_t limit[3])
 {

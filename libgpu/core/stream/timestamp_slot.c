@@ -1,49 +1,81 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "core/memory/buffer.h"
-#include "core/stream/timestamp_slot.h"
+#include "core/memory/reclaim.h"
+#include "core/stream/stream.h"
 
-#define STAMPS_PER_BUFFER 256
+#define SLOTS_PER_BUFFER 256
 
-static int grow_pool(struct gpu_device *device, struct stamp_pool *pool)
+void timestamp_pool_init(struct timestamp_pool *pool)
 {
-	struct timestamp_report **spare, *stamps;
-	struct buffer *buffer;
-	int ret;
+	pthread_mutex_init(&pool->lock, NULL);
+}
 
-	spare = reallocarray(pool->spare, pool->total_count + STAMPS_PER_BUFFER, sizeof(void *));
-	if (!spare)
-		return fail_no_memory();
-	pool->spare = spare;
-	ret = buffer_create_locked(device, BUFFER_HOST, STAMPS_PER_BUFFER * sizeof(*stamps),
-				   &buffer);
+void timestamp_pool_fini(struct timestamp_pool *pool)
+{
+	pthread_mutex_destroy(&pool->lock);
+	free(pool->free_slots);
+}
+
+static int grow_pool(struct gpu_device *device, struct timestamp_pool *pool)
+{
+	struct timestamp_report **free_slots, *slots;
+	struct buffer *buffer;
+	int ret =
+		buffer_try_create(device, BUFFER_HOST, SLOTS_PER_BUFFER * sizeof(*slots), &buffer);
+
 	if (ret)
 		return ret;
+	slots = buffer->cpu;
 
-	stamps = buffer->cpu;
-	for (size_t i = 0; i < STAMPS_PER_BUFFER; i++)
-		stamp_put(pool, &stamps[i]);
-	pool->total_count += STAMPS_PER_BUFFER;
+	pthread_mutex_lock(&pool->lock);
+	free_slots = reallocarray(pool->free_slots, pool->total_count + SLOTS_PER_BUFFER,
+				  sizeof(void *));
+	if (free_slots) {
+		for (size_t i = 0; i < SLOTS_PER_BUFFER; i++)
+			free_slots[pool->free_count++] = &slots[i];
+		pool->free_slots = free_slots;
+		pool->total_count += SLOTS_PER_BUFFER;
+	}
+	pthread_mutex_unlock(&pool->lock);
+	if (free_slots)
+		return 0;
+	buffer_destroy(device, buffer);
+	return fail_no_memory();
+}
+
+static struct timestamp_report *take_slot(struct timestamp_pool *pool)
+{
+	struct timestamp_report *slot = NULL;
+
+	pthread_mutex_lock(&pool->lock);
+	if (pool->free_count)
+		slot = pool->free_slots[--pool->free_count];
+	pthread_mutex_unlock(&pool->lock);
+	return slot;
+}
+
+int timestamp_slot_get(struct queue *queue, struct timestamp_report **slot_out)
+{
+	struct timestamp_pool *pool = &stream_group_of(queue)->timestamps;
+
+	while (!(*slot_out = take_slot(pool))) {
+		int ret = grow_pool(queue->device, pool);
+
+		if (ret)
+			return ret;
+	}
 	return 0;
 }
 
-int stamp_get(struct gpu_device *device, struct stamp_pool *pool,
-	      struct timestamp_report **stamp_out)
+void timestamp_slot_put(struct queue *queue, struct timestamp_report *slot)
 {
-	int ret = pool->spare_count ? 0 : grow_pool(device, pool);
+	struct timestamp_pool *pool;
 
-	if (!ret)
-		*stamp_out = pool->spare[--pool->spare_count];
-	return ret;
-}
-
-void stamp_put(struct stamp_pool *pool, struct timestamp_report *stamp)
-{
-	pool->spare[pool->spare_count++] = stamp;
-}
-
-void stamp_pool_fini(struct stamp_pool *pool)
-{
-	free(pool->spare);
+	if (!slot)
+		return;
+	pool = &stream_group_of(queue)->timestamps;
+	pthread_mutex_lock(&pool->lock);
+	pool->free_slots[pool->free_count++] = slot;
+	pthread_mutex_unlock(&pool->lock);
 }

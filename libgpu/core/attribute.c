@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* The questions that a user can ask of an open device. */
-#include "core/memory/buffer.h"
+/* A device's attributes, some of which come from its layers. */
 #include "core/memory/pool.h"
+#include "core/memory/reclaim.h"
 
 static int64_t free_memory_bytes(struct gpu_device *device)
 {
 	uint64_t bytes;
 	int ret;
 
-	buffers_reap(device);
+	memory_reclaim(device);
 	ret = device->ops->free_vram(device->backend, &bytes);
 	return ret ? ret : (int64_t)bytes;
 }

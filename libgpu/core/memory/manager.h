@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* A device's addresses, and all memory that is mapped at them. */
+#ifndef LIBGPU_CORE_MEMORY_MANAGER_H
+#define LIBGPU_CORE_MEMORY_MANAGER_H
+
+#include "core/device/device.h"
+#include "core/memory/arena.h"
+#include "core/memory/local.h"
+#include "core/memory/region.h"
+
+struct memory_manager {
+	/* Each of these has a lock of its own. */
+	struct region_map regions;
+	struct pool *pool;
+	struct registrations *registrations;
+	struct local_pool local;
+
+	/*
+	 * A thread that reclaims buffers holds this for reading until the driver has freed them.
+	 * An allocation that ran out of memory takes it for writing, to wait for those threads.
+	 */
+	pthread_rwlock_t reclaim_lock;
+	_Atomic uint64_t buffers_destroyed;
+
+	/* Guards the rest, but for the arenas' ranges, which are constant. */
+	pthread_mutex_t lock;
+	struct arena arena;
+	struct arena command_arena; /* below PUSH_VA_LIMIT */
+	struct list buffers;
+	struct list retired_buffers; /* oldest first */
+};
+
+int memory_init(struct gpu_device *device);
+void memory_release(struct gpu_device *device);
+
+#endif

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* Opening and closing a device, which sets up and takes down every layer. */
+#include "core/copy/copier.h"
+#include "core/debug/dump.h"
+#include "core/debug/fault.h"
+#include "core/debug/trace.h"
+#include "core/graph/graph.h"
+#include "core/memory/manager.h"
+#include "core/memory/pool.h"
+#include "core/memory/registration.h"
+#include "core/services/services.h"
+#include "core/stream/callback.h"
+#include "core/stream/stream.h"
+
+/*
+ * Lowest first. Setting one up takes nothing from the GPU, and leaves nothing behind if it fails.
+ * They are released in reverse, once the GPU has stopped. Memory frees the buffers of all.
+ */
+static const struct layer {
+	int (*init)(struct gpu_device *device);
+	void (*release)(struct gpu_device *device);
+} layers[] = {
+	{ queues_init, queues_release },   { memory_init, memory_release },
+	{ pool_init, pool_release },	   { registrations_init, registrations_release },
+	{ modules_init, modules_release }, { services_init, services_release },
+	{ streams_init, streams_release }, { copier_init, copier_release },
+	{ graphs_init, graphs_release },   { fault_init, fault_release },
+};
+
+static void destroy_layers_and_device(struct gpu_device *device, size_t layer_count)
+{
+	while (layer_count)
+		layers[--layer_count].release(device);
+	device_destroy(device);
+}
+
+static void close_device(struct gpu_device *device)
+{
+	/* Callbacks may still call the library, and the trace reads the queues' progress. */
+	callbacks_stop(device);
+	trace_stop(device);
+	queues_stop(device);
+	destroy_layers_and_device(device, ARRAY_SIZE(layers));
+}
+
+int gpu_device_open(uint32_t index, uint32_t flags, struct gpu_device **device_out)
+{
+	struct gpu_device *device;
+	int ret;
+
+	if (!device_out)
+		return fail_null("device_out");
+	ret = check_flags(flags, 0);
+	if (!ret)
+		ret = device_create(index, &device);
+	if (ret)
+		return ret;
+
+	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
+		ret = layers[i].init(device);
+		if (ret) {
+			destroy_layers_and_device(device, i);
+			return ret;
+		}
+	}
+	ret = trace_start(device);
+	if (!ret)
+		ret = dump_start(device);
+	if (ret)
+		close_device(device);
+	else
+		*device_out = device;
+	return ret;
+}
+
+int gpu_device_close(struct gpu_device *device)
+{
+	int ret = device ? device_check(device) : 0;
+
+	if (!ret && device)
+		close_device(device);
+	return ret;
+}
