@@ -13,7 +13,7 @@ $(LIBCUDA_OBJS): ALL_CFLAGS += -fno-semantic-interposition
 
 $(LIBCUDA_SO): $(LIBCUDA_OBJS) $(LIBGPU_SO) libgpu/cuda/driver/libcuda.map
 	$(LINK) -shared -Wl,-soname,$(@F),--version-script=libgpu/cuda/driver/libcuda.map \
-		-Wl,-Bsymbolic,-z,relro,-z,nodelete,-rpath,'$$ORIGIN/..' $(LIBCUDA_OBJS) $(LIBGPU_SO)
+		-Wl,-Bsymbolic,-z,defs,-z,relro,-z,nodelete,-rpath,'$$ORIGIN/..' $(LIBCUDA_OBJS) $(LIBGPU_SO)
 
 $(CUDA_LIB_DIR)/libcuda.so: $(LIBCUDA_SO)
 	ln -sf $(<F) $@

@@ -194,6 +194,5 @@ MEMBER(cu_update_result, from_node, errorFromNode);
 #pragma GCC diagnostic ignored "-Wenum-int-mismatch"
 #endif
 #include "cuda/api.h"
-#include "cuda/driver/older.h"
 
 #endif

@@ -21,14 +21,15 @@ exports() {
 	nm -D --defined-only "$1" | awk '$2 ~ /[TW]/ { print $3 }' | LC_ALL=C sort
 }
 
-# Each line is a form's name and release, and its ending if it has a per-thread twin.
+# Each line is a form's symbol, its release, and "built" or "refused".
 our_forms() {
 	cc -E -P -iquote "$top/libgpu" - <<-EOT | tr ';' '\n' | awk NF
-		#include "cuda/driver/entries.h"
-		#define CALL(name, version, ...) cu##name version;
-		#define PTSZ(name, version, ...) cu##name version ptsz;
-		#define PTDS(name, version, ...) cu##name version ptds;
-		FOR_EACH_ENTRY(CALL, PTSZ, PTDS)
+		#define CALL(symbol, release, ...) symbol release built;
+		#define STREAM_CALL CALL
+		#define FORWARDED CALL
+		#define REFUSED(symbol, release, ...) symbol release refused;
+		#define REFUSED_STREAM_CALL REFUSED
+		#include "cuda/calls.h"
 	EOT
 }
 
@@ -42,7 +43,7 @@ test_constants_are_the_toolkits() {
 
 test_forms_are_the_toolkits() {
 	need_cuda_13
-	our_forms | awk '{ print $1, $2 }' >"$scratch/ours"
+	our_forms | awk '{ sub(/_.*/, "", $1); print $1, $2 }' >"$scratch/ours"
 	LC_ALL=C sort --check -k 1,1 -k 2,2n "$scratch/ours"
 	cat "$headers"/cuda{,Profiler,GL,EGL,VDPAU}Typedefs.h |
 		sed -nE 's/.*typedef CUresult.*\*PFN_(cu\w+)_v([0-9]+)\).*/\1 \2/p' | grep -v cuWGL |
@@ -71,8 +72,9 @@ test_what_is_declared_is_built_in_all_its_forms() {
 	nm -D --defined-only "$library" | awk '$2 == "W" { sub(/_pt(sz|ds)$/, "", $3); print $3 }' |
 		sort -u >"$scratch/refused"
 	grep -x cuMemAllocManaged "$scratch/refused"
-	grep -ohE '\bcu[A-Z]\w+\(' "$top"/libgpu/cuda/{api,driver/older}.h | tr -d '(' | sort -u |
-		comm -12 - "$scratch/refused" | diff /dev/null -
+	our_forms | awk '$3 == "built" { print $1 }' | sort -u >"$scratch/built"
+	grep -x cuLaunchKernel "$scratch/built"
+	comm -12 "$scratch/built" "$scratch/refused" | diff /dev/null -
 }
 
 test_what_is_lacking_is_named_once() {

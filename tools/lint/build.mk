@@ -91,8 +91,8 @@ $(BUILD)/checkpatch/tests/selftests/%.ok: CHECKPATCH_FLAGS := --ignore MACRO_WIT
 # Its macros define whole functions.
 $(BUILD)/checkpatch/libgpu/cuda/runtime/call.h.ok: CHECKPATCH_FLAGS := --ignore MACRO_WITH_FLOW_CONTROL
 # Tables of macros: each use takes only some columns, and may define a function or an array's entry.
-$(call lint_marks,checkpatch,libgpu/cuda/errors.h $(addprefix libgpu/cuda/driver/,entry.c stream/launch.c \
-	per_thread.c)): CHECKPATCH_FLAGS := --ignore MACRO_ARG_UNUSED,MACRO_WITH_FLOW_CONTROL,BRACKET_SPACE
+$(call lint_marks,checkpatch,$(addprefix libgpu/cuda/,errors.h api.h driver/entry.c \
+	driver/module/launch_config.c)): CHECKPATCH_FLAGS := --ignore MACRO_ARG_UNUSED,MACRO_WITH_FLOW_CONTROL,BRACKET_SPACE
 $(BUILD)/checkpatch/%.ok: % .checkpatch.conf tools/lint/types.txt
 	$(CHECKPATCH) $(CHECKPATCH_FLAGS) --file $<
 	$(lint_mark)

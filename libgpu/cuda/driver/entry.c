@@ -1,59 +1,78 @@
 // SPDX-License-Identifier: MIT
-/*
- * Gives every function of the Driver API a symbol. Each is defined here, weakly, to refuse the call,
- * and the linker prefers the real one where another file has it. So this file cannot see api.h.
- */
+/* The entry points that calls.h generates, and cuGetProcAddress(). */
 #include <string.h>
 
-#include "cuda/driver/entries.h"
-#include "cuda/driver/entry.h"
-#include "cuda/report.h"
+#include "cuda/driver/context/thread.h"
 
 /* The release that brought per-thread default streams. */
 #define FIRST_PER_THREAD_VERSION 7000
 
-#define REFUSE(symbol, text)                            \
-	unsigned int symbol(void);                      \
-	__attribute__((weak)) unsigned int symbol(void) \
-	{                                               \
-		return unsupported(text);               \
+/* Weak, so that nm shows which of the library's calls refuse. */
+#define DEFINE_REFUSAL(symbol, text)                 \
+	cu_result symbol(void);                      \
+	__attribute__((weak)) cu_result symbol(void) \
+	{                                            \
+		return unsupported(text);            \
 	}
-#define REFUSE_CALL(name, version, form...) REFUSE(cu##name##form, "cu" #name #form)
-#define REFUSE_PTSZ(name, version, form...) \
-	REFUSE_CALL(name, version, form) REFUSE(cu##name##form##_ptsz, "cu" #name #form)
-#define REFUSE_PTDS(name, version, form...) \
-	REFUSE_CALL(name, version, form) REFUSE(cu##name##form##_ptds, "cu" #name #form)
 
-FOR_EACH_ENTRY(REFUSE_CALL, REFUSE_PTSZ, REFUSE_PTDS)
-
-#define ROW_CALL(name, version, form...) { "cu" #name, version, cu##name##form },
-#define ROW_PTSZ(name, version, form...) \
-	{ "cu" #name, version, cu##name##form, cu##name##form##_ptsz },
-#define ROW_PTDS(name, version, form...) \
-	{ "cu" #name, version, cu##name##form, cu##name##form##_ptds },
+#define CALL(symbol, release, params)
+#define STREAM_CALL(symbol, release, ending, params, args) \
+	cu_result symbol##ending params                    \
+	{                                                  \
+		cu_result ret;                             \
+		this_thread.default_is_per_thread = true;  \
+		ret = symbol args;                         \
+		this_thread.default_is_per_thread = false; \
+		return ret;                                \
+	}
+#define FORWARDED(symbol, release, params, expression) \
+	cu_result symbol params                        \
+	{                                              \
+		return expression;                     \
+	}
+#define REFUSED(symbol, release) DEFINE_REFUSAL(symbol, #symbol)
+#define REFUSED_STREAM_CALL(symbol, release, ending) \
+	DEFINE_REFUSAL(symbol, #symbol) DEFINE_REFUSAL(symbol##ending, #symbol)
+#include "cuda/calls.h"
 
 static const struct entry {
-	const char *name;
+	const char *symbol;
 	int version;
-	unsigned int (*function)(void);
-	unsigned int (*per_thread_function)(void);
-} entries[] = { FOR_EACH_ENTRY(ROW_CALL, ROW_PTSZ, ROW_PTDS) };
+	void *function;
+	void *per_thread_function; /* may be NULL */
+} entries[] = {
+#define CALL(symbol, release, ...) { #symbol, release, symbol },
+#define STREAM_CALL(symbol, release, ending, ...) { #symbol, release, symbol, symbol##ending },
+#define FORWARDED CALL
+#define REFUSED CALL
+#define REFUSED_STREAM_CALL STREAM_CALL
+#include "cuda/calls.h"
+};
 
-void *entry_find(const char *name, int version, bool per_thread, bool *is_known_out)
+/* As strcmp() does, but without the symbol's suffix, such as "_v2". */
+static int compare_name(const struct entry *entry, const char *name)
 {
-	size_t count = sizeof(entries) / sizeof(*entries), low = 0, high = count;
+	size_t length = strcspn(entry->symbol, "_");
+
+	return strncmp(entry->symbol, name, length) ?: -(name[length] != 0);
+}
+
+/* The form of a call that a release of CUDA has; NULL if it has none, though a later one may. */
+static void *find_entry(const char *name, int version, bool per_thread, bool *is_known_out)
+{
+	size_t low = 0, high = ARRAY_SIZE(entries);
 	void *function = NULL;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (strcmp(entries[middle].name, name) < 0)
+		if (compare_name(&entries[middle], name) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	*is_known_out = false;
-	for (size_t i = low; i < count && !strcmp(entries[i].name, name); i++) {
+	for (size_t i = low; i < ARRAY_SIZE(entries) && !compare_name(&entries[i], name); i++) {
 		const struct entry *entry = &entries[i];
 
 		*is_known_out = true;
@@ -65,4 +84,30 @@ void *entry_find(const char *name, int version, bool per_thread, bool *is_known_
 			function = entry->per_thread_function;
 	}
 	return function;
+}
+
+cu_result cuDriverGetVersion(int *version_out)
+{
+	if (version_out)
+		*version_out = CU_API_VERSION;
+	return require(version_out);
+}
+
+cu_result cuGetProcAddress_v2(const char *name, void **function_out, int version, uint64_t flags,
+			      unsigned int *status_out)
+{
+	bool is_known;
+
+	if (!name || !function_out || version > CU_API_VERSION ||
+	    flags > (CU_GET_PROC_ADDRESS_LEGACY_STREAM |
+		     CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM))
+		return CUDA_ERROR_INVALID_VALUE;
+	*function_out = find_entry(
+		name, version, flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, &is_known);
+	if (status_out && *function_out)
+		*status_out = CU_GET_PROC_ADDRESS_SUCCESS;
+	else if (status_out)
+		*status_out = is_known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT :
+					 CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+	return CUDA_SUCCESS;
 }

@@ -1,25 +1,13 @@
 // SPDX-License-Identifier: MIT
+/* The forms that calls had before CUDA 13, other than those that calls.h forwards in one line. */
 #include <string.h>
 
 #include "cuda/driver/driver.h"
-#include "cuda/driver/older.h"
 
-static const struct cu_kernel_params *widen(struct cu_kernel_params *to,
-					    const struct cu_old_kernel_params *params)
+static const struct cu_kernel_params *widen_params(struct cu_kernel_params *to,
+						   const struct cu_old_kernel_params *params)
 {
 	return params ? memcpy(to, params, sizeof(*params)) : NULL;
-}
-
-cu_result cuCtxCreate_v2(struct cu_context **context_out, unsigned int flags, int ordinal)
-{
-	return cuCtxCreate_v4(context_out, NULL, flags, ordinal);
-}
-
-cu_result cuCtxCreate_v3(struct cu_context **context_out, struct cu_affinity *affinities, int count,
-			 unsigned int flags, int ordinal)
-{
-	return cuCtxCreate_v4(context_out, &(struct cu_context_params){ affinities, count }, flags,
-			      ordinal);
 }
 
 cu_result cuStreamBeginCapture(struct cu_stream *stream)
@@ -47,61 +35,26 @@ cu_result cuStreamUpdateCaptureDependencies(struct cu_stream *stream, struct cu_
 	return cuStreamUpdateCaptureDependencies_v2(stream, before, NULL, count, flags);
 }
 
-cu_result cuGraphAddNode(struct cu_node **node_out, struct cu_graph *graph,
-			 struct cu_node *const *before, size_t count, struct cu_node_params *params)
-{
-	return cuGraphAddNode_v2(node_out, graph, before, NULL, count, params);
-}
-
-cu_result cuGraphAddDependencies(struct cu_graph *graph, struct cu_node *const *from,
-				 struct cu_node *const *to, size_t count)
-{
-	return cuGraphAddDependencies_v2(graph, from, to, NULL, count);
-}
-
-cu_result cuGraphRemoveDependencies(struct cu_graph *graph, struct cu_node *const *from,
-				    struct cu_node *const *to, size_t count)
-{
-	return cuGraphRemoveDependencies_v2(graph, from, to, NULL, count);
-}
-
-cu_result cuGraphGetEdges(struct cu_graph *graph, struct cu_node **from_out,
-			  struct cu_node **to_out, size_t *count)
-{
-	return cuGraphGetEdges_v2(graph, from_out, to_out, NULL, count);
-}
-
-cu_result cuGraphNodeGetDependencies(struct cu_node *node, struct cu_node **nodes_out,
-				     size_t *count)
-{
-	return cuGraphNodeGetDependencies_v2(node, nodes_out, NULL, count);
-}
-
-cu_result cuGraphNodeGetDependentNodes(struct cu_node *node, struct cu_node **nodes_out,
-				       size_t *count)
-{
-	return cuGraphNodeGetDependentNodes_v2(node, nodes_out, NULL, count);
-}
-
 cu_result cuGraphAddKernelNode(struct cu_node **node_out, struct cu_graph *graph,
 			       struct cu_node *const *before, size_t count,
 			       const struct cu_old_kernel_params *params)
 {
 	return cuGraphAddKernelNode_v2(node_out, graph, before, count,
-				       widen(&(struct cu_kernel_params){ 0 }, params));
+				       widen_params(&(struct cu_kernel_params){ 0 }, params));
 }
 
 cu_result cuGraphKernelNodeSetParams(struct cu_node *node,
 				     const struct cu_old_kernel_params *params)
 {
-	return cuGraphKernelNodeSetParams_v2(node, widen(&(struct cu_kernel_params){ 0 }, params));
+	return cuGraphKernelNodeSetParams_v2(node,
+					     widen_params(&(struct cu_kernel_params){ 0 }, params));
 }
 
 cu_result cuGraphExecKernelNodeSetParams(struct cu_graph_exec *exec, struct cu_node *node,
 					 const struct cu_old_kernel_params *params)
 {
-	return cuGraphExecKernelNodeSetParams_v2(exec, node,
-						 widen(&(struct cu_kernel_params){ 0 }, params));
+	return cuGraphExecKernelNodeSetParams_v2(
+		exec, node, widen_params(&(struct cu_kernel_params){ 0 }, params));
 }
 
 cu_result cuGraphKernelNodeGetParams(struct cu_node *node, struct cu_old_kernel_params *params_out)
@@ -122,12 +75,6 @@ cu_result cuGraphInstantiate(struct cu_graph_exec **exec_out, struct cu_graph *g
 	if (log && log_bytes)
 		*log = 0;
 	return cuGraphInstantiateWithFlags(exec_out, graph, 0);
-}
-
-cu_result cuGraphInstantiate_v2(struct cu_graph_exec **exec_out, struct cu_graph *graph,
-				struct cu_node **error_node_out, char *log, size_t log_bytes)
-{
-	return cuGraphInstantiate(exec_out, graph, error_node_out, log, log_bytes);
 }
 
 cu_result cuGraphExecUpdate(struct cu_graph_exec *exec, struct cu_graph *graph,
@@ -166,59 +113,4 @@ cu_result cuMemcpy3DBatchAsync(size_t count, struct cu_batch_copy *copies, size_
 	if (failed_out)
 		*failed_out = SIZE_MAX;
 	return cuMemcpy3DBatchAsync_v2(count, copies, flags, stream);
-}
-
-cu_result cuDeviceGetUuid(struct cu_uuid *uuid_out, int ordinal)
-{
-	return cuDeviceGetUuid_v2(uuid_out, ordinal);
-}
-
-cu_result cuDevicePrimaryCtxRelease(int ordinal)
-{
-	return cuDevicePrimaryCtxRelease_v2(ordinal);
-}
-
-cu_result cuDevicePrimaryCtxReset(int ordinal)
-{
-	return cuDevicePrimaryCtxReset_v2(ordinal);
-}
-
-cu_result cuDevicePrimaryCtxSetFlags(int ordinal, unsigned int flags)
-{
-	return cuDevicePrimaryCtxSetFlags_v2(ordinal, flags);
-}
-
-cu_result cuCtxDestroy(struct cu_context *context)
-{
-	return cuCtxDestroy_v2(context);
-}
-
-cu_result cuCtxPushCurrent(struct cu_context *context)
-{
-	return cuCtxPushCurrent_v2(context);
-}
-
-cu_result cuCtxPopCurrent(struct cu_context **context_out)
-{
-	return cuCtxPopCurrent_v2(context_out);
-}
-
-cu_result cuMemHostRegister(void *pointer, size_t size_bytes, unsigned int flags)
-{
-	return cuMemHostRegister_v2(pointer, size_bytes, flags);
-}
-
-cu_result cuStreamDestroy(struct cu_stream *stream)
-{
-	return cuStreamDestroy_v2(stream);
-}
-
-cu_result cuEventDestroy(struct cu_event *event)
-{
-	return cuEventDestroy_v2(event);
-}
-
-cu_result cuEventElapsedTime(float *ms_out, struct cu_event *start, struct cu_event *end)
-{
-	return cuEventElapsedTime_v2(ms_out, start, end);
 }

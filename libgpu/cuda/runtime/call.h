@@ -53,6 +53,11 @@ cu_result primary_context(int device, struct cu_context **context_out);
 	CALL(name, params, expression);       \
 	DEFINE_CALL(name##_ptsz, params, stream = or_per_thread(stream), expression)
 
+/* The same two forms, for a call whose stream is elsewhere. The expression gets "is_per_thread". */
+#define PER_THREAD_CALL(name, params, expression)                                \
+	DEFINE_CALL(name, params, const bool is_per_thread = false, expression); \
+	DEFINE_CALL(name##_ptsz, params, const bool is_per_thread = true, expression)
+
 static inline struct cu_stream *or_per_thread(struct cu_stream *stream)
 {
 	return stream ?: CU_STREAM_PER_THREAD;

@@ -11,11 +11,15 @@ struct order {
 #define STREAM_PARAM struct cu_stream *stream
 
 /* The expression gets the form as "order". */
-#define COPY_CALL(name, params, expression)                                                     \
-	DEFINE_CALL(name, params, ORDER(false, NULL), expression);                              \
-	DEFINE_CALL(name##_ptds, params, ORDER(false, CU_STREAM_PER_THREAD), expression);       \
-	DEFINE_CALL(name##Async, (LIST params, STREAM_PARAM), ORDER(true, stream), expression); \
-	DEFINE_CALL(name##Async_ptsz, (LIST params, STREAM_PARAM),                              \
+#define LEGACY_COPY_CALL(name, params, expression)                 \
+	DEFINE_CALL(name, params, ORDER(false, NULL), expression); \
+	DEFINE_CALL(name##Async, (LIST params, STREAM_PARAM), ORDER(true, stream), expression)
+
+/* The same, with the two forms for the per-thread default stream as well. */
+#define COPY_CALL(name, params, expression)                                               \
+	LEGACY_COPY_CALL(name, params, expression);                                       \
+	DEFINE_CALL(name##_ptds, params, ORDER(false, CU_STREAM_PER_THREAD), expression); \
+	DEFINE_CALL(name##Async_ptsz, (LIST params, STREAM_PARAM),                        \
 		    ORDER(true, or_per_thread(stream)), expression)
 
 /* Calls that form of a function of the Driver API. */
@@ -172,13 +176,10 @@ COPY_CALL(cudaMemset2D,
 COPY_CALL(cudaMemset3D, (struct rt_pitched dst, int value, struct rt_extent extent),
 	  fill_box(order, dst, value, extent));
 
-DEFINE_CALL(cudaMemcpyPeer,
-	    (cu_address dst, int dst_device, cu_address src, int src_device, size_t size_bytes),
-	    ORDER(false, NULL), copy_between(order, dst, dst_device, src, src_device, size_bytes));
-DEFINE_CALL(cudaMemcpyPeerAsync,
-	    (cu_address dst, int dst_device, cu_address src, int src_device, size_t size_bytes,
-	     struct cu_stream *stream),
-	    ORDER(true, stream), copy_between(order, dst, dst_device, src, src_device, size_bytes));
+LEGACY_COPY_CALL(cudaMemcpyPeer,
+		 (cu_address dst, int dst_device, cu_address src, int src_device,
+		  size_t size_bytes),
+		 copy_between(order, dst, dst_device, src, src_device, size_bytes));
 STREAM_CALL(cudaMemcpyBatchAsync,
 	    (cu_address *dsts, cu_address *srcs, size_t *sizes, size_t count,
 	     struct cu_batch_attributes *attributes, size_t *starts, size_t attribute_count,

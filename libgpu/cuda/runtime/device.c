@@ -123,32 +123,26 @@ static cu_result get_version(int *version_out)
 }
 
 static cu_result find_entry(const char *name, void **function_out, unsigned int version,
-			    uint64_t flags, unsigned int *status_out)
+			    uint64_t flags, unsigned int *status_out, bool is_per_thread)
 {
-	cu_result error = cuGetProcAddress_v2(name, function_out, (int)version, flags, status_out);
+	cu_result error;
 
+	if (is_per_thread && !flags)
+		flags = CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+	error = cuGetProcAddress_v2(name, function_out, (int)version, flags, status_out);
 	return error == CUDA_ERROR_NOT_FOUND ? 0 : error;
 }
 
 /* clang-format off */
 CALL(cudaRuntimeGetVersion, (int *version_out), get_version(version_out));
 CALL(cudaDriverGetVersion, (int *version_out), cuDriverGetVersion(version_out));
-CALL(cudaGetDriverEntryPoint,
-     (const char *name, void **function_out, uint64_t flags, unsigned int *status_out),
-     find_entry(name, function_out, RT_VERSION, flags, status_out));
-CALL(cudaGetDriverEntryPoint_ptsz,
-     (const char *name, void **function_out, uint64_t flags, unsigned int *status_out),
-     find_entry(name, function_out, RT_VERSION,
-		flags ?: CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, status_out));
-CALL(cudaGetDriverEntryPointByVersion,
-     (const char *name, void **function_out, unsigned int version, uint64_t flags,
-      unsigned int *status_out),
-     find_entry(name, function_out, version, flags, status_out));
-CALL(cudaGetDriverEntryPointByVersion_ptsz,
-     (const char *name, void **function_out, unsigned int version, uint64_t flags,
-      unsigned int *status_out),
-     find_entry(name, function_out, version, flags ?: CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,
-		status_out));
+PER_THREAD_CALL(cudaGetDriverEntryPoint,
+		(const char *name, void **function_out, uint64_t flags, unsigned int *status_out),
+		find_entry(name, function_out, RT_VERSION, flags, status_out, is_per_thread));
+PER_THREAD_CALL(cudaGetDriverEntryPointByVersion,
+		(const char *name, void **function_out, unsigned int version, uint64_t flags,
+		 unsigned int *status_out),
+		find_entry(name, function_out, version, flags, status_out, is_per_thread));
 
 CALL(cudaGetDeviceCount, (int *count_out), count_devices(count_out));
 CALL(cudaGetDeviceProperties, (struct rt_device *out, int device), get_properties(out, device));

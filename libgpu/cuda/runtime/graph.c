@@ -74,14 +74,11 @@ CALL(cudaGraphInstantiate,
 CALL(cudaGraphInstantiateWithFlags,
      (struct cu_graph_exec **exec_out, struct cu_graph *graph, uint64_t flags),
      cuGraphInstantiateWithFlags(exec_out, graph, flags));
-CALL(cudaGraphInstantiateWithParams,
-     (struct cu_graph_exec **exec_out, struct cu_graph *graph,
-      struct cu_instantiate_params *params),
-     cuGraphInstantiateWithParams(exec_out, graph, params));
-CALL(cudaGraphInstantiateWithParams_ptsz,
-     (struct cu_graph_exec **exec_out, struct cu_graph *graph,
-      struct cu_instantiate_params *params),
-     instantiate_per_thread(exec_out, graph, params));
+PER_THREAD_CALL(cudaGraphInstantiateWithParams,
+		(struct cu_graph_exec **exec_out, struct cu_graph *graph,
+		 struct cu_instantiate_params *params),
+		is_per_thread ? instantiate_per_thread(exec_out, graph, params) :
+				cuGraphInstantiateWithParams(exec_out, graph, params));
 CALL(cudaGraphExecDestroy, (struct cu_graph_exec *exec), cuGraphExecDestroy(exec));
 CALL(cudaGraphExecGetFlags, (struct cu_graph_exec *exec, uint64_t *flags_out),
      cuGraphExecGetFlags(exec, flags_out));

@@ -88,12 +88,28 @@ static cu_result convert(struct cu_launch_config *out, const struct rt_launch *l
 	return 0;
 }
 
-/* For a call with "launch" and "address", which its expression gets as "config" and "function". */
-#define CONFIG_CALL(name, params, is_per_thread, expression)                                     \
-	DEFINE_CALL(name, params, struct cu_function *function;                                  \
-		    struct cu_launch_config config, convert(&config, launch, is_per_thread)   ?: \
-							    find_function(address, &function) ?: \
-							    (expression))
+static cu_result launch_with_config(const struct rt_launch *launch, const void *address,
+				    void **args, bool is_per_thread)
+{
+	struct cu_launch_config config;
+	struct cu_function *function;
+	cu_result error =
+		convert(&config, launch, is_per_thread) ?: find_function(address, &function);
+
+	return error ?: cuLaunchKernelEx(&config, function, args, NULL);
+}
+
+static cu_result query_clusters(cu_result (*query)(int *result_out, struct cu_function *function,
+						   const struct cu_launch_config *config),
+				int *result_out, const void *address,
+				const struct rt_launch *launch)
+{
+	struct cu_launch_config config;
+	struct cu_function *function;
+	cu_result error = convert(&config, launch, false) ?: find_function(address, &function);
+
+	return error ?: query(result_out, function, &config);
+}
 
 /* clang-format off */
 STREAM_CALL(__cudaLaunchKernel, (struct symbol *symbol, LAUNCH_PARAMS),
@@ -103,14 +119,12 @@ STREAM_CALL(cudaLaunchKernel, (const void *address, LAUNCH_PARAMS),
 	    launch_address(address, false, grid, block, args, shared_bytes, stream));
 STREAM_CALL(cudaLaunchCooperativeKernel, (const void *address, LAUNCH_PARAMS),
 	    launch_address(address, true, grid, block, args, shared_bytes, stream));
-CONFIG_CALL(cudaLaunchKernelExC, (const struct rt_launch *launch, const void *address, void **args),
-	    false, cuLaunchKernelEx(&config, function, args, NULL));
-CONFIG_CALL(cudaLaunchKernelExC_ptsz,
-	    (const struct rt_launch *launch, const void *address, void **args), true,
-	    cuLaunchKernelEx(&config, function, args, NULL));
-CONFIG_CALL(cudaOccupancyMaxActiveClusters,
-	    (int *clusters_out, const void *address, const struct rt_launch *launch), false,
-	    cuOccupancyMaxActiveClusters(clusters_out, function, &config));
-CONFIG_CALL(cudaOccupancyMaxPotentialClusterSize,
-	    (int *blocks_out, const void *address, const struct rt_launch *launch), false,
-	    cuOccupancyMaxPotentialClusterSize(blocks_out, function, &config));
+PER_THREAD_CALL(cudaLaunchKernelExC,
+		(const struct rt_launch *launch, const void *address, void **args),
+		launch_with_config(launch, address, args, is_per_thread));
+CALL(cudaOccupancyMaxActiveClusters,
+     (int *clusters_out, const void *address, const struct rt_launch *launch),
+     query_clusters(cuOccupancyMaxActiveClusters, clusters_out, address, launch));
+CALL(cudaOccupancyMaxPotentialClusterSize,
+     (int *blocks_out, const void *address, const struct rt_launch *launch),
+     query_clusters(cuOccupancyMaxPotentialClusterSize, blocks_out, address, launch));

@@ -9,76 +9,159 @@ EXPORT(struct rt_channel_format, cudaCreateChannelDesc, int x, int y, int z, int
 	return (struct rt_channel_format){ { x, y, z, w }, kind };
 }
 
-/* clang-format off */
-#define REFUSE_AS(symbol, name) CALL(symbol, (void), unsupported(#name));
-#define REFUSE(name) REFUSE_AS(name, name)
-#define PTSZ(name) REFUSE(name) REFUSE_AS(name##_ptsz, name)
-#define PTDS(name) REFUSE(name) REFUSE_AS(name##_ptds, name)
+#define DEFINE_REFUSAL(symbol, text) CALL(symbol, (void), unsupported(text))
+#define REFUSED(name) DEFINE_REFUSAL(name, #name)
+/* With a second symbol, for the per-thread default stream. */
+#define REFUSED_STREAM_CALL(name, ending) \
+	REFUSED(name);                    \
+	DEFINE_REFUSAL(name##ending, #name)
 
-REFUSE(__cudaGetProcAddress) REFUSE(__cudaRegisterHostVar) REFUSE(__cudaRegisterUnifiedTable)
-REFUSE(cudaArrayGetInfo) REFUSE(cudaArrayGetMemoryRequirements) REFUSE(cudaArrayGetPlane)
-REFUSE(cudaArrayGetSparseProperties) REFUSE(cudaCreateSurfaceObject) REFUSE(cudaCreateTextureObject)
-REFUSE(cudaCtxResetPersistingL2Cache) REFUSE(cudaDestroyExternalMemory)
-REFUSE(cudaDestroyExternalSemaphore) REFUSE(cudaDestroySurfaceObject)
-REFUSE(cudaDestroyTextureObject) REFUSE(cudaDeviceDisablePeerAccess)
-REFUSE(cudaDeviceEnablePeerAccess) REFUSE(cudaDeviceFlushGPUDirectRDMAWrites)
-REFUSE(cudaDeviceGetGraphMemAttribute) REFUSE(cudaDeviceGetHostAtomicCapabilities)
-REFUSE(cudaDeviceGetNvSciSyncAttributes) REFUSE(cudaDeviceGetP2PAtomicCapabilities)
-REFUSE(cudaDeviceGetP2PAttribute) REFUSE(cudaDeviceGetTexture1DLinearMaxWidth)
-REFUSE(cudaDeviceGraphMemTrim) REFUSE(cudaDeviceRegisterAsyncNotification)
-REFUSE(cudaDeviceSetGraphMemAttribute) REFUSE(cudaDeviceUnregisterAsyncNotification)
-REFUSE(cudaEGLStreamConsumerAcquireFrame) REFUSE(cudaEGLStreamConsumerConnect)
-REFUSE(cudaEGLStreamConsumerConnectWithFlags) REFUSE(cudaEGLStreamConsumerDisconnect)
-REFUSE(cudaEGLStreamConsumerReleaseFrame) REFUSE(cudaEGLStreamProducerConnect)
-REFUSE(cudaEGLStreamProducerDisconnect) REFUSE(cudaEGLStreamProducerPresentFrame)
-REFUSE(cudaEGLStreamProducerReturnFrame) REFUSE(cudaEventCreateFromEGLSync)
-REFUSE(cudaExternalMemoryGetMappedBuffer) REFUSE(cudaExternalMemoryGetMappedMipmappedArray)
-REFUSE(cudaFreeArray) REFUSE(cudaFreeMipmappedArray) REFUSE(cudaGLGetDevices)
-REFUSE(cudaGLMapBufferObject) REFUSE(cudaGLMapBufferObjectAsync) REFUSE(cudaGLRegisterBufferObject)
-REFUSE(cudaGLSetBufferObjectMapFlags) REFUSE(cudaGLSetGLDevice) REFUSE(cudaGLUnmapBufferObject)
-REFUSE(cudaGLUnmapBufferObjectAsync) REFUSE(cudaGLUnregisterBufferObject) REFUSE(cudaGetChannelDesc)
-REFUSE(cudaGetExportTable) REFUSE(cudaGetMipmappedArrayLevel)
-REFUSE(cudaGetSurfaceObjectResourceDesc) REFUSE(cudaGetTextureObjectResourceDesc)
-REFUSE(cudaGetTextureObjectResourceViewDesc) REFUSE(cudaGetTextureObjectTextureDesc)
-REFUSE(cudaGraphAddChildGraphNode) REFUSE(cudaGraphAddEventRecordNode)
-REFUSE(cudaGraphAddEventWaitNode) REFUSE(cudaGraphAddExternalSemaphoresSignalNode)
-REFUSE(cudaGraphAddExternalSemaphoresWaitNode) REFUSE(cudaGraphAddMemAllocNode)
-REFUSE(cudaGraphAddMemFreeNode) REFUSE(cudaGraphChildGraphNodeGetGraph)
-REFUSE(cudaGraphConditionalHandleCreate) REFUSE(cudaGraphEventRecordNodeGetEvent)
-REFUSE(cudaGraphEventRecordNodeSetEvent) REFUSE(cudaGraphEventWaitNodeGetEvent)
-REFUSE(cudaGraphEventWaitNodeSetEvent) REFUSE(cudaGraphExecChildGraphNodeSetParams)
-REFUSE(cudaGraphExecEventRecordNodeSetEvent) REFUSE(cudaGraphExecEventWaitNodeSetEvent)
-REFUSE(cudaGraphExecExternalSemaphoresSignalNodeSetParams)
-REFUSE(cudaGraphExecExternalSemaphoresWaitNodeSetParams)
-REFUSE(cudaGraphExternalSemaphoresSignalNodeGetParams)
-REFUSE(cudaGraphExternalSemaphoresSignalNodeSetParams)
-REFUSE(cudaGraphExternalSemaphoresWaitNodeGetParams)
-REFUSE(cudaGraphExternalSemaphoresWaitNodeSetParams) REFUSE(cudaGraphKernelNodeCopyAttributes)
-REFUSE(cudaGraphMemAllocNodeGetParams) REFUSE(cudaGraphMemFreeNodeGetParams)
-REFUSE(cudaGraphReleaseUserObject) REFUSE(cudaGraphRetainUserObject)
-REFUSE(cudaGraphicsEGLRegisterImage) REFUSE(cudaGraphicsGLRegisterBuffer)
-REFUSE(cudaGraphicsGLRegisterImage) REFUSE(cudaGraphicsMapResources)
-REFUSE(cudaGraphicsResourceGetMappedEglFrame) REFUSE(cudaGraphicsResourceGetMappedMipmappedArray)
-REFUSE(cudaGraphicsResourceGetMappedPointer) REFUSE(cudaGraphicsResourceSetMapFlags)
-REFUSE(cudaGraphicsSubResourceGetMappedArray) REFUSE(cudaGraphicsUnmapResources)
-REFUSE(cudaGraphicsUnregisterResource) REFUSE(cudaGraphicsVDPAURegisterOutputSurface)
-REFUSE(cudaGraphicsVDPAURegisterVideoSurface) REFUSE(cudaImportExternalMemory)
-REFUSE(cudaImportExternalSemaphore) REFUSE(cudaIpcCloseMemHandle) REFUSE(cudaIpcGetEventHandle)
-REFUSE(cudaIpcGetMemHandle) REFUSE(cudaIpcOpenEventHandle) REFUSE(cudaIpcOpenMemHandle)
-REFUSE(cudaLibraryGetManaged) REFUSE(cudaLibraryGetUnifiedFunction) REFUSE(cudaLogsCurrent)
-REFUSE(cudaLogsDumpToFile) REFUSE(cudaLogsDumpToMemory) REFUSE(cudaLogsRegisterCallback)
-REFUSE(cudaLogsUnregisterCallback) REFUSE(cudaMalloc3DArray) REFUSE(cudaMallocArray)
-REFUSE(cudaMallocManaged) REFUSE(cudaMallocMipmappedArray) REFUSE(cudaMemAdvise)
-PTSZ(cudaMemDiscardAndPrefetchBatchAsync) PTSZ(cudaMemDiscardBatchAsync)
-REFUSE(cudaMemPoolExportPointer) REFUSE(cudaMemPoolExportToShareableHandle)
-REFUSE(cudaMemPoolImportFromShareableHandle) REFUSE(cudaMemPoolImportPointer)
-PTSZ(cudaMemPrefetchAsync) PTSZ(cudaMemPrefetchBatchAsync) REFUSE(cudaMemRangeGetAttribute)
-REFUSE(cudaMemRangeGetAttributes) PTDS(cudaMemcpy2DArrayToArray) PTDS(cudaMemcpy2DFromArray)
-PTSZ(cudaMemcpy2DFromArrayAsync) PTDS(cudaMemcpy2DToArray) PTSZ(cudaMemcpy2DToArrayAsync)
-PTDS(cudaMemcpyArrayToArray) PTDS(cudaMemcpyFromArray) PTSZ(cudaMemcpyFromArrayAsync)
-PTDS(cudaMemcpyToArray) PTSZ(cudaMemcpyToArrayAsync) REFUSE(cudaMipmappedArrayGetMemoryRequirements)
-REFUSE(cudaMipmappedArrayGetSparseProperties) PTSZ(cudaSignalExternalSemaphoresAsync)
-PTSZ(cudaStreamAttachMemAsync) PTSZ(cudaStreamCopyAttributes) PTSZ(cudaStreamGetAttribute)
-PTSZ(cudaStreamSetAttribute) REFUSE(cudaUserObjectCreate) REFUSE(cudaUserObjectRelease)
-REFUSE(cudaUserObjectRetain) REFUSE(cudaVDPAUGetDevice) REFUSE(cudaVDPAUSetVDPAUDevice)
-PTSZ(cudaWaitExternalSemaphoresAsync)
+REFUSED(__cudaGetProcAddress);
+REFUSED(__cudaRegisterHostVar);
+REFUSED(__cudaRegisterUnifiedTable);
+REFUSED(cudaArrayGetInfo);
+REFUSED(cudaArrayGetMemoryRequirements);
+REFUSED(cudaArrayGetPlane);
+REFUSED(cudaArrayGetSparseProperties);
+REFUSED(cudaCreateSurfaceObject);
+REFUSED(cudaCreateTextureObject);
+REFUSED(cudaCtxResetPersistingL2Cache);
+REFUSED(cudaDestroyExternalMemory);
+REFUSED(cudaDestroyExternalSemaphore);
+REFUSED(cudaDestroySurfaceObject);
+REFUSED(cudaDestroyTextureObject);
+REFUSED(cudaDeviceDisablePeerAccess);
+REFUSED(cudaDeviceEnablePeerAccess);
+REFUSED(cudaDeviceFlushGPUDirectRDMAWrites);
+REFUSED(cudaDeviceGetGraphMemAttribute);
+REFUSED(cudaDeviceGetHostAtomicCapabilities);
+REFUSED(cudaDeviceGetNvSciSyncAttributes);
+REFUSED(cudaDeviceGetP2PAtomicCapabilities);
+REFUSED(cudaDeviceGetP2PAttribute);
+REFUSED(cudaDeviceGetTexture1DLinearMaxWidth);
+REFUSED(cudaDeviceGraphMemTrim);
+REFUSED(cudaDeviceRegisterAsyncNotification);
+REFUSED(cudaDeviceSetGraphMemAttribute);
+REFUSED(cudaDeviceUnregisterAsyncNotification);
+REFUSED(cudaEGLStreamConsumerAcquireFrame);
+REFUSED(cudaEGLStreamConsumerConnect);
+REFUSED(cudaEGLStreamConsumerConnectWithFlags);
+REFUSED(cudaEGLStreamConsumerDisconnect);
+REFUSED(cudaEGLStreamConsumerReleaseFrame);
+REFUSED(cudaEGLStreamProducerConnect);
+REFUSED(cudaEGLStreamProducerDisconnect);
+REFUSED(cudaEGLStreamProducerPresentFrame);
+REFUSED(cudaEGLStreamProducerReturnFrame);
+REFUSED(cudaEventCreateFromEGLSync);
+REFUSED(cudaExternalMemoryGetMappedBuffer);
+REFUSED(cudaExternalMemoryGetMappedMipmappedArray);
+REFUSED(cudaFreeArray);
+REFUSED(cudaFreeMipmappedArray);
+REFUSED(cudaGLGetDevices);
+REFUSED(cudaGLMapBufferObject);
+REFUSED(cudaGLMapBufferObjectAsync);
+REFUSED(cudaGLRegisterBufferObject);
+REFUSED(cudaGLSetBufferObjectMapFlags);
+REFUSED(cudaGLSetGLDevice);
+REFUSED(cudaGLUnmapBufferObject);
+REFUSED(cudaGLUnmapBufferObjectAsync);
+REFUSED(cudaGLUnregisterBufferObject);
+REFUSED(cudaGetChannelDesc);
+REFUSED(cudaGetExportTable);
+REFUSED(cudaGetMipmappedArrayLevel);
+REFUSED(cudaGetSurfaceObjectResourceDesc);
+REFUSED(cudaGetTextureObjectResourceDesc);
+REFUSED(cudaGetTextureObjectResourceViewDesc);
+REFUSED(cudaGetTextureObjectTextureDesc);
+REFUSED(cudaGraphAddChildGraphNode);
+REFUSED(cudaGraphAddEventRecordNode);
+REFUSED(cudaGraphAddEventWaitNode);
+REFUSED(cudaGraphAddExternalSemaphoresSignalNode);
+REFUSED(cudaGraphAddExternalSemaphoresWaitNode);
+REFUSED(cudaGraphAddMemAllocNode);
+REFUSED(cudaGraphAddMemFreeNode);
+REFUSED(cudaGraphChildGraphNodeGetGraph);
+REFUSED(cudaGraphConditionalHandleCreate);
+REFUSED(cudaGraphEventRecordNodeGetEvent);
+REFUSED(cudaGraphEventRecordNodeSetEvent);
+REFUSED(cudaGraphEventWaitNodeGetEvent);
+REFUSED(cudaGraphEventWaitNodeSetEvent);
+REFUSED(cudaGraphExecChildGraphNodeSetParams);
+REFUSED(cudaGraphExecEventRecordNodeSetEvent);
+REFUSED(cudaGraphExecEventWaitNodeSetEvent);
+REFUSED(cudaGraphExecExternalSemaphoresSignalNodeSetParams);
+REFUSED(cudaGraphExecExternalSemaphoresWaitNodeSetParams);
+REFUSED(cudaGraphExternalSemaphoresSignalNodeGetParams);
+REFUSED(cudaGraphExternalSemaphoresSignalNodeSetParams);
+REFUSED(cudaGraphExternalSemaphoresWaitNodeGetParams);
+REFUSED(cudaGraphExternalSemaphoresWaitNodeSetParams);
+REFUSED(cudaGraphKernelNodeCopyAttributes);
+REFUSED(cudaGraphMemAllocNodeGetParams);
+REFUSED(cudaGraphMemFreeNodeGetParams);
+REFUSED(cudaGraphReleaseUserObject);
+REFUSED(cudaGraphRetainUserObject);
+REFUSED(cudaGraphicsEGLRegisterImage);
+REFUSED(cudaGraphicsGLRegisterBuffer);
+REFUSED(cudaGraphicsGLRegisterImage);
+REFUSED(cudaGraphicsMapResources);
+REFUSED(cudaGraphicsResourceGetMappedEglFrame);
+REFUSED(cudaGraphicsResourceGetMappedMipmappedArray);
+REFUSED(cudaGraphicsResourceGetMappedPointer);
+REFUSED(cudaGraphicsResourceSetMapFlags);
+REFUSED(cudaGraphicsSubResourceGetMappedArray);
+REFUSED(cudaGraphicsUnmapResources);
+REFUSED(cudaGraphicsUnregisterResource);
+REFUSED(cudaGraphicsVDPAURegisterOutputSurface);
+REFUSED(cudaGraphicsVDPAURegisterVideoSurface);
+REFUSED(cudaImportExternalMemory);
+REFUSED(cudaImportExternalSemaphore);
+REFUSED(cudaIpcCloseMemHandle);
+REFUSED(cudaIpcGetEventHandle);
+REFUSED(cudaIpcGetMemHandle);
+REFUSED(cudaIpcOpenEventHandle);
+REFUSED(cudaIpcOpenMemHandle);
+REFUSED(cudaLibraryGetManaged);
+REFUSED(cudaLibraryGetUnifiedFunction);
+REFUSED(cudaLogsCurrent);
+REFUSED(cudaLogsDumpToFile);
+REFUSED(cudaLogsDumpToMemory);
+REFUSED(cudaLogsRegisterCallback);
+REFUSED(cudaLogsUnregisterCallback);
+REFUSED(cudaMalloc3DArray);
+REFUSED(cudaMallocArray);
+REFUSED(cudaMallocManaged);
+REFUSED(cudaMallocMipmappedArray);
+REFUSED(cudaMemAdvise);
+REFUSED_STREAM_CALL(cudaMemDiscardAndPrefetchBatchAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaMemDiscardBatchAsync, _ptsz);
+REFUSED(cudaMemPoolExportPointer);
+REFUSED(cudaMemPoolExportToShareableHandle);
+REFUSED(cudaMemPoolImportFromShareableHandle);
+REFUSED(cudaMemPoolImportPointer);
+REFUSED_STREAM_CALL(cudaMemPrefetchAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaMemPrefetchBatchAsync, _ptsz);
+REFUSED(cudaMemRangeGetAttribute);
+REFUSED(cudaMemRangeGetAttributes);
+REFUSED_STREAM_CALL(cudaMemcpy2DArrayToArray, _ptds);
+REFUSED_STREAM_CALL(cudaMemcpy2DFromArray, _ptds);
+REFUSED_STREAM_CALL(cudaMemcpy2DFromArrayAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaMemcpy2DToArray, _ptds);
+REFUSED_STREAM_CALL(cudaMemcpy2DToArrayAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaMemcpyArrayToArray, _ptds);
+REFUSED_STREAM_CALL(cudaMemcpyFromArray, _ptds);
+REFUSED_STREAM_CALL(cudaMemcpyFromArrayAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaMemcpyToArray, _ptds);
+REFUSED_STREAM_CALL(cudaMemcpyToArrayAsync, _ptsz);
+REFUSED(cudaMipmappedArrayGetMemoryRequirements);
+REFUSED(cudaMipmappedArrayGetSparseProperties);
+REFUSED_STREAM_CALL(cudaSignalExternalSemaphoresAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaStreamAttachMemAsync, _ptsz);
+REFUSED_STREAM_CALL(cudaStreamCopyAttributes, _ptsz);
+REFUSED_STREAM_CALL(cudaStreamGetAttribute, _ptsz);
+REFUSED_STREAM_CALL(cudaStreamSetAttribute, _ptsz);
+REFUSED(cudaUserObjectCreate);
+REFUSED(cudaUserObjectRelease);
+REFUSED(cudaUserObjectRetain);
+REFUSED(cudaVDPAUGetDevice);
+REFUSED(cudaVDPAUSetVDPAUDevice);
+REFUSED_STREAM_CALL(cudaWaitExternalSemaphoresAsync, _ptsz);
