@@ -29,10 +29,10 @@ void report(const char *format, ...)
 
 void report_detail(const char *format, ...)
 {
-	const char *wanted = secure_getenv("LIBGPU_CUDA_LOG");
+	const char *setting = secure_getenv("LIBGPU_CUDA_LOG");
 	va_list args;
 
-	if (!wanted || strcmp(wanted, "1") != 0)
+	if (!setting || strcmp(setting, "1") != 0)
 		return;
 	va_start(args, format);
 	print_line(format, args);
@@ -47,13 +47,13 @@ static int compare_texts(const void *a, const void *b)
 void report_unsupported(const char *what)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static void *said;
+	static void *reported;
 	bool is_new;
 
 	pthread_mutex_lock(&lock);
-	is_new = !tfind(what, &said, compare_texts);
+	is_new = !tfind(what, &reported, compare_texts);
 	if (is_new)
-		tsearch(what, &said, compare_texts);
+		tsearch(what, &reported, compare_texts);
 	pthread_mutex_unlock(&lock);
 	if (is_new)
 		report("%s is not supported", what);

@@ -5,7 +5,7 @@
 
 #include "cuda/errors.h"
 
-/* What cuDriverGetVersion() says. */
+/* What cuDriverGetVersion() returns. */
 #define CU_API_VERSION 13000
 
 /* The default streams, as handles. A null stream is the first, or the second in a _ptsz call. */
@@ -319,7 +319,7 @@ enum {
 	CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA = 1,
 };
 
-/* Flags and answers of cuGetProcAddress() */
+/* Flags and results of cuGetProcAddress() */
 enum {
 	CU_GET_PROC_ADDRESS_LEGACY_STREAM = 1,
 	CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2,

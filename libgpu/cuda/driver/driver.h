@@ -39,7 +39,7 @@
 #include "cuda/report.h"
 #include "util/list.h"
 
-/* An error, with its reason for LIBGPU_CUDA_LOG. */
+/* Evaluates to the error, and logs its reason if LIBGPU_CUDA_LOG is set. */
 #define refuse(error, ...) (report_detail(__VA_ARGS__), (cu_result)CUDA_ERROR_##error)
 
 static inline cu_result require(bool condition)

@@ -12,7 +12,7 @@ struct rt_copy box_of_rows(const void *dst, size_t dst_pitch_bytes, const void *
 			   size_t src_pitch_bytes, size_t width_bytes, size_t rows,
 			   enum rt_direction direction);
 
-/* Each replaces the address of a variable's stand-in with that of the part which is copied. */
+/* Each replaces a variable's host address with the device address of the part to copy. */
 cu_result locate_destination(const void **symbol, size_t size_bytes, size_t offset,
 			     enum rt_direction direction);
 cu_result locate_source(const void **symbol, size_t size_bytes, size_t offset,

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How the Runtime API's functions are defined. Each is one expression over the Driver API, which is
- * tried first and asks for nothing beforehand. Only if it fails for want of cuInit() or a context is
- * that supplied, and the expression evaluated again. So a failed expression must change nothing.
+ * Macros that define the Runtime API's functions. Each function is one expression over the Driver
+ * API, evaluated with no checks first. If it fails for lack of cuInit() or a context, that is set
+ * up and the expression is evaluated again. So a failed expression must change nothing.
  *
- * The lists of calls are kept from clang-format, which takes a first parameter for a product.
+ * clang-format is off for the lists of calls, since it reads a first parameter as a product.
  */
 #ifndef LIBGPU_CUDA_RUNTIME_CALL_H
 #define LIBGPU_CUDA_RUNTIME_CALL_H
@@ -16,14 +16,14 @@
 #include "cuda/runtime/errors.h"
 #include "cuda/runtime/types.h"
 
-/* Supplies what a call lacked and says so, or else makes its error the thread's last one. */
+/* Sets up what a call lacked and returns true, or else sets the thread's last error. */
 bool should_retry(cu_result *error, unsigned int tries);
-cu_result keep_error(cu_result error);
+cu_result set_last_error(cu_result error);
 
 /* Fails, as most of the Driver API does, unless a live context is current. */
 cu_result check_context(void);
 /* Makes a primary context current and live, unless the program has chosen another context. */
-cu_result supply_context(void);
+cu_result ensure_context(void);
 cu_result primary_context(int device, struct cu_context **context_out);
 
 #define LIST(...) __VA_ARGS__

@@ -8,9 +8,9 @@
 #define SCHEDULE_SPIN_AND_YIELD 3
 #define SCHEDULE_BLOCKING 4
 
-/* Retained for good. A reset keeps the handle. */
+/* Never released. A reset keeps the handle. */
 static struct cu_context *_Atomic primaries[MAX_DEVICES];
-/* Counts while no context is current. */
+/* Used while no context is current. */
 static _Thread_local int chosen_device;
 
 static cu_result check_device(int device)
@@ -38,7 +38,7 @@ cu_result primary_context(int device, struct cu_context **context_out)
 	return error;
 }
 
-/* Returns whether the context is none, or a known primary one. Either may be asked while dead. */
+/* Whether the context is NULL or a known primary one, even one that has been reset. */
 static bool is_primary(const struct cu_context *context, int *device_out)
 {
 	*device_out = chosen_device;
@@ -58,13 +58,13 @@ cu_result check_context(void)
 	return cuCtxGetFlags(&flags);
 }
 
-cu_result supply_context(void)
+cu_result ensure_context(void)
 {
 	struct cu_context *current, *primary;
 	cu_result error = cuCtxGetCurrent(&current);
 	int device;
 
-	/* With a live context, it was an argument that lacked one. */
+	/* If the current context is live, the error came from an argument. */
 	if (error || !check_context())
 		return error;
 	is_primary(current, &device);

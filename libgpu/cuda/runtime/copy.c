@@ -2,33 +2,33 @@
 /* Copies and fills. Each has four forms: synchronous or not, and for either default stream. */
 #include "cuda/runtime/box.h"
 
-struct order {
+struct copy_mode {
 	bool is_async;
 	struct cu_stream *stream;
 };
 
-#define ORDER(is_async, stream) struct order order = { is_async, stream }
+#define MODE(is_async, stream) struct copy_mode mode = { is_async, stream }
 #define STREAM_PARAM struct cu_stream *stream
 
-/* The expression gets the form as "order". */
-#define LEGACY_COPY_CALL(name, params, expression)                 \
-	DEFINE_CALL(name, params, ORDER(false, NULL), expression); \
-	DEFINE_CALL(name##Async, (LIST params, STREAM_PARAM), ORDER(true, stream), expression)
+/* The expression gets the form as "mode". */
+#define LEGACY_COPY_CALL(name, params, expression)                \
+	DEFINE_CALL(name, params, MODE(false, NULL), expression); \
+	DEFINE_CALL(name##Async, (LIST params, STREAM_PARAM), MODE(true, stream), expression)
 
 /* The same, with the two forms for the per-thread default stream as well. */
-#define COPY_CALL(name, params, expression)                                               \
-	LEGACY_COPY_CALL(name, params, expression);                                       \
-	DEFINE_CALL(name##_ptds, params, ORDER(false, CU_STREAM_PER_THREAD), expression); \
-	DEFINE_CALL(name##Async_ptsz, (LIST params, STREAM_PARAM),                        \
-		    ORDER(true, or_per_thread(stream)), expression)
+#define COPY_CALL(name, params, expression)                                              \
+	LEGACY_COPY_CALL(name, params, expression);                                      \
+	DEFINE_CALL(name##_ptds, params, MODE(false, CU_STREAM_PER_THREAD), expression); \
+	DEFINE_CALL(name##Async_ptsz, (LIST params, STREAM_PARAM),                       \
+		    MODE(true, or_per_thread(stream)), expression)
 
-/* Calls that form of a function of the Driver API. */
-#define in_order(order, synchronous, async, ...)                 \
-	((order).is_async ? async(__VA_ARGS__, (order).stream) : \
-			    ((order).stream ? synchronous##_ptds : (synchronous))(__VA_ARGS__))
+/* Calls the Driver API's function for that mode. */
+#define call_in_mode(mode, synchronous, async, ...)            \
+	((mode).is_async ? async(__VA_ARGS__, (mode).stream) : \
+			   ((mode).stream ? synchronous##_ptds : (synchronous))(__VA_ARGS__))
 
-static cu_result copy_bytes(struct order order, const void *dst, const void *src, size_t size_bytes,
-			    enum rt_direction direction)
+static cu_result copy_bytes(struct copy_mode mode, const void *dst, const void *src,
+			    size_t size_bytes, enum rt_direction direction)
 {
 	cu_address to = (uintptr_t)dst, from = (uintptr_t)src;
 
@@ -36,31 +36,33 @@ static cu_result copy_bytes(struct order order, const void *dst, const void *src
 		return check_context();
 	switch (direction) {
 	case RT_HOST_TO_DEVICE:
-		return in_order(order, cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, to, src, size_bytes);
+		return call_in_mode(mode, cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, to, src,
+				    size_bytes);
 	case RT_DEVICE_TO_HOST:
-		return in_order(order, cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, (void *)dst, from,
-				size_bytes);
+		return call_in_mode(mode, cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, (void *)dst, from,
+				    size_bytes);
 	case RT_DEVICE_TO_DEVICE:
-		return in_order(order, cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, to, from, size_bytes);
+		return call_in_mode(mode, cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, to, from,
+				    size_bytes);
 	case RT_HOST_TO_HOST:
 	case RT_BY_ADDRESS:
-		return in_order(order, cuMemcpy, cuMemcpyAsync, to, from, size_bytes);
+		return call_in_mode(mode, cuMemcpy, cuMemcpyAsync, to, from, size_bytes);
 	}
 	return rt_InvalidMemcpyDirection;
 }
 
-static cu_result copy_to_symbol(struct order order, const void *symbol, const void *src,
+static cu_result copy_to_symbol(struct copy_mode mode, const void *symbol, const void *src,
 				size_t size_bytes, size_t offset, enum rt_direction direction)
 {
 	return locate_destination(&symbol, size_bytes, offset, direction) ?:
-		       copy_bytes(order, symbol, src, size_bytes, direction);
+		       copy_bytes(mode, symbol, src, size_bytes, direction);
 }
 
-static cu_result copy_from_symbol(struct order order, void *dst, const void *symbol,
+static cu_result copy_from_symbol(struct copy_mode mode, void *dst, const void *symbol,
 				  size_t size_bytes, size_t offset, enum rt_direction direction)
 {
 	return locate_source(&symbol, size_bytes, offset, direction) ?:
-		       copy_bytes(order, dst, symbol, size_bytes, direction);
+		       copy_bytes(mode, dst, symbol, size_bytes, direction);
 }
 
 static bool is_empty(const struct rt_extent *extent)
@@ -68,7 +70,7 @@ static bool is_empty(const struct rt_extent *extent)
 	return !extent->width_bytes || !extent->height || !extent->depth;
 }
 
-static cu_result copy_box(struct order order, const struct rt_copy *copy)
+static cu_result copy_box(struct copy_mode mode, const struct rt_copy *copy)
 {
 	struct cu_copy_3d box;
 	cu_result error;
@@ -76,15 +78,15 @@ static cu_result copy_box(struct order order, const struct rt_copy *copy)
 	if (copy && is_empty(&copy->extent))
 		return check_context();
 	error = box_to_driver(&box, copy);
-	return error ?: in_order(order, cuMemcpy3D_v2, cuMemcpy3DAsync_v2, &box);
+	return error ?: call_in_mode(mode, cuMemcpy3D_v2, cuMemcpy3DAsync_v2, &box);
 }
 
-static cu_result copy_rows(struct order order, struct rt_copy rows)
+static cu_result copy_rows(struct copy_mode mode, struct rt_copy rows)
 {
-	return copy_box(order, &rows);
+	return copy_box(mode, &rows);
 }
 
-static cu_result copy_box_between(struct order order, const struct rt_peer_copy *copy)
+static cu_result copy_box_peer(struct copy_mode mode, const struct rt_peer_copy *copy)
 {
 	struct cu_copy_3d_peer peer;
 	cu_result error;
@@ -97,37 +99,37 @@ static cu_result copy_box_between(struct order order, const struct rt_peer_copy 
 							     RT_DEVICE_TO_DEVICE });
 	error = error ?: primary_context(copy->src_device, &peer.copy.src.context);
 	error = error ?: primary_context(copy->dst_device, &peer.copy.dst.context);
-	return error ?: in_order(order, cuMemcpy3DPeer, cuMemcpy3DPeerAsync, &peer);
+	return error ?: call_in_mode(mode, cuMemcpy3DPeer, cuMemcpy3DPeerAsync, &peer);
 }
 
-static cu_result copy_between(struct order order, cu_address dst, int dst_device, cu_address src,
-			      int src_device, size_t size_bytes)
+static cu_result copy_peer(struct copy_mode mode, cu_address dst, int dst_device, cu_address src,
+			   int src_device, size_t size_bytes)
 {
 	struct cu_context *to, *from;
 	cu_result error = primary_context(dst_device, &to) ?: primary_context(src_device, &from);
 
 	return error ?:
-		       in_order(order, cuMemcpyPeer, cuMemcpyPeerAsync, dst, to, src, from,
-				size_bytes);
+		       call_in_mode(mode, cuMemcpyPeer, cuMemcpyPeerAsync, dst, to, src, from,
+				    size_bytes);
 }
 
-static cu_result fill_bytes(struct order order, cu_address dst, int value, size_t size_bytes)
+static cu_result fill_bytes(struct copy_mode mode, cu_address dst, int value, size_t size_bytes)
 {
 	if (!size_bytes)
 		return check_context();
-	return in_order(order, cuMemsetD8_v2, cuMemsetD8Async, dst, value, size_bytes);
+	return call_in_mode(mode, cuMemsetD8_v2, cuMemsetD8Async, dst, value, size_bytes);
 }
 
-static cu_result fill_rows(struct order order, cu_address dst, size_t pitch_bytes, int value,
+static cu_result fill_rows(struct copy_mode mode, cu_address dst, size_t pitch_bytes, int value,
 			   size_t width_bytes, size_t rows)
 {
 	if (!width_bytes || rows <= 1)
-		return fill_bytes(order, dst, value, width_bytes * rows);
-	return in_order(order, cuMemsetD2D8_v2, cuMemsetD2D8Async, dst, pitch_bytes, value,
-			width_bytes, rows);
+		return fill_bytes(mode, dst, value, width_bytes * rows);
+	return call_in_mode(mode, cuMemsetD2D8_v2, cuMemsetD2D8Async, dst, pitch_bytes, value,
+			    width_bytes, rows);
 }
 
-static cu_result fill_box(struct order order, struct rt_pitched dst, int value,
+static cu_result fill_box(struct copy_mode mode, struct rt_pitched dst, int value,
 			  struct rt_extent extent)
 {
 	cu_address start = (uintptr_t)dst.pointer;
@@ -142,44 +144,44 @@ static cu_result fill_box(struct order order, struct rt_pitched dst, int value,
 	    __builtin_mul_overflow(rows, dst.pitch_bytes, &span_bytes))
 		return rt_InvalidValue;
 	if (extent.height == dst.height)
-		return fill_rows(order, start, dst.pitch_bytes, value, extent.width_bytes, rows);
+		return fill_rows(mode, start, dst.pitch_bytes, value, extent.width_bytes, rows);
 	/* From the end, so that a box which overruns its memory fails before any of it is filled. */
 	for (size_t z = extent.depth; z-- && !error;)
-		error = fill_rows(order, start + z * dst.height * dst.pitch_bytes, dst.pitch_bytes,
+		error = fill_rows(mode, start + z * dst.height * dst.pitch_bytes, dst.pitch_bytes,
 				  value, extent.width_bytes, extent.height);
 	return error;
 }
 
 /* clang-format off */
 COPY_CALL(cudaMemcpy, (void *dst, const void *src, size_t size_bytes, enum rt_direction direction),
-	  copy_bytes(order, dst, src, size_bytes, direction));
+	  copy_bytes(mode, dst, src, size_bytes, direction));
 COPY_CALL(cudaMemcpyToSymbol,
 	  (const void *symbol, const void *src, size_t size_bytes, size_t offset,
 	   enum rt_direction direction),
-	  copy_to_symbol(order, symbol, src, size_bytes, offset, direction));
+	  copy_to_symbol(mode, symbol, src, size_bytes, offset, direction));
 COPY_CALL(cudaMemcpyFromSymbol,
 	  (void *dst, const void *symbol, size_t size_bytes, size_t offset,
 	   enum rt_direction direction),
-	  copy_from_symbol(order, dst, symbol, size_bytes, offset, direction));
+	  copy_from_symbol(mode, dst, symbol, size_bytes, offset, direction));
 COPY_CALL(cudaMemcpy2D,
 	  (void *dst, size_t dst_pitch_bytes, const void *src, size_t src_pitch_bytes,
 	   size_t width_bytes, size_t rows, enum rt_direction direction),
-	  copy_rows(order, box_of_rows(dst, dst_pitch_bytes, src, src_pitch_bytes, width_bytes,
+	  copy_rows(mode, box_of_rows(dst, dst_pitch_bytes, src, src_pitch_bytes, width_bytes,
 				       rows, direction)));
-COPY_CALL(cudaMemcpy3D, (const struct rt_copy *copy), copy_box(order, copy));
-COPY_CALL(cudaMemcpy3DPeer, (const struct rt_peer_copy *copy), copy_box_between(order, copy));
+COPY_CALL(cudaMemcpy3D, (const struct rt_copy *copy), copy_box(mode, copy));
+COPY_CALL(cudaMemcpy3DPeer, (const struct rt_peer_copy *copy), copy_box_peer(mode, copy));
 COPY_CALL(cudaMemset, (cu_address dst, int value, size_t size_bytes),
-	  fill_bytes(order, dst, value, size_bytes));
+	  fill_bytes(mode, dst, value, size_bytes));
 COPY_CALL(cudaMemset2D,
 	  (cu_address dst, size_t pitch_bytes, int value, size_t width_bytes, size_t rows),
-	  fill_rows(order, dst, pitch_bytes, value, width_bytes, rows));
+	  fill_rows(mode, dst, pitch_bytes, value, width_bytes, rows));
 COPY_CALL(cudaMemset3D, (struct rt_pitched dst, int value, struct rt_extent extent),
-	  fill_box(order, dst, value, extent));
+	  fill_box(mode, dst, value, extent));
 
 LEGACY_COPY_CALL(cudaMemcpyPeer,
 		 (cu_address dst, int dst_device, cu_address src, int src_device,
 		  size_t size_bytes),
-		 copy_between(order, dst, dst_device, src, src_device, size_bytes));
+		 copy_peer(mode, dst, dst_device, src, src_device, size_bytes));
 STREAM_CALL(cudaMemcpyBatchAsync,
 	    (cu_address *dsts, cu_address *srcs, size_t *sizes, size_t count,
 	     struct cu_batch_attributes *attributes, size_t *starts, size_t attribute_count,

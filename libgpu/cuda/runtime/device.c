@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What can be asked without a context: versions, entry points, and the devices' properties. */
+/* Queries that need no context: versions, entry points, and the devices' properties. */
 #include <string.h>
 
 #include "cuda/runtime/call.h"
@@ -10,7 +10,7 @@
 		offsetof(struct rt_device, member), CU_DEVICE_ATTRIBUTE_##attribute \
 	}
 
-/* Each attribute is an int, which on this byte order can fill a zeroed size_t too. */
+/* Each attribute is an int, which on a little-endian CPU can fill a zeroed size_t too. */
 static const struct {
 	uint16_t offset;
 	uint16_t attribute;

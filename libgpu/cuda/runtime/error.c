@@ -8,7 +8,7 @@
 
 static _Thread_local cu_result last_error;
 
-cu_result keep_error(cu_result error)
+cu_result set_last_error(cu_result error)
 {
 	if (error != rt_NotReady)
 		last_error = error;
@@ -21,9 +21,9 @@ bool should_retry(cu_result *error, unsigned int tries)
 		*error = cuInit(0);
 	else if (tries <= MAX_RETRIES && (*error == CUDA_ERROR_INVALID_CONTEXT ||
 					  *error == CUDA_ERROR_CONTEXT_IS_DESTROYED))
-		*error = supply_context();
+		*error = ensure_context();
 	if (*error)
-		keep_error(*error);
+		set_last_error(*error);
 	return !*error;
 }
 

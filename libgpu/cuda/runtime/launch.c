@@ -4,7 +4,7 @@
 
 #include "cuda/runtime/registry.h"
 
-/* Launches nest only where computing one's arguments makes another. */
+/* Launches nest only when evaluating one's arguments launches another. */
 #define MAX_NESTED_LAUNCHES 16
 
 static _Thread_local struct {
@@ -15,7 +15,7 @@ static _Thread_local struct {
 EXPORT(cu_result, __cudaPushCallConfiguration, struct rt_dim grid, struct rt_dim block,
        size_t shared_bytes, struct cu_stream *stream)
 {
-	/* An exception among the arguments leaves its entry behind, so the oldest give way. */
+	/* An exception among the arguments leaves its entry behind, so overwrite the oldest. */
 	pushed.launches[pushed.count++ % MAX_NESTED_LAUNCHES] =
 		(struct rt_launch){ grid, block, shared_bytes, stream };
 	return 0;
@@ -27,7 +27,7 @@ EXPORT(cu_result, __cudaPopCallConfiguration, struct rt_dim *grid_out, struct rt
 	const struct rt_launch *launch;
 
 	if (!pushed.count)
-		return keep_error(rt_MissingConfiguration);
+		return set_last_error(rt_MissingConfiguration);
 	launch = &pushed.launches[--pushed.count % MAX_NESTED_LAUNCHES];
 	*grid_out = launch->grid;
 	*block_out = launch->block;
@@ -36,7 +36,7 @@ EXPORT(cu_result, __cudaPopCallConfiguration, struct rt_dim *grid_out, struct rt
 	return 0;
 }
 
-/* nvcc's code asks once and keeps the answer, so it is the symbol, which needs no device. */
+/* nvcc's code caches the result, so return the symbol, which is valid on every device. */
 EXPORT(cu_result, __cudaGetKernel, struct symbol **symbol_out, const void *address)
 {
 	*symbol_out = find_kernel(address);
@@ -44,12 +44,12 @@ EXPORT(cu_result, __cudaGetKernel, struct symbol **symbol_out, const void *addre
 }
 
 /* A size that does not fit becomes one that the Driver API refuses. */
-static unsigned int narrow(size_t shared_bytes)
+static unsigned int clamp_shared_bytes(size_t shared_bytes)
 {
 	return shared_bytes < INT_MAX ? shared_bytes : INT_MAX;
 }
 
-#define SHAPE grid.x, grid.y, grid.z, block.x, block.y, block.z, narrow(shared_bytes)
+#define SHAPE grid.x, grid.y, grid.z, block.x, block.y, block.z, clamp_shared_bytes(shared_bytes)
 #define LAUNCH_PARAMS                                                              \
 	struct rt_dim grid, struct rt_dim block, void **args, size_t shared_bytes, \
 		struct cu_stream *stream
@@ -72,8 +72,8 @@ static cu_result launch_address(const void *address, bool is_cooperative, LAUNCH
 	return error ?: cuLaunchKernel(function, SHAPE, stream, args, NULL);
 }
 
-static cu_result convert(struct cu_launch_config *out, const struct rt_launch *launch,
-			 bool is_per_thread)
+static cu_result convert_config(struct cu_launch_config *out, const struct rt_launch *launch,
+				bool is_per_thread)
 {
 	if (!launch)
 		return rt_InvalidValue;
@@ -84,7 +84,7 @@ static cu_result convert(struct cu_launch_config *out, const struct rt_launch *l
 	};
 	out->shape = (struct cu_shape){ { launch->grid.x, launch->grid.y, launch->grid.z },
 					{ launch->block.x, launch->block.y, launch->block.z },
-					narrow(launch->shared_bytes) };
+					clamp_shared_bytes(launch->shared_bytes) };
 	return 0;
 }
 
@@ -94,7 +94,7 @@ static cu_result launch_with_config(const struct rt_launch *launch, const void *
 	struct cu_launch_config config;
 	struct cu_function *function;
 	cu_result error =
-		convert(&config, launch, is_per_thread) ?: find_function(address, &function);
+		convert_config(&config, launch, is_per_thread) ?: find_function(address, &function);
 
 	return error ?: cuLaunchKernelEx(&config, function, args, NULL);
 }
@@ -106,7 +106,8 @@ static cu_result query_clusters(cu_result (*query)(int *result_out, struct cu_fu
 {
 	struct cu_launch_config config;
 	struct cu_function *function;
-	cu_result error = convert(&config, launch, false) ?: find_function(address, &function);
+	cu_result error =
+		convert_config(&config, launch, false) ?: find_function(address, &function);
 
 	return error ?: query(result_out, function, &config);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Memory and pools. Unlike the Driver API, these calls allocate nothing and free NULL. */
+/* Memory and pools. Unlike the Driver API's, these calls accept a size of zero. */
 #include "cuda/runtime/registry.h"
 #include "util/macros.h"
 
 #define PITCH_ELEMENT_BYTES 4
 
-static cu_result allocate_nothing(void *pointer_out)
+static cu_result allocate_empty(void *pointer_out)
 {
 	if (!pointer_out)
 		return rt_InvalidValue;
@@ -22,7 +22,7 @@ static cu_result allocate_rows(cu_address *address_out, size_t *pitch_bytes_out,
 		return cuMemAllocPitch_v2(address_out, pitch_bytes_out, width_bytes, rows,
 					  PITCH_ELEMENT_BYTES);
 	*pitch_bytes_out = 0;
-	return allocate_nothing(address_out);
+	return allocate_empty(address_out);
 }
 
 static cu_result allocate_box(struct rt_pitched *out, struct rt_extent extent)
@@ -65,7 +65,7 @@ static cu_result describe_pointer(struct rt_pointer *out, const void *pointer)
 CALL(cudaMemGetInfo, (size_t *free_bytes_out, size_t *total_bytes_out),
      cuMemGetInfo_v2(free_bytes_out, total_bytes_out));
 CALL(cudaMalloc, (cu_address *address_out, size_t size_bytes),
-     size_bytes ? cuMemAlloc_v2(address_out, size_bytes) : allocate_nothing(address_out));
+     size_bytes ? cuMemAlloc_v2(address_out, size_bytes) : allocate_empty(address_out));
 CALL(cudaMallocPitch,
      (cu_address *address_out, size_t *pitch_bytes_out, size_t width_bytes, size_t rows),
      allocate_rows(address_out, pitch_bytes_out, width_bytes, rows));
@@ -80,9 +80,9 @@ CALL(cudaGetSymbolSize, (size_t *size_bytes_out, const void *symbol),
      size_bytes_out ? find_variable(symbol, NULL, size_bytes_out) : rt_InvalidValue);
 
 CALL(cudaMallocHost, (void **pointer_out, size_t size_bytes),
-     size_bytes ? cuMemHostAlloc(pointer_out, size_bytes, 0) : allocate_nothing(pointer_out));
+     size_bytes ? cuMemHostAlloc(pointer_out, size_bytes, 0) : allocate_empty(pointer_out));
 CALL(cudaHostAlloc, (void **pointer_out, size_t size_bytes, unsigned int flags),
-     size_bytes ? cuMemHostAlloc(pointer_out, size_bytes, flags) : allocate_nothing(pointer_out));
+     size_bytes ? cuMemHostAlloc(pointer_out, size_bytes, flags) : allocate_empty(pointer_out));
 CALL(cudaFreeHost, (void *pointer), pointer ? cuMemFreeHost(pointer) : check_context());
 CALL(cudaHostRegister, (void *pointer, size_t size_bytes, unsigned int flags),
      cuMemHostRegister_v2(pointer, size_bytes, flags));
@@ -95,12 +95,12 @@ CALL(cudaHostGetDevicePointer, (cu_address *address_out, void *pointer, unsigned
 STREAM_CALL(cudaMallocAsync,
 	    (cu_address *address_out, size_t size_bytes, struct cu_stream *stream),
 	    size_bytes ? cuMemAllocAsync(address_out, size_bytes, stream) :
-			 allocate_nothing(address_out));
+			 allocate_empty(address_out));
 STREAM_CALL(cudaMallocFromPoolAsync,
 	    (cu_address *address_out, size_t size_bytes, struct cu_pool *pool,
 	     struct cu_stream *stream),
 	    size_bytes ? cuMemAllocFromPoolAsync(address_out, size_bytes, pool, stream) :
-			 allocate_nothing(address_out));
+			 allocate_empty(address_out));
 STREAM_CALL(cudaFreeAsync, (cu_address address, struct cu_stream *stream),
 	    address ? cuMemFreeAsync(address, stream) : check_context());
 CALL(cudaMemPoolCreate, (struct cu_pool **pool_out, const struct cu_pool_props *props),

@@ -136,7 +136,7 @@ cu_result find_variable(const void *address, cu_address *start_out, size_t *size
 	return error == CUDA_ERROR_NOT_FOUND ? rt_InvalidSymbol : error;
 }
 
-/* A hook cannot fail. What memory does not suffice for stays unknown, so that its use does. */
+/* A hook cannot fail. With no memory, the symbol stays unregistered and using it fails. */
 static void add_symbol(struct binary *binary, const void *address, const char *name, bool is_kernel)
 {
 	struct symbol *symbol = binary ? malloc(sizeof(*symbol)) : NULL;
@@ -146,7 +146,7 @@ static void add_symbol(struct binary *binary, const void *address, const char *n
 	pthread_rwlock_wrlock(&lock);
 	*symbol = (struct symbol){ address, name, is_kernel, NULL, binary, binary->symbols };
 	binary->symbols = symbol;
-	/* Where the linker merged a template's stand-ins, the first serves. */
+	/* If the linker merged a template's host stubs, the first one registered is used. */
 	tsearch(symbol, &symbol_tree, compare_addresses);
 	pthread_rwlock_unlock(&lock);
 }
@@ -164,7 +164,7 @@ EXPORT(struct binary *, __cudaRegisterFatBinary, const struct rt_wrapper *wrappe
 	return binary;
 }
 
-/* These two get more arguments, which say nothing that the cubin does not. */
+/* These two get more arguments, which only repeat what is in the cubin. */
 EXPORT(void, __cudaRegisterFunction, struct binary *binary, const void *address, const char *unused,
        const char *name)
 {
@@ -189,7 +189,7 @@ EXPORT(void, __cudaRegisterFatBinaryEnd, struct binary *binary)
 /* Called before the host uses a managed variable. Returns whether it can. */
 EXPORT(char, __cudaInitModule, struct binary *binary)
 {
-	keep_error(unsupported("a __managed__ variable"));
+	set_last_error(unsupported("a __managed__ variable"));
 	return false;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernels and variables that a program registered, by the addresses of their host stand-ins. */
+/* The kernels and variables that a program registered, by their addresses on the host. */
 #ifndef LIBGPU_CUDA_RUNTIME_REGISTRY_H
 #define LIBGPU_CUDA_RUNTIME_REGISTRY_H
 

@@ -22,7 +22,7 @@ static bool has_uuid(uint32_t index, const char *prefix, size_t length)
 	return matches;
 }
 
-/* An item is a number, or the start of a UUID. Returns count if it names no device. */
+/* An item is a number, or the start of a UUID. Returns @count if it names no device. */
 static uint32_t read_visible_item(const char *item, uint32_t count)
 {
 	uint32_t index = 0;

@@ -3,12 +3,12 @@
 
 #include "cuda/driver/context/context.h"
 
-#define ERROR_ROW(name, number, sentence) { number, "CUDA_ERROR_" #name, sentence },
+#define ERROR_ROW(name, number, text) { number, "CUDA_ERROR_" #name, text },
 
 static const struct error {
 	cu_result number;
 	const char *name;
-	const char *sentence;
+	const char *text;
 } errors[] = { { CUDA_SUCCESS, "CUDA_SUCCESS", "nothing went wrong" },
 	       FOR_EACH_CUDA_ERROR(ERROR_ROW) };
 
@@ -33,7 +33,7 @@ cu_result cuGetErrorName(cu_result error, const char **name_out)
 cu_result cuGetErrorString(cu_result error, const char **text_out)
 {
 	if (text_out)
-		*text_out = find_error(error)->sentence;
+		*text_out = find_error(error)->text;
 	return require(text_out && *text_out);
 }
 
@@ -54,7 +54,7 @@ static cu_result set_sticky_error(struct cu_context *context)
 		return CUDA_ERROR_UNKNOWN;
 	if (fault.kind < ARRAY_SIZE(by_kind) && by_kind[fault.kind])
 		error = by_kind[fault.kind];
-	/* The code alone would lose the kernel's name and the address. */
+	/* The error code does not give the kernel's name or the address, so print them. */
 	if (atomic_compare_exchange_strong(&context->fault, &none, error))
 		report("%s", fault.text);
 	return error;

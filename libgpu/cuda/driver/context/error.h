@@ -10,7 +10,7 @@ cu_result translate_error(struct cu_context *context, int error);
 /* CUDA's code for what libgpu returned. A fault is stored in the context, which may be NULL. */
 static inline cu_result translate(struct cu_context *context, int ret)
 {
-	/* The last code is never used, but shows the analysers that an error stays one. */
+	/* UNKNOWN is never reached. It shows the analysers that the result is not zero. */
 	return ret ? translate_error(context, ret) ?: CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
 }
 

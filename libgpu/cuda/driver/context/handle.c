@@ -4,8 +4,8 @@
 
 #include "cuda/driver/context/context.h"
 
-/* So many of a kind are freed before the oldest is reused. */
-#define QUARANTINE 256
+/* This many handles of a kind must be free before the oldest is reused. */
+#define QUARANTINE_COUNT 256
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct freed {
@@ -26,7 +26,7 @@ void *handle_new(enum handle_kind kind, size_t size_bytes, struct cu_context *co
 	struct handle *handle;
 
 	pthread_mutex_lock(&lock);
-	if (old->count > QUARANTINE) {
+	if (old->count > QUARANTINE_COUNT) {
 		handle = container_of(list_pop(&old->handles), struct handle, link);
 		old->count--;
 	} else {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* What a program can ask of a context, and set in it. */
+/* A context's properties, limits and cache settings. */
 #include "cuda/driver/context/context.h"
 
-/* The release whose calls a context answers to: the one that made addresses 64 bits wide. */
+/* What cuCtxGetApiVersion() returns: the release that made addresses 64 bits wide. */
 #define CONTEXT_API_VERSION 3020
 #define STACK_ALIGN 16
 
-/* What a context is can still be asked after a fault or a reset. */
+/* A context's properties can still be read after a fault or a reset. */
 static cu_result find_for_query(struct cu_context **context, const void *result)
 {
 	cu_result ret = context_find(context);
@@ -88,7 +88,7 @@ cu_result cuCtxGetLimit(size_t *value_out, unsigned int limit)
 cu_result cuCtxSetLimit(unsigned int limit, size_t value)
 {
 	/* CUDA rounds a small size up, where libgpu would refuse it. */
-	static const uint64_t least[] = {
+	static const uint64_t min_bytes[] = {
 		[CU_LIMIT_PRINTF_FIFO_SIZE] = 4 * KIB,
 		[CU_LIMIT_MALLOC_HEAP_SIZE] = 64 * KIB,
 	};
@@ -98,7 +98,7 @@ cu_result cuCtxSetLimit(unsigned int limit, size_t value)
 
 	if (ret)
 		return ret;
-	value = max_u64(max_u64(value, align_up(value, STACK_ALIGN)), least[limit]);
+	value = max_u64(max_u64(value, align_up(value, STACK_ALIGN)), min_bytes[limit]);
 	return translate(context, gpu_device_set_option(context->gpu, key, value));
 }
 
@@ -122,7 +122,7 @@ cu_result cuCtxSetCacheConfig(unsigned int config)
 	return ret;
 }
 
-/* Hopper's banks have one size, and CUDA then leaves them as they are. */
+/* Shared memory banks have a fixed size, so the setting is ignored, as in CUDA. */
 cu_result cuCtxGetSharedMemConfig(unsigned int *config_out)
 {
 	struct cu_context *context;
@@ -154,7 +154,7 @@ cu_result cuCtxGetStreamPriorityRange(int *least_out, int *greatest_out)
 	return ret;
 }
 
-/* These two only tell a profiler that is attached, and none can be. */
+/* These two only signal an attached profiler, and none can attach. */
 cu_result cuProfilerStart(void)
 {
 	struct cu_context *context;

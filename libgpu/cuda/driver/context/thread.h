@@ -17,7 +17,7 @@ struct thread {
 
 extern __thread struct thread this_thread;
 
-/* Arranges for the thread's streams and stack to be released when it ends. */
+/* Arranges for the thread's streams and context stack to be freed when it ends. */
 void thread_watch_exit(void);
 
 /* Zero until cuInit() succeeds, and again after fork(). */

@@ -13,7 +13,7 @@ struct record {
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static void *tree;
 
-/* Ranges that overlap are equal. */
+/* Ranges that overlap compare as equal. */
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct allocation *a = left, *b = right;

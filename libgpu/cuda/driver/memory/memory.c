@@ -27,21 +27,21 @@ static cu_result track(const struct allocation *allocation)
 	return ret;
 }
 
-/* libgpu would not need the wait, but programs count on CUDA's. */
-static cu_result release(uint64_t address, enum gpu_memory_kind kind, cu_result if_unknown)
+/* libgpu does not need the wait, but programs rely on CUDA synchronising here. */
+static cu_result release(uint64_t address, enum gpu_memory_kind kind, cu_result error_if_unknown)
 {
 	struct allocation allocation;
-	cu_result ret = driver_check() ?: context_hooks.check_unsafe_call(), waited;
+	cu_result ret = driver_check() ?: context_hooks.check_unsafe_call(), wait_result;
 
 	if (ret)
 		return ret;
 	if (!allocation_take(address, kind, &allocation)) {
 		report_detail("no allocation of this kind starts at %p", va_to_pointer(address));
-		return if_unknown;
+		return error_if_unknown;
 	}
-	waited = context_wait(allocation.context);
+	wait_result = context_wait(allocation.context);
 	ret = translate(allocation.context, free_backing(&allocation));
-	return waited ?: ret;
+	return wait_result ?: ret;
 }
 
 cu_result cuMemGetInfo_v2(size_t *free_bytes_out, size_t *total_bytes_out)
@@ -60,15 +60,16 @@ cu_result cuMemGetInfo_v2(size_t *free_bytes_out, size_t *total_bytes_out)
 
 cu_result cuMemAlloc_v2(cu_address *address_out, size_t size_bytes)
 {
-	struct allocation made = { .size_bytes = size_bytes, .kind = GPU_MEMORY_DEVICE };
-	cu_result ret = check_allocation_call(&made.context) ?: require(address_out);
+	struct allocation allocation = { .size_bytes = size_bytes, .kind = GPU_MEMORY_DEVICE };
+	cu_result ret = check_allocation_call(&allocation.context) ?: require(address_out);
 
 	if (!ret)
-		ret = translate(made.context,
-				gpu_memory_alloc(made.context->gpu, size_bytes, 0, &made.address));
-	ret = ret ?: track(&made);
+		ret = translate(allocation.context,
+				gpu_memory_alloc(allocation.context->gpu, size_bytes, 0,
+						 &allocation.address));
+	ret = ret ?: track(&allocation);
 	if (!ret)
-		*address_out = made.address;
+		*address_out = allocation.address;
 	return ret;
 }
 
@@ -95,22 +96,22 @@ cu_result cuMemFree_v2(cu_address address)
 			 driver_check();
 }
 
-/* Write-combining is a matter of speed alone: such memory is cached here, like the rest. */
+/* Write-combining affects only speed, so the flag is ignored and the memory is cached. */
 cu_result cuMemHostAlloc(void **pointer_out, size_t size_bytes, unsigned int flags)
 {
 	const unsigned int known = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
 				   CU_MEMHOSTALLOC_WRITECOMBINED;
-	struct allocation made = { .size_bytes = size_bytes, .kind = GPU_MEMORY_HOST };
-	cu_result ret =
-		check_allocation_call(&made.context) ?: require(pointer_out && !(flags & ~known));
+	struct allocation allocation = { .size_bytes = size_bytes, .kind = GPU_MEMORY_HOST };
+	cu_result ret = check_allocation_call(&allocation.context) ?:
+				require(pointer_out && !(flags & ~known));
 	void *pointer = NULL;
 
 	if (!ret && size_bytes) {
-		ret = translate(made.context,
-				gpu_host_alloc(made.context->gpu, size_bytes, 0, &pointer));
-		made.address = (uintptr_t)pointer;
-		made.flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
-		ret = ret ?: track(&made);
+		ret = translate(allocation.context,
+				gpu_host_alloc(allocation.context->gpu, size_bytes, 0, &pointer));
+		allocation.address = (uintptr_t)pointer;
+		allocation.flags = flags | CU_MEMHOSTALLOC_DEVICEMAP;
+		ret = ret ?: track(&allocation);
 	}
 	if (!ret)
 		*pointer_out = pointer;
@@ -132,20 +133,20 @@ cu_result cuMemHostRegister_v2(void *pointer, size_t size_bytes, unsigned int fl
 {
 	const unsigned int usual = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
 	const unsigned int special = CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY;
-	struct allocation made = { (uintptr_t)pointer, size_bytes, GPU_MEMORY_REGISTERED,
-				   .flags = flags | CU_MEMHOSTREGISTER_DEVICEMAP };
-	cu_result ret =
-		check_allocation_call(&made.context) ?: require(!(flags & ~(usual | special)));
+	struct allocation allocation = { (uintptr_t)pointer, size_bytes, GPU_MEMORY_REGISTERED,
+					 .flags = flags | CU_MEMHOSTREGISTER_DEVICEMAP };
+	cu_result ret = check_allocation_call(&allocation.context) ?:
+				require(!(flags & ~(usual | special)));
 	struct allocation old;
 
 	if (!ret && (flags & special))
 		return unsupported("registering read-only or I/O memory");
-	if (!ret && allocation_find(NULL, made.address, &old))
+	if (!ret && allocation_find(NULL, allocation.address, &old))
 		ret = require(old.kind == GPU_MEMORY_REGISTERED);
 	if (!ret)
-		ret = translate(made.context,
-				gpu_host_register(made.context->gpu, pointer, size_bytes, 0));
-	return ret ?: track(&made);
+		ret = translate(allocation.context,
+				gpu_host_register(allocation.context->gpu, pointer, size_bytes, 0));
+	return ret ?: track(&allocation);
 }
 
 cu_result cuMemHostUnregister(void *pointer)

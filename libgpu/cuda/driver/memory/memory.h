@@ -20,10 +20,10 @@ struct allocation {
 
 /* Records what libgpu has allocated or registered. */
 cu_result allocation_add(const struct allocation *allocation);
-/* Forgets the allocation of a kind that starts at an address. */
+/* Removes and returns the record of the allocation of this kind that starts at @address. */
 bool allocation_take(uint64_t address, enum gpu_memory_kind kind,
 		     struct allocation *allocation_out);
-/* Finds what holds an address: memory of any context, or a variable of this one, which may be NULL. */
+/* Looks @address up in all contexts' allocations, then in the variables of @context, if given. */
 bool allocation_find(struct cu_context *context, uint64_t address,
 		     struct allocation *allocation_out);
 void allocations_init(struct cu_context *context);

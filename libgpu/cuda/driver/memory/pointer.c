@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* What a program can ask about an address. */
+/* Queries about an address. */
 #include <string.h>
 
 #include "cuda/driver/memory/memory.h"
 
-/* The ordinal that CUDA gives for an address that it does not know. */
+/* CUDA's device ordinal for an unknown address. */
 #define NO_ORDINAL (-2)
 
 static bool find(uint64_t address, struct allocation *allocation_out)

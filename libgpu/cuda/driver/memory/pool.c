@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Memory pools. Each context has one sub-allocator, libgpu's, which all pools draw
- * on: a pool is an account, with a limit and statistics.
+ * Memory pools. Each context has one sub-allocator, libgpu's, which all pools share.
+ * A pool only does the accounting: it has a limit and statistics.
  */
 #include <string.h>
 
@@ -46,7 +46,7 @@ const struct device *pool_device(const struct cu_pool *pool)
 	return pool->device;
 }
 
-/* The current context, if the pool's memory would be in it. */
+/* The current context's libgpu device, if it is on the pool's device; or else NULL. */
 static struct gpu_device *allocator_of(const struct cu_pool *pool)
 {
 	struct cu_context *context;
@@ -55,7 +55,7 @@ static struct gpu_device *allocator_of(const struct cu_pool *pool)
 }
 
 /* These two need the lock. */
-static void account(struct cu_pool *pool, uint64_t used_bytes, uint64_t unused_bytes)
+static void update_statistics(struct cu_pool *pool, uint64_t used_bytes, uint64_t unused_bytes)
 {
 	uint64_t *values = pool->values;
 
@@ -85,7 +85,7 @@ void pool_release(const struct allocation *allocation)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Also lets the sub-allocator keep as much as the pool wants to. */
+/* Also raises how much free memory the sub-allocator keeps to the pool's release threshold. */
 cu_result pool_charge(const struct allocation *allocation)
 {
 	struct gpu_device *gpu = allocation->context->gpu;
@@ -100,7 +100,7 @@ cu_result pool_charge(const struct allocation *allocation)
 		used_bytes, allocation->size_bytes,
 		min_u64(pool->max_bytes, pool->device->attributes[GPU_DEVICE_MEMORY_BYTES]));
 	if (fits)
-		account(pool, used_bytes + allocation->size_bytes, 0);
+		update_statistics(pool, used_bytes + allocation->size_bytes, 0);
 	pthread_mutex_unlock(&lock);
 
 	if (!gpu_device_get_option(gpu, GPU_OPTION_POOL_KEEP_BYTES, &keep_bytes) &&
@@ -177,8 +177,8 @@ cu_result cuMemPoolGetAttribute(struct cu_pool *pool, unsigned int attribute, vo
 					 &used_bytes);
 	}
 	pthread_mutex_lock(&lock);
-	account(pool, pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT],
-		held_bytes - min_u64(held_bytes, used_bytes));
+	update_statistics(pool, pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT],
+			  held_bytes - min_u64(held_bytes, used_bytes));
 	memcpy(value_out, &pool->values[attribute], attribute_bytes(attribute));
 	pthread_mutex_unlock(&lock);
 	return CUDA_SUCCESS;

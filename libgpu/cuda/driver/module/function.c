@@ -49,7 +49,7 @@ static int compiled_value(const struct cu_function *function, unsigned int attri
 	case SETTING_CACHE_CONFIG:
 		return context->cache_config;
 	default:
-		return function->attributes[keys[attribute]]; /* the first fact is zero */
+		return function->attributes[keys[attribute]]; /* zero if it has no key */
 	}
 }
 
@@ -126,7 +126,7 @@ cu_result cuFuncSetCacheConfig(struct cu_function *function, unsigned int config
 	return function_set(function, &function->settings, SETTING_CACHE_CONFIG, config);
 }
 
-/* Hopper's banks have one size, and CUDA then leaves them as they are. */
+/* Shared memory banks have a fixed size, so the setting is ignored, as in CUDA. */
 cu_result cuFuncSetSharedMemConfig(struct cu_function *function, unsigned int config)
 {
 	cu_result ret = function_find(&function, NULL);

@@ -76,13 +76,13 @@ static cu_result make_image(struct image *image, const struct device *device, co
 		return ret;
 	error = gpu_image_extract(data, size_bytes, sm_version, &code);
 	if (error) {
-		jit_answer(jit, gpu_last_error(), true, 0);
+		jit_set_results(jit, gpu_last_error(), true, 0);
 		return error == -ENOENT ? refuse(NO_BINARY_FOR_GPU, "%s", gpu_last_error()) :
 					  translate(NULL, error);
 	}
 	if (code.kind == GPU_CODE_CUBIN) {
 		*image = (struct image){ { code.bytes, code.size_bytes }, sm_version };
-		jit_answer(jit, "", false, 0);
+		jit_set_results(jit, "", false, 0);
 		return CUDA_SUCCESS;
 	}
 	ret = ptx_compile(image, code.bytes, sm_version, jit);
@@ -96,7 +96,7 @@ cu_result image_from_memory(struct image *image, const struct device *device, co
 	size_t size_bytes;
 	cu_result ret = require(data);
 
-	/* It may be a shorter text. */
+	/* strncmp(), since the data may be a text that is shorter than the magic. */
 	if (!ret && !strncmp(data, WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)))
 		data = ((const struct wrapper *)data)->fatbin;
 	ret = ret ?: translate(NULL, gpu_image_get_size(data, &size_bytes));

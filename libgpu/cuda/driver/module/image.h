@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* From what a program gives as code to a cubin. */
+/* Gets a cubin from what a program loads: a cubin, a fatbin or PTX. */
 #ifndef LIBGPU_CUDA_DRIVER_IMAGE_H
 #define LIBGPU_CUDA_DRIVER_IMAGE_H
 
 #include "cuda/driver/context/device.h"
 
-/* Bytes that their holder frees. */
+/* Allocated bytes, which their owner frees. */
 struct blob {
 	void *bytes;
 	size_t size_bytes;
@@ -35,11 +35,11 @@ bool write_all(int fd, const void *bytes, size_t size_bytes);
 
 cu_result jit_check(const struct jit_list *jit);
 /* Fills in the options that are results. */
-void jit_answer(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns);
+void jit_set_results(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns);
 cu_result ptx_compile(struct image *image, const char *ptx, unsigned int sm_version,
 		      const struct jit_list *jit);
 
-/* A key is all that decides what the compiler makes. A cache that does not work is only slow. */
+/* The key holds all that affects the compiler's output. Cache errors are ignored. */
 bool ptx_cache_load(const char *key, struct blob *cubin_out);
 void ptx_cache_store(const char *key, const struct blob *cubin);
 

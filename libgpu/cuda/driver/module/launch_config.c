@@ -114,7 +114,7 @@ void launch_apply_options(struct gpu_launch_desc *desc, const struct cu_function
 		required_cluster(function, desc->cluster);
 }
 
-/* Checks. libgpu makes most of them again, but not with CUDA's codes, nor before a graph is built. */
+/* Checks. libgpu repeats most, but CUDA needs its own codes, and needs them when a node is added. */
 
 uint32_t function_max_cluster_blocks(const struct cu_function *function)
 {

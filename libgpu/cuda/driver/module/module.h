@@ -14,7 +14,7 @@
 #define PORTABLE_CLUSTER_BLOCKS 8
 #define KERNEL_ATTRIBUTE_COUNT (GPU_KERNEL_NEEDS_CLUSTER + 1)
 
-/* What a program has set, by CU_FUNC_ATTRIBUTE_*. */
+/* The attributes that a program has set, by CU_FUNC_ATTRIBUTE_*. */
 #define SETTING_CACHE_CONFIG CU_FUNC_ATTRIBUTE_MAX
 struct settings {
 	atomic_uint given; /* a bit for each */
@@ -52,9 +52,9 @@ struct cu_kernel {
 	struct handle handle;
 	struct cu_library *library;
 	uint32_t index;
-	struct settings *settings; /* for each device; a function's own come first */
-	struct cu_function
-		*_Atomic last; /* its function in the context that used it last, or stale */
+	struct settings *settings; /* for each device; a function's own override them */
+	/* Its function in the context that used it last. May be stale. */
+	struct cu_function *_Atomic last;
 };
 
 struct cu_library {

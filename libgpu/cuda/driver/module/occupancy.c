@@ -20,8 +20,8 @@ static int blocks_per_sm(const struct cu_function *function, int threads, size_t
 	return blocks;
 }
 
-/* The one flag concerns Maxwell alone. */
-static cu_result begin(struct cu_function **function, unsigned int flags)
+/* The only flag applies to Maxwell, so it is ignored. */
+static cu_result find_and_check(struct cu_function **function, unsigned int flags)
 {
 	cu_result ret = function_find(function, NULL);
 
@@ -33,7 +33,7 @@ cu_result cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks_out,
 							       int threads, size_t shared_bytes,
 							       unsigned int flags)
 {
-	cu_result ret = begin(&function, flags) ?: require(blocks_out && threads > 0);
+	cu_result ret = find_and_check(&function, flags) ?: require(blocks_out && threads > 0);
 
 	if (!ret)
 		*blocks_out = blocks_per_sm(function, threads, shared_bytes);
@@ -54,8 +54,8 @@ cu_result cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid_out, int *threads_
 						    size_t shared_bytes, int max_threads,
 						    unsigned int flags)
 {
-	cu_result ret =
-		begin(&function, flags) ?: require(grid_out && threads_out && max_threads >= 0);
+	cu_result ret = find_and_check(&function, flags) ?:
+				require(grid_out && threads_out && max_threads >= 0);
 	int best_blocks = 0, best_threads = 0, threads, warp;
 	const uint64_t *device;
 
@@ -93,8 +93,8 @@ cu_result cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes_out,
 						  struct cu_function *function, int blocks,
 						  int threads)
 {
-	cu_result ret =
-		begin(&function, 0) ?: require(shared_bytes_out && blocks > 0 && threads > 0);
+	cu_result ret = find_and_check(&function, 0) ?:
+				require(shared_bytes_out && blocks > 0 && threads > 0);
 	size_t fits = 0, too_much;
 
 	ret = ret ?: require(blocks_per_sm(function, threads, 0) >= blocks);
@@ -118,7 +118,7 @@ static cu_result read_config(struct gpu_launch_desc *desc, struct cu_function **
 			     const struct cu_launch_config *config, const int *result)
 {
 	struct launch_options options = { 0 };
-	cu_result ret = begin(function, 0) ?: require(config && result);
+	cu_result ret = find_and_check(function, 0) ?: require(config && result);
 
 	ret = ret ?: launch_read_attributes(&options, config);
 	if (ret)

@@ -74,7 +74,7 @@ static void **find_option(const struct jit_list *jit, unsigned int option)
 	return NULL;
 }
 
-/* The option after a log's buffer is its size, and then how much of it was used. */
+/* The option after a log's buffer gives its size, and returns the log's length. */
 static void write_log(const struct jit_list *jit, unsigned int option, const char *text)
 {
 	void **buffer = find_option(jit, option), **size = find_option(jit, option + 1);
@@ -85,7 +85,7 @@ static void write_log(const struct jit_list *jit, unsigned int option, const cha
 	*size = va_to_pointer(strlen(*buffer));
 }
 
-void jit_answer(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns)
+void jit_set_results(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns)
 {
 	float elapsed_ms = (float)elapsed_ns / NSEC_PER_MSEC;
 	void **time = find_option(jit, CU_JIT_WALL_TIME);
@@ -143,7 +143,7 @@ static bool find_ptxas(struct command *command)
 
 /* Running it */
 
-/* Above the descriptors that it will be moved to, in case the program has closed those. */
+/* Returns a descriptor above 2, even if the program has closed its standard ones. */
 static int create_file(void)
 {
 	int first = memfd_create("ptxas", MFD_CLOEXEC), fd;
@@ -173,7 +173,7 @@ static int spawn(struct command *command, const int fds[FILES], int *status_out)
 	error = error ?: posix_spawn(&pid, command->path, &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 
-	/* A program that reaps or ignores its children takes the status. Then the output decides. */
+	/* If the program reaps or ignores its children, the status is lost: go by the output. */
 	if (!error && TEMP_FAILURE_RETRY(waitpid(pid, status_out, 0)) < 0)
 		*status_out = 0;
 	return error;
@@ -232,7 +232,7 @@ static cu_result compile(struct command *command, const char *ptx, unsigned int 
 		       CUDA_ERROR_INVALID_PTX;
 }
 
-/* NULL if there is no memory for it. */
+/* The cache's key, or NULL if there is no memory. */
 static char *make_key(const struct command *command, const char *ptx)
 {
 	char words[sizeof(command->words)] = "", *end = words, *key;
@@ -287,7 +287,7 @@ cu_result ptx_compile(struct image *image, const char *ptx, unsigned int sm_vers
 		if (!ret && key)
 			ptx_cache_store(key, &cubin);
 	}
-	jit_answer(jit, log.bytes ?: "", ret, clock_now_ns() - start_ns);
+	jit_set_results(jit, log.bytes ?: "", ret, clock_now_ns() - start_ns);
 	if (ret)
 		free(cubin.bytes);
 	else

@@ -80,7 +80,7 @@ static bool find_directory(char path[PATH_MAX])
 	return false;
 }
 
-/* Its files are code, so it is used only if nobody else can write there. */
+/* The cache holds code, so it is used only if no other user can write to it. */
 static int open_directory(bool create)
 {
 	char path[PATH_MAX];
@@ -180,7 +180,7 @@ static size_t list_files(DIR *directory, struct file **files_out)
 	return count;
 }
 
-/* Removes the files that were used least lately, beyond the limit. Closes the descriptor. */
+/* Removes the least recently used files beyond the limit. Closes the descriptor. */
 static void evict(int fd)
 {
 	const char *limit = secure_getenv("CUDA_CACHE_MAXSIZE");
@@ -225,7 +225,7 @@ void ptx_cache_store(const char *key, const struct blob *cubin)
 		if (!close(fd) && is_whole)
 			renameat(directory, unfinished, directory, name);
 	}
-	/* Also one of that name that a crash left, which would be in the way for good. */
+	/* This also removes one that a crash left, which would block this name forever. */
 	unlinkat(directory, unfinished, 0);
 	evict(directory);
 }

@@ -11,29 +11,29 @@ static cu_result check_not_capturing(struct cu_stream *stream)
 		       CUDA_SUCCESS;
 }
 
-static cu_result queue_allocation(struct allocation *made, struct cu_stream *stream)
+static cu_result queue_allocation(struct allocation *allocation, struct cu_stream *stream)
 {
 	cu_result ret = stream_lock(stream);
 	int error;
 
 	if (ret)
 		return ret;
-	error = gpu_stream_alloc(stream->gpu, made->size_bytes, 0, &made->address);
+	error = gpu_stream_alloc(stream->gpu, allocation->size_bytes, 0, &allocation->address);
 	stream_unlock(stream);
-	return translate(made->context, error);
+	return translate(allocation->context, error);
 }
 
-static cu_result allocate(struct allocation *made, struct cu_stream *stream)
+static cu_result allocate(struct allocation *allocation, struct cu_stream *stream)
 {
-	cu_result ret = pool_charge(made);
+	cu_result ret = pool_charge(allocation);
 
 	if (ret)
 		return ret;
-	ret = queue_allocation(made, stream);
-	ret = ret ?: allocation_add(made);
+	ret = queue_allocation(allocation, stream);
+	ret = ret ?: allocation_add(allocation);
 	if (ret) {
-		gpu_memory_free(made->context->gpu, made->address);
-		pool_release(made);
+		gpu_memory_free(allocation->context->gpu, allocation->address);
+		pool_release(allocation);
 	}
 	return ret;
 }
@@ -41,18 +41,18 @@ static cu_result allocate(struct allocation *made, struct cu_stream *stream)
 cu_result cuMemAllocFromPoolAsync(cu_address *address_out, size_t size_bytes, struct cu_pool *pool,
 				  struct cu_stream *stream)
 {
-	struct allocation made = { 0, size_bytes, GPU_MEMORY_DEVICE, .pool = pool };
+	struct allocation allocation = { 0, size_bytes, GPU_MEMORY_DEVICE, .pool = pool };
 	cu_result ret = stream_find(&stream) ?: pool_check(pool) ?: require(address_out);
 
 	ret = ret ?: check_not_capturing(stream);
 	if (ret)
 		return ret;
-	made.context = stream->handle.context;
-	if (pool_device(pool) != made.context->device)
+	allocation.context = stream->handle.context;
+	if (pool_device(pool) != allocation.context->device)
 		return unsupported("allocating from another device's pool");
-	ret = size_bytes ? allocate(&made, stream) : CUDA_SUCCESS;
+	ret = size_bytes ? allocate(&allocation, stream) : CUDA_SUCCESS;
 	if (!ret)
-		*address_out = made.address;
+		*address_out = allocation.address;
 	return ret;
 }
 

@@ -6,7 +6,7 @@
 
 struct callback {
 	struct cu_host_params host;
-	/* Instead of host.function, for the older kind, which is told of a fault. */
+	/* Replaces host.function for cuStreamAddCallback(), whose function gets the status. */
 	void (*with_status)(struct cu_stream *stream, cu_result status, void *data);
 	struct cu_stream *stream; /* as the caller named it */
 	struct cu_context *context;
@@ -45,14 +45,14 @@ static void run_callback(void *context, int status)
 	free(callback);
 }
 
-static cu_result queue_callback(struct cu_stream *stream, const struct callback *wanted)
+static cu_result queue_callback(struct cu_stream *stream, const struct callback *params)
 {
 	struct callback *callback = malloc(sizeof(*callback));
 	cu_result ret;
 
 	if (!callback)
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	*callback = *wanted;
+	*callback = *params;
 	callback->context = stream->handle.context;
 	ret = stream_lock(stream);
 	if (!ret) {

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Every copy becomes a box in three dimensions, and goes by where its two sides turn out to be. */
+/* Every copy becomes a 3D copy. Its route depends on the kind of memory at each side. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cuda/driver/memory/memory.h"
 #include "cuda/driver/stream/stream.h"
 
-/* From a side's first byte to the end of its last row. False if that overflows. */
-static bool measure(const struct gpu_strided *side, uint64_t x, uint64_t y, uint64_t z,
-		    uint64_t *bytes_out)
+/* The offset of (x, y, z) in a side. Returns false if it overflows. */
+static bool byte_offset(const struct gpu_strided *side, uint64_t x, uint64_t y, uint64_t z,
+			uint64_t *bytes_out)
 {
 	uint64_t rows_bytes, slices_bytes;
 
@@ -38,18 +38,18 @@ static cu_result lay_out_side(const struct cu_copy_3d *params, const struct cu_s
 	side->row_pitch_bytes = given->pitch_bytes;
 	if (!side->address ||
 	    __builtin_mul_overflow(given->pitch_bytes, given->height, &side->slice_pitch_bytes) ||
-	    !measure(side, given->x_bytes, given->y, given->z, &offset) ||
-	    !measure(side, params->width_bytes, params->height - 1, params->depth - 1,
-		     span_bytes_out) ||
+	    !byte_offset(side, given->x_bytes, given->y, given->z, &offset) ||
+	    !byte_offset(side, params->width_bytes, params->height - 1, params->depth - 1,
+			 span_bytes_out) ||
 	    __builtin_add_overflow(side->address, offset, &side->address) ||
 	    !range_fits(side->address, *span_bytes_out, PTRDIFF_MAX))
 		return refuse(INVALID_VALUE, "a side of the copy is null, or beyond all addresses");
 	return CUDA_SUCCESS;
 }
 
-static cu_result place_side(struct cu_context *context, const struct cu_copy_3d *params,
-			    const struct cu_side_3d *given, struct gpu_strided *side,
-			    struct copy_side *where)
+static cu_result locate_side(struct cu_context *context, const struct cu_copy_3d *params,
+			     const struct cu_side_3d *given, struct gpu_strided *side,
+			     struct copy_side *where)
 {
 	struct allocation allocation;
 	uint64_t span_bytes = 0;
@@ -63,7 +63,7 @@ static cu_result place_side(struct cu_context *context, const struct cu_copy_3d 
 					      va_to_pointer(side->address)) :
 				       CUDA_SUCCESS;
 	if (!range_fits(side->address - allocation.address, span_bytes, allocation.size_bytes)) {
-		/* The caller's own memory goes on after a registered part of it. */
+		/* A range that runs past registered memory is treated as pageable. */
 		if (allocation.kind == GPU_MEMORY_REGISTERED && !must_be_known)
 			return CUDA_SUCCESS;
 		return refuse(INVALID_VALUE, "the copy runs past the end of the allocation at %p",
@@ -93,8 +93,8 @@ cu_result copy_prepare(struct work *work, struct cu_context *context,
 	if (copy_is_empty(desc))
 		return CUDA_SUCCESS;
 
-	ret = place_side(context, params, &params->src, &desc->src, &copy->src);
-	ret = ret ?: place_side(context, params, &params->dst, &desc->dst, &copy->dst);
+	ret = locate_side(context, params, &params->src, &desc->src, &copy->src);
+	ret = ret ?: locate_side(context, params, &params->dst, &desc->dst, &copy->dst);
 	if (copy->src.place == PLACE_PAGEABLE)
 		desc->flags = GPU_COPY_FROM_HOST;
 	else if (copy->dst.place == PLACE_PAGEABLE)
@@ -238,7 +238,7 @@ static cu_result copy_3d(const struct cu_copy_3d *params, struct cu_stream *stre
 	return ret ?: run_copy(&work, stream, is_async);
 }
 
-static struct cu_side_3d widen(const struct cu_side_2d *side)
+static struct cu_side_3d side_from_2d(const struct cu_side_2d *side)
 {
 	return (struct cu_side_3d){
 		.x_bytes = side->x_bytes,
@@ -254,7 +254,7 @@ static cu_result copy_2d(const struct cu_copy_2d *copy, struct cu_stream *stream
 {
 	if (!copy)
 		return copy_3d(NULL, stream, is_async);
-	return copy_3d(&(struct cu_copy_3d){ widen(&copy->src), widen(&copy->dst),
+	return copy_3d(&(struct cu_copy_3d){ side_from_2d(&copy->src), side_from_2d(&copy->dst),
 					     copy->width_bytes, copy->height, 1 },
 		       stream, is_async);
 }
@@ -323,7 +323,7 @@ cu_result cuMemcpyDtoDAsync_v2(cu_address dst, cu_address src, size_t size_bytes
 	return copy_1d(device(dst), device(src), size_bytes, stream, true);
 }
 
-/* The addresses themselves say whose they are. */
+/* The addresses identify their contexts, so those are only checked. */
 cu_result cuMemcpyPeer(cu_address dst, struct cu_context *dst_context, cu_address src,
 		       struct cu_context *src_context, size_t size_bytes)
 {

@@ -105,7 +105,7 @@ cu_result cuStreamWaitEvent(struct cu_stream *stream, struct cu_event *event, un
 		return event->is_recorded ? capture_invalidate_on_error(
 						    stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION) :
 					    CUDA_SUCCESS;
-	/* Contexts share no memory, so the GPU cannot do this waiting. */
+	/* Contexts share no memory, so the CPU must wait. */
 	if (event->handle.context != stream->handle.context)
 		return event_wait(event, GPU_WAIT_FOREVER);
 	ret = stream_lock(stream);
@@ -116,19 +116,19 @@ cu_result cuStreamWaitEvent(struct cu_stream *stream, struct cu_event *event, un
 	return translate(stream->handle.context, error);
 }
 
-static cu_result check_for_host(struct cu_event *event)
+static cu_result check_host_use(struct cu_event *event)
 {
 	return handle_check(event, HANDLE_EVENT) ?: capture_ops.check_event(event);
 }
 
 cu_result cuEventQuery(struct cu_event *event)
 {
-	return check_for_host(event) ?: context_hooks.check_unsafe_call() ?: event_wait(event, 0);
+	return check_host_use(event) ?: context_hooks.check_unsafe_call() ?: event_wait(event, 0);
 }
 
 cu_result cuEventSynchronize(struct cu_event *event)
 {
-	cu_result ret = check_for_host(event) ?: context_hooks.check_unsafe_call();
+	cu_result ret = check_host_use(event) ?: context_hooks.check_unsafe_call();
 
 	return ret ?: event_wait(event, GPU_WAIT_FOREVER);
 }
@@ -140,7 +140,7 @@ static bool has_time(const struct cu_event *event)
 
 cu_result cuEventElapsedTime_v2(float *ms_out, struct cu_event *start, struct cu_event *end)
 {
-	cu_result ret = check_for_host(start) ?: check_for_host(end);
+	cu_result ret = check_host_use(start) ?: check_host_use(end);
 	int64_t elapsed_ns;
 
 	if (ret)

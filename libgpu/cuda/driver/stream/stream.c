@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Streams, and the order that the legacy stream imposes: its work waits for that of all blocking
- * streams, and theirs for its. Each side waits for the other's end only if that has moved.
+ * Streams, and the order that the legacy stream imposes: its work waits for all blocking streams'
+ * work, and the reverse. A wait is queued only if the other stream has new work since the last one.
  */
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static bool is_blocking(const struct cu_stream *stream)
 }
 
 /* These three need the stream's lock. */
-static int attach(struct cu_stream *stream)
+static int ensure_gpu_stream(struct cu_stream *stream)
 {
 	return stream->gpu ? 0 : gpu_stream_create(stream->handle.context->gpu, NULL, &stream->gpu);
 }
@@ -45,7 +45,7 @@ static void count_work(struct cu_stream *stream)
 		atomic_store(&context->streams->legacy_is_behind, true);
 }
 
-static int await(struct cu_stream *stream, struct gpu_event *end)
+static int queue_wait(struct cu_stream *stream, struct gpu_event *end)
 {
 	int ret = gpu_stream_wait_event(stream->gpu, end);
 
@@ -67,13 +67,13 @@ void streams_release(struct cu_context *context)
 		free_destroyed(destroyed);
 }
 
-static int await_blocking_stream(struct cu_stream *legacy, struct cu_stream *stream)
+static int order_legacy_after(struct cu_stream *legacy, struct cu_stream *stream)
 {
 	int ret = 0;
 
 	pthread_mutex_lock(&stream->lock);
 	if (stream->awaited_by_legacy != stream->queued)
-		ret = record_end(stream) ?: await(legacy, stream->end);
+		ret = record_end(stream) ?: queue_wait(legacy, stream->end);
 	if (!ret)
 		stream->awaited_by_legacy = stream->queued;
 	pthread_mutex_unlock(&stream->lock);
@@ -81,31 +81,31 @@ static int await_blocking_stream(struct cu_stream *legacy, struct cu_stream *str
 }
 
 /* Needs the legacy stream's lock, and the lists'. */
-static int await_listed_streams(struct context_streams *streams)
+static int order_legacy_after_lists(struct context_streams *streams)
 {
 	int ret;
 
 	list_for_each_entry(struct cu_stream, stream, &streams->blocking, link) {
-		ret = await_blocking_stream(streams->legacy, stream);
+		ret = order_legacy_after(streams->legacy, stream);
 		if (ret)
 			return ret;
 	}
 	list_for_each_entry(struct destroyed_stream, destroyed, &streams->destroyed, link) {
-		ret = await(streams->legacy, destroyed->end);
+		ret = queue_wait(streams->legacy, destroyed->end);
 		if (ret)
 			return ret;
 	}
 	return 0;
 }
 
-static int await_blocking_streams(struct cu_context *context)
+static int order_legacy(struct cu_context *context)
 {
 	struct context_streams *streams = context->streams;
 	int ret;
 
 	pthread_mutex_lock(&streams->lock);
 	atomic_store(&streams->legacy_is_behind, false);
-	ret = await_listed_streams(streams);
+	ret = order_legacy_after_lists(streams);
 	if (ret)
 		atomic_store(&streams->legacy_is_behind, true);
 	else
@@ -129,14 +129,14 @@ static int lock_and_order(struct cu_stream *stream)
 		pthread_mutex_unlock(&legacy->lock);
 	}
 	pthread_mutex_lock(&stream->lock);
-	ret = ret ?: attach(stream);
+	ret = ret ?: ensure_gpu_stream(stream);
 	if (!ret && is_behind) {
-		ret = await(stream, legacy->end);
+		ret = queue_wait(stream, legacy->end);
 		if (!ret)
 			stream->legacy_awaited = legacy_queued;
 	}
 	if (!ret && stream == legacy && atomic_load(&context->streams->legacy_is_behind))
-		ret = await_blocking_streams(context);
+		ret = order_legacy(context);
 	return ret;
 }
 
@@ -274,17 +274,17 @@ void stream_destroy(struct cu_stream *stream)
 	handle_free(&stream->handle);
 }
 
-static int lock_and_attach(struct cu_stream *stream)
+static int lock_and_ensure_gpu_stream(struct cu_stream *stream)
 {
 	int ret;
 
 	pthread_mutex_lock(&stream->lock);
-	ret = attach(stream);
+	ret = ensure_gpu_stream(stream);
 	pthread_mutex_unlock(&stream->lock);
 	return ret;
 }
 
-/* Making a channel waits for running work, so that is done now, for the legacy stream as well. */
+/* Creating a channel waits for running work, so do it now, and for the legacy stream too. */
 cu_result cuStreamCreate(struct cu_stream **stream_out, unsigned int flags)
 {
 	struct cu_context *context;
@@ -297,10 +297,10 @@ cu_result cuStreamCreate(struct cu_stream **stream_out, unsigned int flags)
 		return ret;
 	if (is_blocking(stream)) {
 		add_blocking_stream(stream);
-		ret = translate(context, lock_and_attach(context->streams->legacy));
+		ret = translate(context, lock_and_ensure_gpu_stream(context->streams->legacy));
 	}
 	if (!ret)
-		ret = translate(context, lock_and_attach(stream));
+		ret = translate(context, lock_and_ensure_gpu_stream(stream));
 	if (ret)
 		stream_destroy(stream);
 	else
@@ -315,14 +315,14 @@ cu_result cuStreamCreateWithPriority(struct cu_stream **stream_out, unsigned int
 	return cuStreamCreate(stream_out, flags);
 }
 
-static bool names_default(const struct cu_stream *stream)
+static bool is_default_handle(const struct cu_stream *stream)
 {
 	return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
 }
 
 cu_result cuStreamDestroy_v2(struct cu_stream *stream)
 {
-	cu_result ret = handle_check(names_default(stream) ? NULL : stream, HANDLE_STREAM);
+	cu_result ret = handle_check(is_default_handle(stream) ? NULL : stream, HANDLE_STREAM);
 
 	if (!ret)
 		stream_destroy(stream);
@@ -331,7 +331,7 @@ cu_result cuStreamDestroy_v2(struct cu_stream *stream)
 
 /* Per-thread streams */
 
-static struct cu_stream *find_own_stream(struct cu_context *context)
+static struct cu_stream *find_per_thread_stream(struct cu_context *context)
 {
 	struct cu_stream *found = NULL;
 
@@ -346,12 +346,12 @@ static struct cu_stream *find_own_stream(struct cu_context *context)
 	return found;
 }
 
-static cu_result get_own_stream(struct cu_context *context, struct cu_stream **stream_out)
+static cu_result get_per_thread_stream(struct cu_context *context, struct cu_stream **stream_out)
 {
 	struct cu_stream *stream = this_thread.stream;
 
 	if (!stream || stream->handle.context != context || stream->owner != &this_thread)
-		stream = find_own_stream(context);
+		stream = find_per_thread_stream(context);
 	if (!stream) {
 		cu_result ret = new_stream(context, 0, &stream);
 
@@ -368,7 +368,7 @@ static cu_result get_own_stream(struct cu_context *context, struct cu_stream **s
 
 void streams_end_thread(struct cu_context *context)
 {
-	struct cu_stream *stream = find_own_stream(context);
+	struct cu_stream *stream = find_per_thread_stream(context);
 
 	if (stream)
 		stream_destroy(stream);
@@ -379,13 +379,13 @@ cu_result stream_find(struct cu_stream **stream)
 	struct cu_context *context;
 	cu_result ret;
 
-	if (!names_default(*stream))
+	if (!is_default_handle(*stream))
 		return handle_check(*stream, HANDLE_STREAM) ?: (*stream)->handle.context->fault;
 	ret = context_current(&context);
 	if (ret)
 		return ret;
 	if (*stream == CU_STREAM_PER_THREAD || (!*stream && this_thread.default_is_per_thread))
-		return get_own_stream(context, stream);
+		return get_per_thread_stream(context, stream);
 	*stream = context->streams->legacy;
 	return CUDA_SUCCESS;
 }

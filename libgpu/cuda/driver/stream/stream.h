@@ -8,7 +8,7 @@ struct capture;
 
 struct context_streams {
 	struct cu_stream *legacy;
-	atomic_bool legacy_is_behind; /* a blocking stream may have work that it has not awaited */
+	atomic_bool legacy_is_behind; /* it has yet to wait for some blocking stream's work */
 
 	/* Guards the two lists. */
 	pthread_mutex_t lock;
@@ -26,7 +26,7 @@ struct cu_stream {
 	pthread_mutex_t lock;
 	struct gpu_stream *gpu; /* a default stream gets it at first use */
 	struct gpu_event *end;
-	/* Each counts pieces of work. Those that are atomic are also read with no lock. */
+	/* Each counts queued operations. Those that are atomic are also read with no lock. */
 	_Atomic uint64_t queued;
 	uint64_t recorded; /* how many came before @end was last recorded */
 	uint64_t awaited_by_legacy;
@@ -36,7 +36,7 @@ struct cu_stream {
 	struct capture *_Atomic capture;
 	struct list capture_link;
 	struct node_set captured; /* what the next node will depend on */
-	struct cu_edge *edges; /* lent to the caller, to go with those */
+	struct cu_edge *edges; /* for cuStreamGetCaptureInfo() to return with those */
 };
 
 struct cu_event {
@@ -50,7 +50,7 @@ struct cu_event {
 	struct node_set captured;
 };
 
-/* Turns what the caller gave, which may name a default stream, into a stream that can do work. */
+/* Checks a stream's handle, and replaces that of a default stream with the stream itself. */
 cu_result stream_find(struct cu_stream **stream);
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One piece of work, checked, in the form that both a stream and a graph's node take. */
+/* One checked operation, in the form that both streams and graph nodes use. */
 #ifndef LIBGPU_CUDA_DRIVER_WORK_H
 #define LIBGPU_CUDA_DRIVER_WORK_H
 
@@ -69,7 +69,7 @@ static inline bool copy_is_foreign(const struct work *work)
 	       (work->copy.dst.context ?: work->context) != work->context;
 }
 
-/* A side that holds a copy's box with no gaps. */
+/* Describes a buffer that holds the copy's rows with no gaps. */
 struct gpu_strided copy_packed_side(const struct gpu_copy_desc *desc, void *buffer);
 void copy_by_cpu(const struct gpu_copy_desc *desc);
 
