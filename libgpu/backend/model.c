@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "backend/backend.h"
-#include "model/model.h"
+#include "backend/model_plugin.h"
 #include "util/error.h"
 #include "util/macros.h"
 #include "util/variable.h"
@@ -49,6 +49,8 @@ static int enumerate(struct backend_card cards[BACKEND_MAX_CARDS])
 	uint64_t count = 1;
 	int ret = variable_read_number("LIBGPU_MODEL_DEVICES", 1, BACKEND_MAX_CARDS, &count);
 
+	if (!ret)
+		ret = model_plugin_load();
 	if (ret)
 		return ret;
 	for (uint64_t i = 0; i < count; i++)
@@ -89,7 +91,7 @@ static int read_config(const struct model_spec *spec, struct model_config *confi
 
 static int open_device(const struct backend_card *card, struct backend_device **device_out)
 {
-	const struct model_spec *spec = &model_gh100;
+	const struct model_spec *spec = model_plugin->default_spec;
 	struct model_device *device;
 	struct model_config config;
 	int ret = read_config(spec, &config);
@@ -99,7 +101,7 @@ static int open_device(const struct backend_card *card, struct backend_device **
 	device = calloc(1, sizeof(*device));
 	if (!device)
 		return fail_no_memory();
-	ret = model_create(&config, &device->model);
+	ret = model_plugin->create(&config, &device->model);
 	if (ret) {
 		free(device);
 		return fail(-ENOMEM, "cannot start the model: %s", strerror(-ret));
@@ -125,13 +127,13 @@ static int open_device(const struct backend_card *card, struct backend_device **
 
 static void close_device(struct backend_device *device)
 {
-	model_destroy(model_of(device));
+	model_plugin->destroy(model_of(device));
 	free(container_of(device, struct model_device, base));
 }
 
 static int free_vram(struct backend_device *device, uint64_t *bytes_out)
 {
-	*bytes_out = model_free_vram(model_of(device));
+	*bytes_out = model_plugin->free_vram(model_of(device));
 	return 0;
 }
 
@@ -167,16 +169,17 @@ static int memory_create(struct backend_device *device, const struct backend_mem
 	if (!buffer)
 		return fail_no_memory();
 	if (desc->kind == BACKEND_HOST)
-		ret = model_pin_host(model, (void *)(uintptr_t)desc->va, desc->size_bytes,
-				     &buffer->memory);
+		ret = model_plugin->pin_host(model, (void *)(uintptr_t)desc->va, desc->size_bytes,
+					     &buffer->memory);
 	else
-		ret = model_alloc_vram(model, desc->size_bytes, desc->page_bytes,
-				       desc->kind == BACKEND_VRAM_MAPPED ? &buffer->base.cpu : NULL,
-				       &buffer->memory);
+		ret = model_plugin->alloc_vram(
+			model, desc->size_bytes, desc->page_bytes,
+			desc->kind == BACKEND_VRAM_MAPPED ? &buffer->base.cpu : NULL,
+			&buffer->memory);
 	if (!ret) {
-		ret = model_map(model, buffer->memory, desc->va);
+		ret = model_plugin->map(model, buffer->memory, desc->va);
 		if (ret)
-			model_free_memory(model, buffer->memory);
+			model_plugin->free_memory(model, buffer->memory);
 	}
 	if (ret) {
 		free(buffer);
@@ -192,15 +195,15 @@ static void memory_destroy(struct backend_device *device, struct backend_memory 
 {
 	struct model_buffer *buffer = container_of(base, struct model_buffer, base);
 
-	model_unmap(model_of(device), buffer->va, MODEL_TLB_INVALIDATE);
-	model_free_memory(model_of(device), buffer->memory);
+	model_plugin->unmap(model_of(device), buffer->va, MODEL_TLB_INVALIDATE);
+	model_plugin->free_memory(model_of(device), buffer->memory);
 	free(buffer);
 }
 
 static void memory_guard(struct backend_device *device, uint64_t va, uint64_t size_bytes,
 			 bool forbidden)
 {
-	model_guard(model_of(device), va, size_bytes, forbidden);
+	model_plugin->guard(model_of(device), va, size_bytes, forbidden);
 }
 
 static int status(struct backend_device *device, struct backend_fault *fault_out)
@@ -214,7 +217,7 @@ static int status(struct backend_device *device, struct backend_fault *fault_out
 		[MODEL_MISTAKE_TRAP] = GPU_FAULT_TRAP,
 		[MODEL_MISTAKE_DEADLOCK] = GPU_FAULT_DEADLOCK,
 	};
-	const struct model_fault *fault = model_get_fault(model_of(device));
+	const struct model_fault *fault = model_plugin->get_fault(model_of(device));
 
 	if (!fault)
 		return 0;
@@ -242,33 +245,33 @@ static int queue_create(struct backend_device *device, const struct backend_queu
 	queue = calloc(1, sizeof(*queue));
 	if (!queue)
 		return fail_no_memory();
-	ret = model_channel_create(model_of(device), kind, desc->ring_va, desc->ring_entries,
-				   &queue->channel);
+	ret = model_plugin->channel_create(model_of(device), kind, desc->ring_va,
+					   desc->ring_entries, &queue->channel);
 	if (ret) {
 		free(queue);
 		return fail(ret, "the model cannot make a ring of %u entries at 0x%" PRIx64 ": %s",
 			    desc->ring_entries, desc->ring_va, strerror(-ret));
 	}
-	queue->base.gp_put = model_channel_gp_put(queue->channel);
+	queue->base.gp_put = model_plugin->channel_gp_put(queue->channel);
 	*queue_out = &queue->base;
 	return 0;
 }
 
 static void queue_destroy(struct backend_device *device, struct backend_queue *queue)
 {
-	model_channel_destroy(queue_of(queue)->channel);
+	model_plugin->channel_destroy(queue_of(queue)->channel);
 	free(queue_of(queue));
 }
 
 static void sleep_until(struct backend_device *device, struct backend_memory *memory,
 			const uint64_t *word, uint64_t value, uint64_t deadline_ns)
 {
-	model_sleep(model_of(device), word, value, deadline_ns);
+	model_plugin->sleep(model_of(device), word, value, deadline_ns);
 }
 
 static void kick(struct backend_device *device, struct backend_queue *queue)
 {
-	model_channel_doorbell(queue_of(queue)->channel);
+	model_plugin->channel_doorbell(queue_of(queue)->channel);
 }
 
 const struct backend_ops model_backend = {

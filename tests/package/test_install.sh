@@ -28,6 +28,34 @@ test_example_builds_outside_the_checkout_with_pkg_config() {
 	said "results match the CPU"
 }
 
+# build_static LIBDIR
+build_static() {
+	cc -o "$scratch/static" -Ilibgpu/include tests/package/client.c "$1/libgpu.a" \
+		-pthread -ldrm -lelf -ldl -lm
+}
+
+test_static_program_loads_the_installed_model() {
+	build_static "$prefix/lib"
+	LD_DEBUG=files expect 0 "$scratch/static"
+	said "$prefix/lib/libgpu-model.so.1"
+	said "there and back"
+}
+
+test_static_program_from_destdir_seeks_the_model_in_libdir_then_on_the_linkers_path() {
+	local libdir=$scratch/final/lib64
+
+	make -s install DESTDIR="$scratch/staged" PREFIX="$scratch/final" LIBDIR="$libdir"
+	build_static "$scratch/staged$libdir"
+	LD_LIBRARY_PATH=$scratch/staged$libdir expect 0 "$scratch/static"
+	if ! PATH=$PATH:/sbin ldconfig -p | grep libgpu-model; then
+		(cd "$scratch/staged$libdir" && expect 1 "$scratch/static")
+		said "install $libdir/libgpu-model.so.1"
+	fi
+	mv "$scratch/staged$scratch/final" "$scratch"
+	expect 0 "$scratch/static"
+	said "there and back"
+}
+
 test_program_builds_with_cmake() {
 	mkdir "$scratch/project"
 	cat >"$scratch/project/CMakeLists.txt" <<-EOT

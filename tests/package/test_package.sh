@@ -5,8 +5,10 @@
 # shellcheck source=tests/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-client=$(dirname "$0")/client.c
+top=$(dirname "$0")/../..
+client=$top/tests/package/client.c
 shared=$BUILD/lib/libgpu.so.1
+plugin=$BUILD/lib/libgpu-model.so.1
 strict=(-Wall -Wextra -Werror -pedantic)
 export PKG_CONFIG_PATH=$BUILD/lib/pkgconfig
 
@@ -37,6 +39,11 @@ build_client() {
 	"${@:2}" "${strict[@]}" -o "$scratch/client" "$client" "${flags[@]}"
 }
 
+# copy_libraries DIRECTORY FILE...
+copy_libraries() {
+	install -D -t "$scratch/$1" "${@:2}"
+}
+
 client_works() {
 	expect 0 "$scratch/client"
 	said "$(pkg-config --modversion libgpu) model: there and back"
@@ -63,6 +70,71 @@ test_shared_library_needs_only_libc_libdrm_and_libelf() {
 
 test_static_library_exports_exactly_the_header() {
 	diff <(declared_functions) <(symbols "$BUILD/lib/libgpu.a")
+}
+
+test_the_model_is_only_in_its_plug_in() {
+	local inside=' (sass_decode|model_context_run|model_create)$' library
+
+	[ "$(symbols --dynamic "$plugin")" = model_plugin_ops ]
+	[ "$(nm --defined-only "$plugin" | grep -cE "$inside")" = 3 ]
+	for library in "$shared" "$BUILD/lib/libgpu.a"; do
+		nm "$library" >"$scratch/names"
+		grep ' model_backend$' "$scratch/names"
+		expect 1 grep -E "$inside| sass_" "$scratch/names"
+	done
+}
+
+test_the_model_is_loaded_only_when_chosen() {
+	build_client shared cc
+	export LD_LIBRARY_PATH=$BUILD/lib LD_DEBUG=files
+	client_works
+	said libgpu-model
+	LIBGPU_BACKEND=none expect 1 "$scratch/client"
+	if said libgpu-model; then false; fi
+}
+
+test_a_moved_library_loads_the_model_beside_it() {
+	copy_libraries moved "$shared" "$plugin"
+	build_client shared cc
+	LD_LIBRARY_PATH=$scratch/moved LD_DEBUG=files client_works
+	said "$scratch/moved/libgpu-model.so.1"
+
+	mkdir "$scratch/links"
+	ln -s ../moved/libgpu.so.1 "$scratch/links"
+	LD_LIBRARY_PATH=$scratch/links client_works
+}
+
+test_the_model_is_found_after_a_change_of_directory() {
+	copy_libraries relative "$shared" "$plugin"
+	cat >"$scratch/leave.c" <<-EOT
+		#include <unistd.h>
+		__attribute__((constructor)) static void leave(void) { if (chdir("/")) _exit(2); }
+	EOT
+	build_client shared cc "$scratch/leave.c"
+	(cd "$scratch" && LD_LIBRARY_PATH=relative expect 0 ./client)
+	said "there and back"
+}
+
+test_a_missing_model_is_named_and_not_taken_from_the_working_directory() {
+	copy_libraries alone "$shared"
+	build_client shared cc
+	cd "$BUILD/lib"
+	LD_LIBRARY_PATH=$scratch/alone expect 1 "$scratch/client"
+	said "install $scratch/alone/libgpu-model.so.1"
+}
+
+test_a_model_of_another_version_is_refused() {
+	local table
+
+	copy_libraries mixed "$shared"
+	build_client shared cc
+	for table in 'ops = { 0, sizeof(struct model_ops) }' 'ops = { MODEL_PLUGIN_VERSION, 8 }' other; do
+		echo "const struct model_ops model_plugin_$table;" |
+			cc -shared -fPIC -iquote "$top/tools" -include model/plugin.h -x c - \
+				-o "$scratch/mixed/libgpu-model.so.1"
+		LD_LIBRARY_PATH=$scratch/mixed expect 1 "$scratch/client"
+		said "$scratch/mixed/libgpu-model.so.1 is from another version"
+	done
 }
 
 test_c99_program_with_the_shared_library() {

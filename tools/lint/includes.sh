@@ -21,7 +21,7 @@ allowed_for() {
 	libgpu/elf/*) echo "$util|libgpu/(elf|hw)/" ;;
 	libgpu/kernels/*) echo 'libgpu/kernels/' ;;
 	libgpu/core/*) echo "$api|$util|libgpu/(core/|elf/|hw/|kernels/|backend/backend\.h)" ;;
-	libgpu/backend/model.c) echo "$api|$util|libgpu/(backend|hw)/|tools/model/" ;;
+	libgpu/backend/model*) echo "$api|$util|libgpu/(backend|hw)/|tools/model/" ;;
 	libgpu/backend/drm/*) echo "$api|$util|libgpu/(backend|hw)/|uapi/" ;;
 	libgpu/backend/*) echo "$api|$util|libgpu/(backend|hw)/" ;;
 	tools/model/*) echo 'tools/model/' ;;

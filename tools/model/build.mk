@@ -1,7 +1,19 @@
 # SPDX-License-Identifier: MIT
 
-# The model is linked into libgpu, for its "model" backend.
 MODEL_OBJS := $(call objects,$(wildcard tools/model/engines/*.c tools/model/sass/*.c))
+
+# The plug-in that libgpu loads for LIBGPU_BACKEND=model.
+MODEL_PLUGIN := $(BUILD)/lib/libgpu-model.so.1
+MODEL_PLUGIN_OBJS := $(call objects,tools/model/plugin.c) $(MODEL_OBJS)
+LINK_MODEL_PLUGIN = $(LINK) -shared -Wl,-soname,$(@F),--version-script=tools/model/plugin.map \
+	-Wl,-z,relro $(filter %.o,$^) -lm
+
+PRODUCTS += $(MODEL_PLUGIN)
+
+$(MODEL_OBJS): ALL_CFLAGS += -fno-semantic-interposition
+
+$(MODEL_PLUGIN): $(MODEL_PLUGIN_OBJS) tools/model/plugin.map
+	$(LINK_MODEL_PLUGIN)
 
 # clang does not inline a swap of 16 bytes for a function's target attribute alone.
 $(call objects,tools/model/sass/atomic.c): ALL_CFLAGS += \

@@ -38,12 +38,13 @@ put_pages() {
 }
 
 stage_library() {
-	put 644 "$LIBDIR" "$BUILD/lib/libgpu.so.1"
+	put 644 "$LIBDIR" "$BUILD"/lib/libgpu{,-model}.so.1
 }
 
 stage_development() {
 	put 644 "$PREFIX/include" libgpu/include/gpu.h
 	put 644 "$LIBDIR" "$BUILD/lib/libgpu.a"
+	tools/package/set-libdir.sh "$root$LIBDIR/libgpu.a" "$LIBDIR"
 	ln -s libgpu.so.1 "$root$LIBDIR/libgpu.so"
 
 	# The build's own finds itself by relative paths.

@@ -3,10 +3,9 @@
 UNIT_TESTS += $(BUILD)/tests/unit-model
 TEST_FILES += $(BUILD)/tests/cubins/model_engines.cubin
 
-$(BUILD)/tests/unit-model: $(call objects,$(wildcard tests/unit/model/*.c) libgpu/backend/model.c \
-		libgpu/util/error.c libgpu/util/variable.c $(wildcard tests/harness/*.c)) $(MODEL_OBJS) \
-		| $(BUILD)/tests/cubins/model_engines.cubin
-	$(LINK) $^ $(CMOCKA_LIBS) -lm
+$(BUILD)/tests/unit-model: $(call objects,$(wildcard tests/unit/model/*.c tests/harness/*.c)) \
+		$(MODEL_OBJS) $(LIBGPU_INNER) | $(BUILD)/tests/cubins/model_engines.cubin
+	$(LINK) $^ $(CMOCKA_LIBS) $(LIBGPU_LDLIBS)
 
 $(BUILD)/tests/cubins/model_engines.cubin: tests/unit/model/kernels.cu
 	@mkdir -p $(@D)

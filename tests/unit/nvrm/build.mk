@@ -4,5 +4,5 @@ UNIT_TESTS += $(BUILD)/tests/unit-nvrm
 
 # The fake defines all of os.h, so the archive's os.o stays out and no real device is reached.
 $(BUILD)/tests/unit-nvrm: $(call objects,$(wildcard tests/unit/nvrm/*.c tests/unit/nvrm/fake/*.c \
-		tests/harness/*.c)) $(LIBGPU_INNER) | $(BUILD)/tests/cubins/basic.cubin
+		tests/harness/*.c)) $(MODEL_OBJS) $(LIBGPU_INNER) | $(BUILD)/tests/cubins/basic.cubin
 	$(LINK) $^ $(CMOCKA_LIBS) $(LIBGPU_LDLIBS)

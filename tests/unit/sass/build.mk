@@ -27,7 +27,8 @@ $(BUILD)/tests/sass-interpreter: $(HARNESS_OBJS) \
 
 # The decoder against nvdisasm, and what the tests execute of it.
 SASS_COUNTING_LIBGPU := $(BUILD)/tests/counting/$(notdir $(LIBGPU_SO))
-SASS_OPCODE_FILES := $(BUILD)/tests/sass-describe $(SASS_COUNTING_LIBGPU)
+SASS_COUNTING_MODEL := $(BUILD)/tests/counting/$(notdir $(MODEL_PLUGIN))
+SASS_OPCODE_FILES := $(BUILD)/tests/sass-describe $(SASS_COUNTING_LIBGPU) $(SASS_COUNTING_MODEL)
 ifeq ($(SANITIZE),)
 UNIT_TESTS += $(SASS_DIR)/decoder/test_opcodes.py
 TEST_FILES += $(SASS_OPCODE_FILES)
@@ -37,9 +38,12 @@ $(BUILD)/tests/sass-describe: \
 		$(call objects,$(SASS_DIR)/decoder/describe.c $(wildcard tools/model/sass/*.c))
 	$(LINK) $^ -lm
 
-$(SASS_COUNTING_LIBGPU): $(call objects,$(SASS_DIR)/decoder/count.c) $(LIBGPU_OBJS)
-	$(LINK) -shared -Wl,-soname,$(@F),--version-script=libgpu/libgpu.map,-z,nodelete \
-		-Wl,--wrap=sass_decode $^ $(LIBGPU_LDLIBS)
+# libgpu loads the model that lies beside it.
+$(SASS_COUNTING_LIBGPU): $(LIBGPU_SO)
+	install -D $< $@
+
+$(SASS_COUNTING_MODEL): $(call objects,$(SASS_DIR)/decoder/count.c) $(MODEL_PLUGIN_OBJS)
+	$(LINK_MODEL_PLUGIN) -Wl,--wrap=sass_decode
 
 .PHONY: opcodes
 opcodes: $(SASS_OPCODE_FILES) $(BUILD)/bin/gpu-run $(addprefix $(BUILD)/tests/,sass-semantics conformance)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Linked into a copy of libgpu, this counts the warp instructions that pass their guard. The file
+ * Linked into a copy of the model, this counts the warp instructions that pass their guard. The file
  * that SASS_COUNTS names has a 64-bit count for each kind, and all processes add to it.
  */
 #include <err.h>

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The model as a shared object. Its only export is a table of model.h's calls. */
+#ifndef MODEL_PLUGIN_H
+#define MODEL_PLUGIN_H
+
+#include "model/model.h"
+
+#define MODEL_PLUGIN_FILE "libgpu-model.so.1"
+#define MODEL_PLUGIN_SYMBOL "model_plugin_ops"
+/*
+ * Raise it in any release that changes a call, type or constant of this header, model.h or spec.h.
+ * A statically linked program keeps its libgpu while the installed plug-in is upgraded.
+ */
+#define MODEL_PLUGIN_VERSION 1
+
+#define MODEL_CALLS(X)      \
+	X(create)           \
+	X(destroy)          \
+	X(alloc_vram)       \
+	X(pin_host)         \
+	X(free_memory)      \
+	X(map)              \
+	X(unmap)            \
+	X(guard)            \
+	X(free_vram)        \
+	X(channel_create)   \
+	X(channel_destroy)  \
+	X(channel_gp_put)   \
+	X(channel_doorbell) \
+	X(get_fault)        \
+	X(sleep)
+
+#define MODEL_CALL_MEMBER(name) typeof(model_##name) *(name);
+
+struct model_ops {
+	/* These two come first in every version. */
+	uint32_t version;
+	uint32_t size_bytes;
+	const struct model_spec *default_spec;
+	MODEL_CALLS(MODEL_CALL_MEMBER)
+};
+
+extern const struct model_ops model_plugin_ops;
+
+#endif
