@@ -8,7 +8,8 @@
  *
  * Success is zero, so "a() ?: b()" runs b() only if a() succeeded, and gives the first error.
  *
- * Lock order, outermost first. libgpu's own locks come after all of these.
+ * Lock order, outermost first. The runtime library's registry lock comes before all of these, and
+ * libgpu's own locks after.
  *
  *   shared_contexts.lock    a device's primary and internal contexts (open.c)
  *   device.lock             reading a device's attributes, and its unused libgpu device

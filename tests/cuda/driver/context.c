@@ -281,6 +281,59 @@ static void context_created(void **state)
 	FAILS(cuCtxCreate(&other, NULL, 1u << 20, 0), INVALID_VALUE);
 }
 
+struct closing {
+	CUcontext context;
+	CUlibrary library;
+	pthread_barrier_t start;
+	CUresult stream_result, unload_result;
+};
+
+static void *use_own_stream_and_end(void *argument)
+{
+	struct closing *closing = argument;
+
+	closing->stream_result =
+		cuCtxSetCurrent(closing->context) ?: cuStreamSynchronize(CU_STREAM_PER_THREAD);
+	pthread_barrier_wait(&closing->start);
+	return NULL;
+}
+
+static void *unload_library(void *argument)
+{
+	struct closing *closing = argument;
+
+	pthread_barrier_wait(&closing->start);
+	closing->unload_result = cuLibraryUnload(closing->library);
+	return NULL;
+}
+
+/* The other two threads each destroy something that the context would also destroy. */
+static void context_closes_while_a_thread_ends_and_a_library_unloads(void **state)
+{
+	for (int round = 0; round < 8; round++) {
+		struct closing closing = { 0 };
+		pthread_t threads[2];
+		CUmodule loaded;
+		CUresult result;
+
+		OK(cuCtxCreate(&closing.context, NULL, 0, 0));
+		OK(cuLibraryLoadData(&closing.library, cubin, NULL, NULL, 0, NULL, NULL, 0));
+		OK(cuLibraryGetModule(&loaded, closing.library));
+		pthread_barrier_init(&closing.start, NULL, 3);
+		pthread_create(&threads[0], NULL, use_own_stream_and_end, &closing);
+		pthread_create(&threads[1], NULL, unload_library, &closing);
+		pthread_barrier_wait(&closing.start);
+		result = cuCtxDestroy(closing.context);
+		pthread_join(threads[0], NULL);
+		pthread_join(threads[1], NULL);
+		pthread_barrier_destroy(&closing.start);
+		OK(result);
+		OK(closing.stream_result);
+		OK(closing.unload_result);
+		assert_int_equal(current(), context);
+	}
+}
+
 static void context_settings(void **state)
 {
 	CUfunc_cache config;
@@ -343,6 +396,7 @@ int run_context_tests(void)
 		cuda_test(context_primary),
 		cuda_test(context_reset_ends_all_but_libraries),
 		cuda_test(context_created),
+		cuda_test(context_closes_while_a_thread_ends_and_a_library_unloads),
 		cuda_test(context_settings),
 		cuda_test(stale_handles_are_errors),
 	};
