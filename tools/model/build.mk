@@ -32,4 +32,4 @@ $(call objects,tools/model/pci/server/main.c): libgpu/include/gpu.h
 
 $(BUILD)/bin/gpu-model-pci: $(call objects,tools/model/pci/server/main.c) $(MODEL_SERVER_OBJS) \
 		$(MODEL_CHIP_OBJS) $(MODEL_FIRMWARE_OBJS)
-	$(LINK) $^ -lm
+	$(LINK) $^ -lm -lmd

@@ -40,6 +40,7 @@ need_build() {
 	need pkg-config have pkg-config
 	need libdrm-dev pkg-config --exists libdrm
 	need libpciaccess-dev has_header pciaccess.h
+	need libmd-dev has_header sha2.h
 	need libzstd-dev has_header zstd.h
 	need liblz4-dev has_header lz4.h
 }

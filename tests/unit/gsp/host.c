@@ -74,7 +74,10 @@ void settle(void)
 /* Each part is a stretch of the same noise. */
 static struct firmware_part part(const char *name, size_t start, size_t size_bytes)
 {
-	return (struct firmware_part){ name, size_bytes, sha384_of(contents + start, size_bytes) };
+	struct firmware_part made = { name, size_bytes };
+
+	SHA384Data(contents + start, size_bytes, made.digest);
+	return made;
 }
 
 static void make_release(void)
@@ -110,9 +113,9 @@ static void prepare_trust(uint8_t *message)
 	put64(payload, 4, DMA_BASE + AT_FMC);
 	put64(payload, 24, 0x200000);
 	put32(payload, 32, 0x100000);
-	for (size_t i = 0; i < SHA384_BYTES; i++) {
-		const char digits[] = { release.fmc.digest.hex[2 * i],
-					release.fmc.digest.hex[2 * i + 1], 0 };
+	for (size_t i = 0; i < SHA384_DIGEST_LENGTH; i++) {
+		const char digits[] = { release.fmc.digest[2 * i], release.fmc.digest[2 * i + 1],
+					0 };
 
 		payload[36 + i] = strtoul(digits, NULL, 16);
 	}

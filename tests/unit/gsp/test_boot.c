@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "unit/gsp/host.h"
 
-#include "model/pci/fsp/sha384.h"
+#include <sha2.h>
 
 #define AT_PAYLOAD (AT_TRUST + 8)
 
 /* The examples of FIPS 180; the second leaves no room in its block for the length. */
 static void sha384_matches_the_standard(void **state)
 {
-	static const char two_blocks[] =
+	static const uint8_t two_blocks[] =
 		"abcdefghbcdefghicdefghijdefghijkefghijklfghijklmghijklmnhijklmnoijklmnopjklmnopqklmnopqrlmnopqrsmnopqrstnopqrstu";
-	struct sha384_text digest = sha384_of("abc", 3);
-	struct sha384 sha;
+	char digest[SHA384_DIGEST_STRING_LENGTH];
+	SHA2_CTX sha;
 
+	SHA384Data((const uint8_t *)"abc", 3, digest);
 	assert_string_equal(
-		digest.hex,
+		digest,
 		"cb00753f45a35e8bb5a03d699ac65007272c32ab0eded1631a8b605a43ff5bed8086072ba1e7cc2358baeca134c825a7");
-	sha384_start(&sha);
-	sha384_add(&sha, two_blocks, 5);
-	sha384_add(&sha, two_blocks + 5, strlen(two_blocks) - 5);
-	digest = sha384_finish(&sha);
+	SHA384Init(&sha);
+	SHA384Update(&sha, two_blocks, 5);
+	SHA384Update(&sha, two_blocks + 5, sizeof(two_blocks) - 1 - 5);
+	SHA384End(&sha, digest);
 	assert_string_equal(
-		digest.hex,
+		digest,
 		"09330c33f71147e83d192fc782cd1b4753111b173b3b05d22fa08086e3b0f712fcc7c71a557e2db966c3e9fa91746039");
 }
 

@@ -3,8 +3,9 @@
 #ifndef MODEL_PCI_FSP_RELEASE_H
 #define MODEL_PCI_FSP_RELEASE_H
 
+#include <sha2.h>
+
 #include "model/pci/chip.h"
-#include "model/pci/fsp/sha384.h"
 
 /* The firmware's page, whatever the host's is. */
 #define FIRMWARE_PAGE_BYTES 4096u
@@ -12,7 +13,7 @@
 struct firmware_part {
 	const char *name;
 	uint64_t size_bytes;
-	struct sha384_text digest;
+	char digest[SHA384_DIGEST_STRING_LENGTH]; /* as sha384sum prints it */
 };
 
 struct firmware_release {
@@ -36,10 +37,10 @@ void firmware_attach_release(struct chip *chip, const struct firmware_release *r
 
 /* These report a model fault when they fail. */
 bool firmware_part_has_digest(struct chip *chip, const struct firmware_part *part,
-			      struct sha384_text digest);
+			      const char *digest);
 bool firmware_part_is_at(struct chip *chip, const struct firmware_part *part, uint64_t dma_addr);
 /* Adds up to a page of host memory to @sha. */
-bool firmware_hash_page(struct chip *chip, struct sha384 *sha, uint64_t dma_addr, size_t size_bytes,
+bool firmware_hash_page(struct chip *chip, SHA2_CTX *sha, uint64_t dma_addr, size_t size_bytes,
 			const char *what);
 
 #endif

@@ -4,6 +4,7 @@
  * kern_fsp_gh100.c.
  */
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "model/pci/fsp/fsp.h"
@@ -21,7 +22,7 @@ struct trust_message {
 	uint32_t host_frts_bytes;
 	uint64_t frts_from_end_bytes;
 	uint32_t frts_bytes;
-	uint8_t hash[SHA384_BYTES];
+	uint8_t hash[SHA384_DIGEST_LENGTH];
 	uint8_t key[RSA_3072_BYTES];
 	uint8_t signature[RSA_3072_BYTES];
 	uint64_t boot_params_dma_addr;
@@ -66,17 +67,19 @@ static bool check_frts(struct chip *chip, const struct trust_message *message)
 static bool check_fmc(struct chip *chip, const struct firmware_release *release,
 		      const struct trust_message *message)
 {
-	struct sha384_text hash = sha384_to_text(message->hash);
+	char hash[SHA384_DIGEST_STRING_LENGTH];
 
-	if (strcmp(hash.hex, release->fmc.digest.hex) != 0)
+	for (size_t i = 0; i < sizeof(message->hash); i++)
+		snprintf(hash + 2 * i, sizeof(hash) - 2 * i, "%02x", message->hash[i]);
+	if (strcmp(hash, release->fmc.digest) != 0)
 		return refuse(chip,
 			      "the hash is %.16s..., expected the FMC's hash section, %.16s...",
-			      hash.hex, release->fmc.digest.hex);
+			      hash, release->fmc.digest);
 	return firmware_part_has_digest(chip, &release->fmc_key,
-					sha384_of(message->key, sizeof(message->key))) &&
+					SHA384Data(message->key, sizeof(message->key), hash)) &&
 	       firmware_part_has_digest(
 		       chip, &release->fmc_signature,
-		       sha384_of(message->signature, sizeof(message->signature))) &&
+		       SHA384Data(message->signature, sizeof(message->signature), hash)) &&
 	       firmware_part_is_at(chip, &release->fmc, message->fmc_dma_addr);
 }
 

@@ -140,7 +140,8 @@ bool gsp_fmc_read_parameters(struct gsp *gsp)
 		return false;
 	gsp->now.libos_dma_addr = params.libos_dma_addr;
 	gsp->now.radix_dma_addr = meta.radix_dma_addr;
-	sha384_start(&gsp->now.image_hash);
+	SHA384Init(&gsp->now.image_hash);
+	gsp->now.image_hashed_bytes = 0;
 	return gsp_vram_lay_out(gsp, meta.heap_bytes, meta.outer_heap_bytes);
 }
 
@@ -169,19 +170,22 @@ static bool find_image_page(struct gsp *gsp, uint64_t page, uint64_t *dma_addr_o
 bool gsp_fmc_verify_image(struct gsp *gsp, bool *is_done_out)
 {
 	const struct firmware_part *image = &gsp->release->image;
-	struct sha384 *sha = &gsp->now.image_hash;
+	uint64_t *done_bytes = &gsp->now.image_hashed_bytes;
+	char digest[SHA384_DIGEST_STRING_LENGTH];
+	SHA2_CTX *sha = &gsp->now.image_hash;
 
 	gsp_set_subject(gsp, "radix3 table");
-	for (int i = 0; i < PAGES_PER_TURN && sha->size_bytes < image->size_bytes; i++) {
+	for (int i = 0; i < PAGES_PER_TURN && *done_bytes < image->size_bytes; i++) {
 		uint64_t dma_addr;
 
-		if (!find_image_page(gsp, sha->size_bytes / FIRMWARE_PAGE_BYTES, &dma_addr) ||
-		    !firmware_hash_page(gsp->chip, sha, dma_addr,
-					image->size_bytes - sha->size_bytes, image->name))
+		if (!find_image_page(gsp, *done_bytes / FIRMWARE_PAGE_BYTES, &dma_addr) ||
+		    !firmware_hash_page(gsp->chip, sha, dma_addr, image->size_bytes - *done_bytes,
+					image->name))
 			return false;
+		*done_bytes += FIRMWARE_PAGE_BYTES;
 	}
-	*is_done_out = sha->size_bytes == image->size_bytes;
-	return !*is_done_out || firmware_part_has_digest(gsp->chip, image, sha384_finish(sha));
+	*is_done_out = *done_bytes >= image->size_bytes;
+	return !*is_done_out || firmware_part_has_digest(gsp->chip, image, SHA384End(sha, digest));
 }
 
 /* From compiling NVIDIA's headers. */

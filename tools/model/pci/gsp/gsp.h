@@ -69,7 +69,8 @@ struct gsp_session {
 	uint64_t boot_params_dma_addr;
 	uint64_t libos_dma_addr;
 	uint64_t radix_dma_addr;
-	struct sha384 image_hash;
+	SHA2_CTX image_hash;
+	uint64_t image_hashed_bytes;
 	struct gsp_layout layout;
 	struct gsp_log logs[GSP_LOGS];
 	struct gsp_queues queues;
