@@ -209,20 +209,20 @@ static void memory_guard(struct backend_device *device, uint64_t va, uint64_t si
 static int status(struct backend_device *device, struct backend_fault *fault_out)
 {
 	static const enum gpu_fault_kind kinds[] = {
-		[MODEL_MISTAKE_OTHER] = GPU_FAULT_OTHER,
-		[MODEL_MISTAKE_ADDRESS] = GPU_FAULT_ADDRESS,
-		[MODEL_MISTAKE_MISALIGNED] = GPU_FAULT_MISALIGNED,
-		[MODEL_MISTAKE_STACK] = GPU_FAULT_STACK,
-		[MODEL_MISTAKE_INSTRUCTION] = GPU_FAULT_INSTRUCTION,
-		[MODEL_MISTAKE_TRAP] = GPU_FAULT_TRAP,
-		[MODEL_MISTAKE_DEADLOCK] = GPU_FAULT_DEADLOCK,
+		[MODEL_ERROR_OTHER] = GPU_FAULT_OTHER,
+		[MODEL_ERROR_ADDRESS] = GPU_FAULT_ADDRESS,
+		[MODEL_ERROR_MISALIGNED] = GPU_FAULT_MISALIGNED,
+		[MODEL_ERROR_STACK] = GPU_FAULT_STACK,
+		[MODEL_ERROR_INSTRUCTION] = GPU_FAULT_INSTRUCTION,
+		[MODEL_ERROR_TRAP] = GPU_FAULT_TRAP,
+		[MODEL_ERROR_DEADLOCK] = GPU_FAULT_DEADLOCK,
 	};
 	const struct model_fault *fault = model_plugin->get_fault(model_of(device));
 
 	if (!fault)
 		return 0;
 	*fault_out = (struct backend_fault){
-		.kind = kinds[fault->mistake],
+		.kind = kinds[fault->kernel_error],
 		.xid = fault->xid,
 		.has_va = fault->has_va,
 		.va = fault->va,

@@ -67,26 +67,26 @@ enum model_fault_kind {
 	MODEL_FAULT_HOST_MEMORY, /* the model itself ran out */
 };
 
-/* What the author of a kernel did wrong. */
-enum model_mistake {
-	MODEL_MISTAKE_OTHER,
-	MODEL_MISTAKE_ADDRESS,
-	MODEL_MISTAKE_MISALIGNED,
-	MODEL_MISTAKE_STACK,
-	MODEL_MISTAKE_INSTRUCTION,
-	MODEL_MISTAKE_TRAP,
-	MODEL_MISTAKE_DEADLOCK,
+/* The kind of error in a kernel's code. */
+enum model_kernel_error {
+	MODEL_ERROR_OTHER,
+	MODEL_ERROR_ADDRESS,
+	MODEL_ERROR_MISALIGNED,
+	MODEL_ERROR_STACK,
+	MODEL_ERROR_INSTRUCTION,
+	MODEL_ERROR_TRAP,
+	MODEL_ERROR_DEADLOCK,
 };
 
 struct model_fault {
 	enum model_fault_kind kind;
 	uint32_t xid;
 	char text[448]; /* one sentence, which begins with the kind's name */
-	enum model_mistake mistake;
+	enum model_kernel_error kernel_error;
 	bool has_va;
 	uint64_t va; /* of a global access */
 	uint32_t mmu_cause; /* the MMU's code, for MODEL_FAULT_UNMAPPED */
-	/* If a kernel's instruction was the cause: the kernel's first one, and that one. */
+	/* If an instruction faulted: the kernel's entry, and that instruction. */
 	uint64_t code_va;
 	uint64_t pc_va;
 };

@@ -222,10 +222,9 @@ void prepare_boot(void)
 
 void host_open(void)
 {
-	const struct chip_options options = { .vram_bytes = VRAM_BYTES,
-					      .sm_count = 8,
-					      .departures = host.departures,
-					      .attach = attach };
+	const struct chip_options options = {
+		.vram_bytes = VRAM_BYTES, .sm_count = 8, .quirks = host.quirks, .attach = attach
+	};
 
 	if (!release.fmc.name)
 		make_release();
@@ -302,9 +301,9 @@ void unload(void)
 	assert_true(read_register(REG_CPU) & CPU_HALTED);
 }
 
-void set_mishaps(uint32_t mishaps)
+void set_fault_injection(uint32_t fault_injection)
 {
-	chip_config_write(host.chip, 0xe8, mishaps, 4);
+	chip_config_write(host.chip, 0xe8, fault_injection, 4);
 	settle();
 }
 

@@ -85,7 +85,7 @@ struct message {
 
 struct host {
 	struct chip *chip;
-	uint32_t departures; /* that the next chip tolerates */
+	uint32_t quirks; /* that the next chip tolerates */
 	uint32_t sent, received;
 	struct message last; /* received */
 	uint8_t memory[MEMORY_BYTES] __attribute__((aligned(PAGE)));
@@ -113,7 +113,7 @@ uint32_t send_trust(void);
 bool boot(void);
 int open_and_boot(void **state);
 void unload(void);
-void set_mishaps(uint32_t mishaps);
+void set_fault_injection(uint32_t fault_injection);
 /* Whether the GSP's vector was raised, and clears it. */
 bool take_interrupt(void);
 
@@ -139,7 +139,7 @@ void expect_no_fault(void);
 #define GSP_TEST(test) cmocka_unit_test_setup_teardown(test, open_and_boot, host_close)
 
 int run_boot_tests(void);
-int run_departure_tests(void);
+int run_quirk_tests(void);
 int run_queue_tests(void);
 int run_object_tests(void);
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls that lead to a compute channel: a golden context as nouveau makes it, then a group. */
+/*
+ * The sequence of calls that creates a compute channel: a golden context as nouveau makes it, then
+ * a group.
+ */
 #ifndef TESTS_UNIT_GSP_RECIPE_H
 #define TESTS_UNIT_GSP_RECIPE_H
 

@@ -196,19 +196,19 @@ static void a_mute_firmware_answers_nothing(void **state)
 {
 	const uint8_t info[1656] = { 0 };
 
-	set_mishaps(CHIP_MISHAP_FIRMWARE_MUTE);
+	set_fault_injection(CHIP_INJECT_FIRMWARE_MUTE);
 	enqueue(RPC_STATIC_INFO, info, sizeof(info));
 	ring();
 	assert_false(receive());
 	assert_false(take_interrupt());
-	set_mishaps(0);
+	set_fault_injection(0);
 	assert_true(receive());
 	expect_no_fault();
 }
 
 static void a_halt_interrupts_and_needs_a_reset(void **state)
 {
-	set_mishaps(CHIP_MISHAP_FIRMWARE_HALT);
+	set_fault_injection(CHIP_INJECT_FIRMWARE_HALT);
 	assert_true(take_interrupt());
 	assert_int_equal(read_register(REG_IRQ_STATUS), IRQ_HALT);
 	assert_true(read_register(REG_CPU) & CPU_HALTED);

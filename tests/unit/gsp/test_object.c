@@ -51,9 +51,9 @@ static void a_scheduled_channel_needs_a_mapped_context_for_an_object(void **stat
 {
 	uint8_t enable[2] = { 1 };
 
-	host.departures = 1u << DEPARTURE_SCHEDULE_BEFORE_CONTEXT;
+	host.quirks = 1u << QUIRK_SCHEDULE_BEFORE_CONTEXT;
 	start(STEP_BIND);
-	host.departures = 0;
+	host.quirks = 0;
 	assert_int_equal(control(CLIENT, STEP_CHANNEL, 0xa06f0103, enable, sizeof(enable)), 0);
 	assert_true(run_steps(STEP_INITIALISE, STEP_INITIALISE, NULL));
 	assert_false(run_steps(STEP_COMPUTE, STEP_COMPUTE, NULL));

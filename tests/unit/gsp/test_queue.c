@@ -66,7 +66,7 @@ static void each_bad_call_is_refused(void **state)
 static void a_call_waits_for_its_doorbell(void **state)
 {
 	enqueue(RPC_STATIC_INFO, zeros, 1656);
-	set_mishaps(0);
+	set_fault_injection(0);
 	assert_false(receive());
 	ring();
 	assert_true(receive());

@@ -66,7 +66,7 @@ KERNEL(doze)
 }
 
 /* Keeps words in local memory until *in is n, then adds them up. */
-KERNEL(hoard)
+KERNEL(local_sum)
 {
 	volatile unsigned int words[LOCAL_WORDS];
 	unsigned int sum = 0;
@@ -106,7 +106,7 @@ KERNEL(ask_neighbour)
 }
 
 /* The first *out blocks wait at a barrier for n, whose counter is *in. */
-KERNEL(meet)
+KERNEL(grid_barrier)
 {
 	if (!threadIdx.x && blockIdx.x < *out) {
 		atomicAdd((unsigned int *)in, 1);

@@ -155,7 +155,7 @@ void hold(struct launch launch, uint32_t index)
 	wait_until_at_least(&rig.host[index], 1);
 }
 
-void let_go(uint32_t index)
+void raise_flag(uint32_t index)
 {
 	poke(&rig.host[index + 1], 1);
 }
@@ -166,7 +166,7 @@ void check_resident(struct launch launch, uint32_t resident, uint32_t all)
 	wait_until_at_least(&rig.host[0], resident);
 	settle();
 	assert_int_equal(peek(&rig.host[0]), resident);
-	let_go(0);
+	raise_flag(0);
 	finish();
 	assert_int_equal(rig.host[0], all);
 }

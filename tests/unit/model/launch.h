@@ -122,11 +122,11 @@ void run(struct launch launch);
 
 /*
  * The kernel "await" with host word @index as its counter and the next as its flag. hold() returns
- * once a block of it runs, and let_go() raises the flag.
+ * once a block of it runs, and raise_flag() lets it end.
  */
 struct launch prepare_await(uint32_t index);
 void hold(struct launch launch, uint32_t index);
-void let_go(uint32_t index);
+void raise_flag(uint32_t index);
 /* For prepare_await(0): so many of all its blocks must run at once, and no more. */
 void check_resident(struct launch launch, uint32_t resident, uint32_t all);
 

@@ -7,7 +7,7 @@
 
 #include "util/clock.h"
 
-#define LANE_BYTES (1 * MIB)
+#define QUEUE_BYTES (1 * MIB)
 #define PATIENCE_NS (60 * NSEC_PER_SEC)
 #define SETTLE_ROUNDS 50
 #define HOST_AND_FENCE_BYTES (RIG_HOST_BYTES + MODEL_PAGE_BYTES)
@@ -17,25 +17,25 @@ struct rig rig;
 
 void new_channel(enum model_channel_kind kind)
 {
-	struct lane *lane = rig.lane;
+	struct queue *queue = rig.queue;
 
-	if (lane->channel)
-		model_channel_destroy(lane->channel);
-	lane->put = 0;
-	assert_int_equal(model_channel_create(rig.model, kind, lane->ring_va, RIG_RING_ENTRIES,
-					      &lane->channel),
+	if (queue->channel)
+		model_channel_destroy(queue->channel);
+	queue->put = 0;
+	assert_int_equal(model_channel_create(rig.model, kind, queue->ring_va, RIG_RING_ENTRIES,
+					      &queue->channel),
 			 0);
 }
 
-static void start_lane(uint32_t index)
+static void start_queue(uint32_t index)
 {
-	struct lane *lane = &rig.lanes[index];
+	struct queue *queue = &rig.queues[index];
 
-	lane->ring_va = MAPPED_VA + index * LANE_BYTES;
-	lane->segment_va = lane->ring_va + MODEL_PAGE_BYTES;
-	lane->word_va = lane->segment_va;
-	lane->fence = rig.host + RIG_HOST_BYTES / sizeof(uint64_t) + index;
-	use_lane(index);
+	queue->ring_va = MAPPED_VA + index * QUEUE_BYTES;
+	queue->segment_va = queue->ring_va + MODEL_PAGE_BYTES;
+	queue->word_va = queue->segment_va;
+	queue->fence = rig.host + RIG_HOST_BYTES / sizeof(uint64_t) + index;
+	use_queue(index);
 	new_channel(MODEL_CHANNEL_COMPUTE);
 	methods(COPY, HOST_SET_OBJECT, 0xc8b5);
 	methods(COMPUTE, HOST_SET_OBJECT, 0xcbc0);
@@ -79,8 +79,8 @@ void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed)
 	rig.host = mmap(NULL, HOST_AND_FENCE_BYTES, PROT_READ | PROT_WRITE,
 			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	assert_int_equal(map_host(rig.host, HOST_AND_FENCE_BYTES), 0);
-	start_lane(1);
-	start_lane(0);
+	start_queue(1);
+	start_queue(0);
 }
 
 void rig_restart(uint64_t seed)
@@ -133,15 +133,15 @@ void unmap_spare(enum model_tlb_action action)
 	assert_int_equal(model_free_memory(rig.model, rig.spare), 0);
 }
 
-void use_lane(uint32_t index)
+void use_queue(uint32_t index)
 {
-	rig.lane = &rig.lanes[index];
+	rig.queue = &rig.queues[index];
 }
 
 void push_words(const uint32_t *words, size_t count)
 {
-	memcpy(vram(rig.lane->word_va), words, count * sizeof(*words));
-	rig.lane->word_va += count * sizeof(*words);
+	memcpy(vram(rig.queue->word_va), words, count * sizeof(*words));
+	rig.queue->word_va += count * sizeof(*words);
 }
 
 void push_semaphore(uint64_t va, uint64_t payload, uint32_t operation)
@@ -163,30 +163,30 @@ void push_copy(uint64_t target_va, uint64_t source_va, uint32_t length, uint32_t
 
 void submit_entry(uint64_t entry)
 {
-	struct lane *lane = rig.lane;
-	uint64_t *ring = vram(lane->ring_va);
+	struct queue *queue = rig.queue;
+	uint64_t *ring = vram(queue->ring_va);
 
-	ring[lane->put] = entry;
-	lane->put = (lane->put + 1) % RIG_RING_ENTRIES;
-	*model_channel_gp_put(lane->channel) = lane->put;
-	model_channel_doorbell(lane->channel);
+	ring[queue->put] = entry;
+	queue->put = (queue->put + 1) % RIG_RING_ENTRIES;
+	*model_channel_gp_put(queue->channel) = queue->put;
+	model_channel_doorbell(queue->channel);
 }
 
 void submit(void)
 {
-	struct lane *lane = rig.lane;
+	struct queue *queue = rig.queue;
 
-	if (lane->word_va != lane->segment_va)
-		submit_entry(ring_entry(lane->segment_va,
-					(lane->word_va - lane->segment_va) / sizeof(uint32_t)));
-	lane->segment_va = lane->word_va;
+	if (queue->word_va != queue->segment_va)
+		submit_entry(ring_entry(queue->segment_va,
+					(queue->word_va - queue->segment_va) / sizeof(uint32_t)));
+	queue->segment_va = queue->word_va;
 }
 
 static void fence(uint32_t flags)
 {
-	push_semaphore(va_of(rig.lane->fence), ++rig.lane->fence_value, RELEASE | WIDE | flags);
+	push_semaphore(va_of(rig.queue->fence), ++rig.queue->fence_value, RELEASE | WIDE | flags);
 	submit();
-	wait_until_at_least(rig.lane->fence, rig.lane->fence_value);
+	wait_until_at_least(rig.queue->fence, rig.queue->fence_value);
 }
 
 void finish(void)
@@ -211,12 +211,12 @@ void wait_until_at_least(const uint64_t *word, uint64_t value)
 
 void settle(void)
 {
-	struct lane *lane = rig.lane;
+	struct queue *queue = rig.queue;
 
-	use_lane(lane == &rig.lanes[0]);
+	use_queue(queue == &rig.queues[0]);
 	for (uint32_t i = 0; i < SETTLE_ROUNDS; i++)
 		fence(0);
-	rig.lane = lane;
+	rig.queue = queue;
 }
 
 void assert_contains(const char *text, const char *words)

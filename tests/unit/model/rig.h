@@ -81,7 +81,7 @@ enum header_form {
 	END_SEGMENT = 7,
 };
 
-struct lane {
+struct queue {
 	struct model_channel *channel;
 	uint64_t ring_va;
 	uint32_t put;
@@ -96,8 +96,8 @@ struct rig {
 	uint8_t *mapped;
 	struct model_memory *spare;
 	uint64_t *host; /* RIG_HOST_BYTES of zeros */
-	struct lane lanes[2];
-	struct lane *lane; /* where commands go */
+	struct queue queues[2];
+	struct queue *queue; /* where commands go */
 	uint32_t launches;
 };
 
@@ -152,8 +152,8 @@ static inline uint64_t ring_entry(uint64_t va, uint64_t words)
 #define methods(subchannel, address, ...) \
 	push(header(INCREMENTING, subchannel, address, WORD_COUNT(__VA_ARGS__)), __VA_ARGS__)
 
-void use_lane(uint32_t index);
-/* Gives the lane a channel with no class bound. */
+void use_queue(uint32_t index);
+/* Gives the queue a channel with no class bound. */
 void new_channel(enum model_channel_kind kind);
 void push_words(const uint32_t *words, size_t count);
 void push_semaphore(uint64_t va, uint64_t payload, uint32_t operation);
@@ -166,7 +166,7 @@ void finish(void);
 
 /* Fails the test on a fault, or after many seconds. */
 void wait_until_at_least(const uint64_t *word, uint64_t value);
-/* Lets the model make many rounds, so that whatever can happen does. It uses the other lane. */
+/* Lets the model make many rounds, so that whatever can happen does. It uses the other queue. */
 void settle(void);
 /* Submits, and waits for a fault of that kind whose sentence contains @words. */
 void expect_fault(enum model_fault_kind kind, const char *words);
@@ -181,7 +181,7 @@ int run_descriptor_tests(void);
 int run_host_tests(void);
 int run_launch_tests(void);
 int run_memory_tests(void);
-int run_mistake_tests(void);
+int run_kernel_error_tests(void);
 int run_spec_tests(void);
 int run_thread_tests(void);
 int run_upload_tests(void);

@@ -45,7 +45,7 @@ static void both_dependents_wait_for_their_predecessor(void **state)
 	settle();
 	assert_int_equal(vram_word(DATA_VA), MODEL_POISON);
 	assert_int_equal(vram_word(DATA_VA + 4), MODEL_POISON);
-	let_go(0);
+	raise_flag(0);
 	finish();
 	assert_bytes_equal(vram(DATA_VA), ((uint32_t[]){ 0, 1 }), 8);
 }
@@ -59,7 +59,7 @@ static void change_a_dependent_late(uint32_t action, bool prefetch)
 	link_to(first, 0, second, action, prefetch);
 	hold(first, 0);
 	set_size(second, 1, 2);
-	let_go(0);
+	raise_flag(0);
 }
 
 static void a_dependent_is_read_anew_if_it_is_invalidated(void **state)

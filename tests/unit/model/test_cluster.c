@@ -103,15 +103,15 @@ static void a_cooperative_grid_waits_for_room_for_all(void **state)
 	submit();
 	settle();
 	assert_int_equal(peek(&rig.host[0]), 0);
-	let_go(2);
+	raise_flag(2);
 	wait_until_at_least(&rig.host[0], RESIDENT_BLOCKS);
-	let_go(0);
+	raise_flag(0);
 	finish();
 }
 
-static struct launch prepare_meeting(uint32_t blocks, uint32_t coming)
+static struct launch prepare_grid_barrier(uint32_t blocks, uint32_t coming)
 {
-	struct launch launch = prepare("meet", DATA_VA, COUNTER_VA, blocks);
+	struct launch launch = prepare("grid_barrier", DATA_VA, COUNTER_VA, blocks);
 
 	set_vram_word(DATA_VA, coming);
 	set_vram_word(COUNTER_VA, 0);
@@ -125,7 +125,7 @@ static void a_cooperative_grid_must_fit(void **state)
 	const uint32_t most_clusters = RIG_SMS * 8 / 3;
 
 	for (uint32_t clusters = most_clusters; clusters <= most_clusters + 1; clusters++) {
-		struct launch launch = prepare_meeting(clusters * 3, clusters * 3);
+		struct launch launch = prepare_grid_barrier(clusters * 3, clusters * 3);
 
 		set_clusters(launch, XYZ(clusters, 1, 1), XYZ(3, 1, 1), 1);
 		make_cooperative(launch, TYPE_COOPERATIVE_CLUSTERS, clusters);
@@ -142,20 +142,20 @@ static void expect_deadlock(struct launch launch, const char *words)
 {
 	push_launch(launch);
 	expect_fault(MODEL_FAULT_KERNEL, words);
-	assert_int_equal(model_get_fault(rig.model)->mistake, MODEL_MISTAKE_DEADLOCK);
+	assert_int_equal(model_get_fault(rig.model)->kernel_error, MODEL_ERROR_DEADLOCK);
 	assert_int_equal(model_get_fault(rig.model)->code_va, CODE_VA);
 }
 
 static void a_barrier_across_too_large_a_grid_is_a_deadlock(void **state)
 {
 	expect_deadlock(
-		prepare_meeting(RESIDENT_BLOCKS + 2, RESIDENT_BLOCKS + 2),
+		prepare_grid_barrier(RESIDENT_BLOCKS + 2, RESIDENT_BLOCKS + 2),
 		"10 blocks, 8 wait at a grid-wide barrier, 0 have exited and 2 find no room");
 }
 
 static void a_barrier_that_a_block_skips_is_a_deadlock(void **state)
 {
-	struct launch launch = prepare_meeting(3, 2);
+	struct launch launch = prepare_grid_barrier(3, 2);
 
 	make_cooperative(launch, TYPE_COOPERATIVE, 3);
 	expect_deadlock(launch, "2 wait at a grid-wide barrier, 1 have exited");
@@ -170,10 +170,10 @@ static void waiting_for_room_is_no_deadlock(void **state)
 	set_size(other, RESIDENT_BLOCKS / 2, 1024);
 	hold(other, 0);
 	wait_until_at_least(&rig.host[0], RESIDENT_BLOCKS / 2);
-	push_launch(prepare_meeting(RESIDENT_BLOCKS, RESIDENT_BLOCKS));
+	push_launch(prepare_grid_barrier(RESIDENT_BLOCKS, RESIDENT_BLOCKS));
 	submit();
 	model_sleep(rig.model, &never, 1, clock_deadline_ns(1200 * NSEC_PER_MSEC));
-	let_go(0);
+	raise_flag(0);
 	finish();
 	assert_int_equal(vram_word(COUNTER_VA), RESIDENT_BLOCKS);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The caches and the system barrier. Each test tries the remedies, then what is not one. */
+/* The caches and the system barrier. Each test tries the right invalidations, then a wrong one. */
 #include "unit/model/launch.h"
 
 #define OUT_VA DATA_VA
 #define IN_VA (DATA_VA + MIB)
 
-/* Launches again after a change, which is no matter of the descriptor cache here. */
+/* Launches again after a change. The descriptor cache is not under test here. */
 static void push_again(struct launch launch)
 {
 	push_signal(launch, SIGNAL_INVALIDATE_AND_SCHEDULE);
@@ -48,7 +48,7 @@ static void a_descriptor_must_outlive_its_grid(void **state)
 	hold(launch, 0);
 	set_field(launch, QMD_RELEASE_PAYLOAD(0), 1);
 	settle();
-	let_go(0);
+	raise_flag(0);
 	expect_fault(MODEL_FAULT_STALE_DESCRIPTOR, "overwritten before its grid ended");
 }
 
@@ -196,7 +196,7 @@ static void code_must_outlive_its_grid(void **state)
 	set_field(launch, QMD_PROGRAM, SPARE_VA);
 	hold(launch, 0);
 	unmap_spare(MODEL_TLB_INVALIDATE);
-	let_go(0);
+	raise_flag(0);
 	expect_fault(MODEL_FAULT_UNMAPPED, "instruction fetch");
 }
 

@@ -15,7 +15,7 @@ static void all_three_releases_run_at_the_end(void **state)
 	set_release(launch, 2, DATA_VA + 16, payload, FOUR_WORDS);
 	hold(launch, 0);
 	assert_int_equal(vram_word(DATA_VA), UINT32_MAX);
-	let_go(0);
+	raise_flag(0);
 	finish();
 	assert_bytes_equal(vram(DATA_VA), ((uint64_t[]){ 0xffffffff00000004, payload, 4 }), 24);
 	assert_int_not_equal(vram_word(DATA_VA + 28), UINT32_MAX);

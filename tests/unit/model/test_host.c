@@ -66,32 +66,32 @@ static void the_ring_wraps(void **state)
 
 static void work_waits_for_the_doorbell(void **state)
 {
-	struct lane *lane = rig.lane;
-	uint64_t *ring = vram(lane->ring_va);
+	struct queue *queue = rig.queue;
+	uint64_t *ring = vram(queue->ring_va);
 
 	push_semaphore(va_of(rig.host), 1, RELEASE);
-	ring[lane->put] = ring_entry(lane->segment_va, (lane->word_va - lane->segment_va) / 4);
-	*model_channel_gp_put(lane->channel) = lane->put + 1;
+	ring[queue->put] = ring_entry(queue->segment_va, (queue->word_va - queue->segment_va) / 4);
+	*model_channel_gp_put(queue->channel) = queue->put + 1;
 	settle();
 	assert_int_equal(peek(rig.host), 0);
-	model_channel_doorbell(lane->channel);
+	model_channel_doorbell(queue->channel);
 	wait_until_at_least(rig.host, 1);
 }
 
 /* Changes the payload of a release while the channel waits before it, in a segment of its own. */
 static void rewrite_behind_an_acquire(uint64_t entry_flags)
 {
-	struct lane *lane = rig.lane;
+	struct queue *queue = rig.queue;
 
 	push_semaphore(va_of(&rig.host[0]), 1, ACQUIRE_EQUAL | SWITCH_GROUP);
 	submit();
 	push_semaphore(va_of(&rig.host[1]), 2, RELEASE);
-	submit_entry(ring_entry(lane->segment_va,
-				(lane->word_va - lane->segment_va) / sizeof(uint32_t)) |
+	submit_entry(ring_entry(queue->segment_va,
+				(queue->word_va - queue->segment_va) / sizeof(uint32_t)) |
 		     entry_flags);
-	lane->segment_va = lane->word_va;
+	queue->segment_va = queue->word_va;
 	settle();
-	set_vram_word(lane->word_va - 3 * sizeof(uint32_t), 3);
+	set_vram_word(queue->word_va - 3 * sizeof(uint32_t), 3);
 	poke(&rig.host[0], 1);
 }
 
@@ -164,7 +164,7 @@ static void one_channel_releases_another(void **state)
 	push_semaphore(DATA_VA, 1, ACQUIRE_EQUAL);
 	push_semaphore(va_of(rig.host), 1, RELEASE);
 	submit();
-	use_lane(1);
+	use_queue(1);
 	push_semaphore(DATA_VA, 1, RELEASE);
 	submit();
 	wait_until_at_least(rig.host, 1);
@@ -212,8 +212,8 @@ static void bad_rings_are_refused(void **state)
 	assert_int_equal(try_ring(DATA_VA + 4, 16), -EINVAL);
 	assert_int_equal(try_ring(MAPPED_VA + MAPPED_BYTES - 8, 2), -EFAULT);
 
-	*model_channel_gp_put(rig.lane->channel) = RIG_RING_ENTRIES;
-	model_channel_doorbell(rig.lane->channel);
+	*model_channel_gp_put(rig.queue->channel) = RIG_RING_ENTRIES;
+	model_channel_doorbell(rig.queue->channel);
 	expect_fault(MODEL_FAULT_RING, "put index 16");
 }
 
@@ -310,7 +310,7 @@ static void a_fault_ends_all_channels(void **state)
 {
 	push_semaphore(SPARE_VA, 0, ACQUIRE_EQUAL);
 	expect_fault(MODEL_FAULT_UNMAPPED, "semaphore acquire");
-	use_lane(1);
+	use_queue(1);
 	push_semaphore(va_of(rig.host), 1, RELEASE);
 	expect_fault(MODEL_FAULT_UNMAPPED, "semaphore acquire");
 	/* This joins the model's thread. */

@@ -2,9 +2,9 @@
 /* Running kernels: their order, their place on the SMs, and the local memory pool. */
 #include "unit/model/launch.h"
 
-#define HOARD_WORDS 64
-#define HOARD_LOCAL_BYTES (HOARD_WORDS * 4 + 0x240)
-#define POOL_TPC_BYTES (HOARD_LOCAL_BYTES * 32ull * 128)
+#define SUM_LOCAL_WORDS 64
+#define SUM_LOCAL_BYTES (SUM_LOCAL_WORDS * 4 + 0x240)
+#define POOL_TPC_BYTES (SUM_LOCAL_BYTES * 32ull * 128)
 #define POOL_BYTES (POOL_TPC_BYTES * RIG_SMS / 2)
 
 static void every_thread_of_a_3d_grid_runs(void **state)
@@ -80,7 +80,7 @@ static void waits_hold_back_what_follows(void **state)
 		submit();
 		settle();
 		assert_int_equal(vram_word(DATA_VA), MODEL_POISON);
-		let_go(0);
+		raise_flag(0);
 		finish();
 		assert_int_equal(vram_word(DATA_VA), 1);
 	}
@@ -137,7 +137,7 @@ static void use_copy_channel(void)
 static void an_endless_kernel_stops_nothing_else(void **state)
 {
 	hold(prepare_await(0), 0);
-	use_lane(1);
+	use_queue(1);
 	map_spare(MIB);
 	run(prepare("number", SPARE_VA, 0, 5));
 	use_copy_channel();
@@ -154,11 +154,11 @@ static void destroying_a_channel_cancels_its_kernels(void **state)
 	set_size(launch, 1000, 1024);
 	set_release(launch, 0, DATA_VA, 1, ONE_WORD);
 	hold(launch, 0);
-	use_lane(1);
+	use_queue(1);
 	methods(HOST, HOST_WFI, 1);
 	push_launch(prepare("number", va_of(&rig.host[2]), 0, 1));
 	submit();
-	model_channel_destroy(rig.lanes[0].channel);
+	model_channel_destroy(rig.queues[0].channel);
 	finish();
 	assert_int_equal(rig.host[2], 1);
 	assert_int_equal(vram_word(DATA_VA), MODEL_POISON);
@@ -167,13 +167,13 @@ static void destroying_a_channel_cancels_its_kernels(void **state)
 static void check_waits_for_another_channel(uint32_t command)
 {
 	hold(prepare_await(0), 0);
-	use_lane(1);
+	use_queue(1);
 	push(command);
 	push_semaphore(DATA_VA, 1, RELEASE);
 	submit();
 	settle();
 	assert_int_equal(vram_word(DATA_VA), MODEL_POISON);
-	let_go(0);
+	raise_flag(0);
 	finish();
 }
 
@@ -199,7 +199,7 @@ static void a_sleeping_kernel_wakes(void **state)
 	submit();
 	settle();
 	assert_int_equal(peek(&rig.host[0]), 0);
-	let_go(0);
+	raise_flag(0);
 	wait_until_at_least(&rig.host[0], 1);
 }
 
@@ -228,17 +228,17 @@ static void push_pool(uint64_t va, uint64_t tpc_bytes, uint32_t max_sms)
 }
 
 /* It runs until host word 1 is set. */
-static struct launch prepare_hoard(void)
+static struct launch prepare_local_sum(void)
 {
-	struct launch launch = prepare("hoard", DATA_VA, va_of(&rig.host[1]), 1);
+	struct launch launch = prepare("local_sum", DATA_VA, va_of(&rig.host[1]), 1);
 
-	set_field(launch, QMD_LOCAL_BYTES, HOARD_LOCAL_BYTES);
+	set_field(launch, QMD_LOCAL_BYTES, SUM_LOCAL_BYTES);
 	return launch;
 }
 
-static void start_hoard(uint32_t blocks, uint32_t threads)
+static void start_local_sum(uint32_t blocks, uint32_t threads)
 {
-	struct launch launch = prepare_hoard();
+	struct launch launch = prepare_local_sum();
 
 	map_spare(POOL_BYTES);
 	push_pool(SPARE_VA, POOL_TPC_BYTES, 0xff);
@@ -252,28 +252,28 @@ static void start_hoard(uint32_t blocks, uint32_t threads)
 
 static void every_warp_slot_has_its_own_local_memory(void **state)
 {
-	start_hoard(RIG_SMS * 8, 256);
+	start_local_sum(RIG_SMS * 8, 256);
 	/* Another pool waits for the kernel, which keeps its own. */
 	push_pool(SPARE_VA + GIB, POOL_TPC_BYTES, 0xff);
 	submit();
 	settle();
-	let_go(0);
+	raise_flag(0);
 	finish();
 	for (uint32_t i = 0; i < RIG_SMS * 8 * 256; i++)
 		assert_int_equal(vram_word(DATA_VA + 4 * i),
-				 i * HOARD_WORDS + HOARD_WORDS * (HOARD_WORDS - 1) / 2);
+				 i * SUM_LOCAL_WORDS + SUM_LOCAL_WORDS * (SUM_LOCAL_WORDS - 1) / 2);
 }
 
 static void local_memory_lives_in_the_pool(void **state)
 {
-	start_hoard(1, 1);
-	use_lane(1);
+	start_local_sum(1, 1);
+	use_queue(1);
 	use_copy_channel();
 	push_copy(SPARE_VA, va_of(rig.host + 2), RIG_HOST_BYTES / 2, DMA_PLAIN);
 	finish();
-	use_lane(0);
+	use_queue(0);
 	set_vram_word(DATA_VA, 1);
-	let_go(0);
+	raise_flag(0);
 	finish();
 	assert_int_equal(vram_word(DATA_VA), 0);
 }
@@ -296,7 +296,7 @@ static void bad_pools_fault(void **state)
 		rig_restart(0);
 		map_spare(POOL_BYTES);
 		push_pool(cases[i].va, cases[i].tpc_bytes, cases[i].max_sms);
-		push_launch(prepare_hoard());
+		push_launch(prepare_local_sum());
 		expect_fault(MODEL_FAULT_LOCAL_POOL, cases[i].words);
 	}
 }
@@ -323,22 +323,22 @@ static void the_contexts_state_waits_for_all_its_kernels(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
 		rig_restart(0);
 		hold(prepare_await(0), 0);
-		use_lane(1);
+		use_queue(1);
 		changes[i]();
 		push_semaphore(va_of(&rig.host[2]), 1, RELEASE);
 		submit();
 		settle();
 		assert_int_equal(peek(&rig.host[2]), 0);
-		let_go(0);
+		raise_flag(0);
 		wait_until_at_least(&rig.host[2], 1);
 	}
 }
 
 static void a_pool_cannot_be_freed_under_its_kernel(void **state)
 {
-	start_hoard(1, 1);
+	start_local_sum(1, 1);
 	unmap_spare(MODEL_TLB_INVALIDATE);
-	let_go(0);
+	raise_flag(0);
 	expect_fault(MODEL_FAULT_UNMAPPED, "local memory access");
 }
 

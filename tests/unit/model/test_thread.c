@@ -82,8 +82,8 @@ static void a_shared_kernel_can_be_cancelled(void **state)
 	push_launch(launch);
 	submit();
 	settle();
-	use_lane(1);
-	model_channel_destroy(rig.lanes[0].channel);
+	use_queue(1);
+	model_channel_destroy(rig.queues[0].channel);
 	unmap_spare(MODEL_TLB_INVALIDATE);
 	run(prepare("number", DATA_VA, 0, 9));
 	assert_int_equal(vram_word(DATA_VA), 9);

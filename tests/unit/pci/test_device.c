@@ -149,7 +149,7 @@ static void a_unit_answers_and_runs_later(void **state)
 	assert_int_equal(unit->runs, 0);
 	assert_int_equal(chip_run(board.chip), CHIP_NEVER);
 	assert_int_equal(unit->runs, 1);
-	chip_config_write(board.chip, CONFIG_MISHAPS, CHIP_MISHAP_FIRMWARE_HALT, 4);
+	chip_config_write(board.chip, CONFIG_FAULT_INJECTION, CHIP_INJECT_FIRMWARE_HALT, 4);
 	chip_run(board.chip);
 	assert_int_equal(unit->runs, 2);
 	reg_read(UNIT_REGISTER + 4);
@@ -163,11 +163,11 @@ static void a_function_reset_keeps_only_vram(void **state)
 	give_root(chip_bar_space(board.chip, CHIP_BAR1));
 	vram_poke(DATA_ADDR, 42);
 	chip_raise_vector(board.chip, 0);
-	chip_config_write(board.chip, CONFIG_MISHAPS, CHIP_MISHAP_FIRMWARE_MUTE, 4);
+	chip_config_write(board.chip, CONFIG_FAULT_INJECTION, CHIP_INJECT_FIRMWARE_MUTE, 4);
 	chip_config_write(board.chip, CONFIG_DEVICE_CONTROL, FUNCTION_RESET, 2);
 
 	assert_int_equal(unit->resets, 1);
-	assert_int_equal(chip_mishaps(board.chip), 0);
+	assert_int_equal(chip_fault_injection(board.chip), 0);
 	assert_false(chip_is_bus_master(board.chip));
 	assert_false(chip_has_flush_page(board.chip));
 	chip_config_write(board.chip, CONFIG_COMMAND, COMMAND_MEMORY, 2);

@@ -153,7 +153,7 @@ static void bad_invalidations_are_named(void **state)
 
 static void an_invalidation_can_be_made_to_hang(void **state)
 {
-	chip_config_write(board.chip, CONFIG_MISHAPS, CHIP_MISHAP_TLB_STUCK, 4);
+	chip_config_write(board.chip, CONFIG_FAULT_INJECTION, CHIP_INJECT_TLB_STUCK, 4);
 	start_invalidation(TABLES_ADDR, INVALIDATE_ADDED);
 	assert_int_equal(reg_read(REG_INVALIDATE), INVALIDATE_ADDED);
 }

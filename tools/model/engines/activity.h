@@ -7,13 +7,13 @@
 #define MIN_POLL_NS 10000
 #define MAX_POLL_NS 1000000
 #define POLLS_PER_DOUBLING 4
-#define NAP_NS 100000
+#define SLEEP_NS 100000
 
 /* What an engine did with its turn, in rising order of how soon it wants the next. */
 enum activity {
 	ACTIVITY_IDLE,
 	ACTIVITY_POLLING, /* it waits, perhaps for the CPU to write a semaphore */
-	ACTIVITY_NAPPING, /* its kernels are in nanosleep */
+	ACTIVITY_SLEEPING, /* its kernels are in nanosleep */
 	ACTIVITY_BUSY,
 };
 
@@ -23,8 +23,8 @@ static inline enum activity busier(enum activity a, enum activity b)
 }
 
 /*
- * Until when engines that are polling or napping can rest. The CPU rings no doorbell for a
- * semaphore, so polls start often, and grow rarer the longer nothing happens.
+ * How long polling or sleeping engines can rest, as a deadline. The CPU rings no doorbell for a
+ * semaphore, so polling starts fast and backs off while nothing happens.
  */
 static inline uint64_t rest_until_ns(enum activity activity, uint64_t *quiet_since_ns)
 {
@@ -32,8 +32,8 @@ static inline uint64_t rest_until_ns(enum activity activity, uint64_t *quiet_sin
 
 	if (!*quiet_since_ns)
 		*quiet_since_ns = now_ns;
-	if (activity == ACTIVITY_NAPPING)
-		return now_ns + NAP_NS;
+	if (activity == ACTIVITY_SLEEPING)
+		return now_ns + SLEEP_NS;
 	return now_ns +
 	       smaller(MIN_POLL_NS + (now_ns - *quiet_since_ns) / POLLS_PER_DOUBLING, MAX_POLL_NS);
 }

@@ -50,13 +50,13 @@ static inline bool cache_has_word(const struct cache *cache, uint64_t va, uint32
 
 /* Returns 0 or -ENOMEM. */
 int model_cache_init(struct cache *cache);
-/* Takes a cache that is all zero too. */
+/* Also accepts a zeroed cache. */
 void model_cache_release(struct cache *cache);
 void model_cache_invalidate(struct cache *cache);
 void model_cache_invalidate_range(struct cache *cache, uint64_t va, uint64_t size_bytes);
 /*
- * Notes that memory at @va was read as @data. Returns false if a line holds something else that was
- * filled by the time @now was @filled_before.
+ * Notes that memory at @va was read as @data. Returns false if a line filled no later than
+ * @filled_before holds different data.
  */
 bool model_cache_read(struct cache *cache, uint64_t va, const void *data, uint32_t size_bytes,
 		      uint64_t filled_before);

@@ -49,7 +49,7 @@ enum pcas_action {
 	PCAS_INVALIDATE_PREFETCH_COPY_SCHEDULE = 10,
 };
 
-/* Assumed: as for the host's, only the channel's own work. */
+/* Assumed: like the host's wait for idle, it covers only this channel's work. */
 static bool wait_for_idle(struct model_channel *channel, const struct method *method, uint32_t data)
 {
 	return !channel->grid_count;
@@ -96,7 +96,7 @@ static uint64_t descriptor_va(const struct model_channel *channel)
 	return (uint64_t)channel->descriptor_number * QMD_ALIGN_BYTES;
 }
 
-/* Channels take turns between any two methods, so each keeps its own. */
+/* Another channel may run between any two methods, so this is per channel. */
 static bool select_descriptor(struct model_channel *channel, const struct method *method,
 			      uint32_t data)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The compute engine, whose state a context's channels share. compute.c has its methods, grid.c the start
- * and end of a launch, placement.c the room on the SMs, scheduler.c the turns of what is resident,
- * and sm.c a block's view of memory.
+ * The compute engine, whose state a context's channels share. compute.c has its methods, grid.c
+ * starts and ends a launch, placement.c assigns blocks to SMs, scheduler.c runs the resident ones,
+ * and sm.c gives them access to memory.
  */
 #ifndef MODEL_ENGINES_COMPUTE_H
 #define MODEL_ENGINES_COMPUTE_H
@@ -48,7 +48,7 @@ struct grid {
 	bool stored_pages[GRID_PAGE_FLAGS]; /* by page number, modulo their count; atomic */
 	uint64_t clusters_started;
 	uint64_t clusters_finished;
-	uint64_t stuck_since_ns; /* since when its resident blocks are at a barrier; or zero */
+	uint64_t stuck_since_ns; /* when all its resident blocks reached a barrier, or zero */
 	uint64_t slices; /* that its clusters have run */
 	bool wrote_host; /* in a finished block, and with no system barrier after it */
 };
@@ -99,7 +99,7 @@ struct compute {
 	struct cluster *resident[MODEL_MAX_SMS * MODEL_MAX_SM_BLOCKS];
 	uint32_t resident_count;
 	uint32_t idle_count; /* those that sleep or spin */
-	uint32_t unchecked_count; /* those still to be seen idle again, before a nap */
+	uint32_t unchecked_count; /* clusters to recheck before the engine sleeps */
 	bool has_finished_grid;
 };
 
@@ -113,11 +113,11 @@ bool model_grid_launch(struct model_channel *channel, const struct launch_state 
 void model_grid_finish(struct grid *grid);
 void model_grid_destroy(struct grid *grid);
 
-/* Returns false after a fault, unless an empty GPU has room for what must start together. */
+/* Faults and returns false if blocks that must start together do not fit on an empty GPU. */
 bool model_placement_check(struct context *context, const struct qmd *qmd);
 /* Makes a few more clusters resident, if they fit. */
 void model_placement_fill(struct context *context);
-/* Frees a cluster and its room. */
+/* Frees a cluster and its resources on the SMs. */
 void model_placement_remove(struct context *context, struct cluster *cluster);
 
 /* A turn is short unless @may_take_long. */

@@ -85,7 +85,7 @@ static bool describe_fill(struct model_channel *channel, struct transfer *transf
 	uint32_t remap = state[SET_REMAP_COMPONENTS];
 	uint32_t component_bytes = field_get(remap, REMAP_SIZE_MINUS_ONE) + 1;
 
-	/* Measured on an H200: some such fill hung the engine, with no Xid. Assumed: any can. */
+	/* Measured on an H200: one such fill hung the engine, with no Xid. Assumed: all can. */
 	if (transfer->launch & LAUNCH_MULTI_LINE)
 		return raise_fault(&channel->context->fault, MODEL_FAULT_COPY,
 				   "LAUNCH_DMA = 0x%x is a multi-line fill, which can hang a card",

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The CPU threads that run kernels. The first is whoever gives the context its turn. The others
- * start when a kernel proves long, and work only within such a turn.
+ * The CPU threads that run kernels. The first is the thread that gives the context its turn.
+ * Helpers start when a kernel runs long, and work only during that turn.
  */
 #ifndef MODEL_ENGINES_CORE_H
 #define MODEL_ENGINES_CORE_H
@@ -34,7 +34,7 @@ struct core_constant {
 	uint32_t size_bytes;
 };
 
-/* What one thread keeps to itself, so that it seldom needs the lock. */
+/* Per-thread state, so that a thread seldom needs the lock. */
 struct core {
 	struct context *context;
 	struct core *next;
@@ -47,7 +47,10 @@ struct core {
 };
 
 struct cores {
-	/* Within a turn it guards the context and the MMU, which are otherwise the first thread's. */
+	/*
+	 * Guards the context and the MMU during a turn. Between turns only the first thread uses
+	 * them.
+	 */
 	pthread_mutex_t lock;
 	pthread_cond_t job_posted;
 	pthread_cond_t helper_left;
@@ -66,8 +69,8 @@ void model_cores_release(struct context *context);
 void model_core_lock(struct core *core);
 void model_core_unlock(struct core *core);
 /*
- * Runs @job on up to @threads threads, and returns when all have left it. The caller has the lock,
- * and so has the job when it starts and ends.
+ * Runs @job on up to @threads threads, and returns when all have left it. The caller holds the
+ * lock. @job starts and ends with it held.
  */
 void model_cores_share(struct context *context, uint32_t threads, void (*job)(struct core *core));
 

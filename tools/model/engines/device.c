@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The model's thread, which gives the engines short turns, and the calls that meet it. */
+/*
+ * The model's thread, which gives the engines short turns, and the calls that synchronise with it.
+ */
 #include "model/engines/device.h"
 
 #include <errno.h>
@@ -250,7 +252,7 @@ void model_channel_doorbell(struct model_channel *channel)
 {
 	struct model *model = channel->context->owner;
 
-	/* Under the lock, so that of two doorbells the later cannot leave the older index. */
+	/* The lock keeps two racing doorbells from leaving the older index in place. */
 	pthread_mutex_lock(&model->event_lock);
 	__atomic_store_n(&channel->host.ring.put,
 			 __atomic_load_n(&channel->gp_put, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);

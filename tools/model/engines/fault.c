@@ -14,7 +14,7 @@ enum xid {
 	XID_CLASS = 69,
 };
 
-/* Assumed: which Xid a kind gets. Where the card would raise none, it is the nearest unit's. */
+/* Assumed: each kind's Xid. Where the card would raise none, the closest unit's Xid is used. */
 static const struct {
 	enum xid xid;
 	const char *name;

@@ -86,7 +86,7 @@ static bool read_descriptor(struct context *context, uint64_t va, uint32_t words
 	return model_mmu_read(context->mmu, va, "descriptor fetch", words_out, QMD_BYTES);
 }
 
-/* Assumed: the scheduler keeps descriptors by address until it is told to forget them. */
+/* Assumed: the scheduler keeps descriptors by address until they are invalidated. */
 bool model_descriptor_fetch(struct context *context, uint64_t va, uint32_t words_out[QMD_WORDS])
 {
 	return read_descriptor(context, va, words_out) &&

@@ -173,7 +173,9 @@ static bool switch_engine(struct model_channel *channel, const struct engine_cla
 	return true;
 }
 
-/* NULL if there is none. On a copy channel, all subchannels but the software's are the engine's. */
+/*
+ * NULL if there is none. On a copy channel, all but the software subchannels go to the copy engine.
+ */
 static const struct engine_class *engine_of(const struct model_channel *channel,
 					    uint32_t subchannel)
 {

@@ -13,7 +13,7 @@ struct host {
 	bool call_is_waiting;
 	uint32_t state[CLASS_MAX_METHODS];
 	uint32_t bound_subchannels; /* a bit for each */
-	const struct engine_class *last_engine; /* that got a method; NULL before the first */
+	const struct engine_class *last_engine; /* that last got a method, or NULL */
 };
 
 enum activity model_host_run(struct model_channel *channel);

@@ -92,7 +92,7 @@ int model_alloc_vram(struct model *model, uint64_t size_bytes, uint64_t page_byt
 	return ret;
 }
 
-/* Has the kernel add zero to a word, atomically: that fails where a store would crash. */
+/* Asks Linux to add zero to a word atomically. That fails where a store would crash. */
 static bool page_is_writable(uint64_t va)
 {
 	uint32_t nobody_waits = 0;

@@ -44,7 +44,7 @@ static bool refuse(struct mmu *mmu, uint64_t va, const char *access, const char 
 		   struct mmu_miss miss)
 {
 	if (!mmu->fault->kind) {
-		mmu->fault->mistake = MODEL_MISTAKE_ADDRESS;
+		mmu->fault->kernel_error = MODEL_ERROR_ADDRESS;
 		mmu->fault->has_va = true;
 		mmu->fault->va = va;
 		mmu->fault->mmu_cause = miss.cause;

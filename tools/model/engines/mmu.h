@@ -29,7 +29,7 @@ enum mmu_cause {
 struct mmu_page {
 	uint8_t *cpu; /* from walk(), or else from reach() */
 	uint64_t physical; /* with is_host, tells this page from any other */
-	const struct guards *guards; /* NULL unless kernels must keep off some of the page */
+	const struct guards *guards; /* NULL unless part of the page is guarded */
 	bool is_host;
 	bool is_privileged;
 	bool is_read_only;
@@ -46,10 +46,12 @@ struct mmu_ops {
 	/* Finds the 4 KiB page that starts at @va; false if there is none. Both results start empty. */
 	bool (*walk)(void *tables, uint64_t va, struct mmu_page *page_out,
 		     struct mmu_miss *miss_out);
-	/* Where a page is, or NULL if no memory answers. Needed unless walk() says so itself. */
+	/*
+	 * Where a page is, or NULL if no memory answers. Needed unless walk() sets the page's cpu.
+	 */
 	uint8_t *(*reach)(void *tables, const struct mmu_page *page, enum mmu_access kind,
 			  const char *access);
-	/* If set, a stale entry is used, as on the card, and this is told. Otherwise it is a fault. */
+	/* Called when a stale entry is used, as the card would. If NULL, such a use is a fault. */
 	void (*note_stale)(void *tables, uint64_t va, const char *access);
 };
 
@@ -64,7 +66,7 @@ struct mmu {
 	const struct mmu_ops *ops;
 	void *tables;
 	bool is_privileged;
-	/* Whoever uses it sets the fault, and raises the epoch if the tables may have changed. */
+	/* The user sets @fault, and increments @epoch whenever the tables may have changed. */
 	struct model_fault *fault;
 	uint64_t epoch;
 	struct tlb_entry tlb[TLB_ENTRIES];

@@ -11,7 +11,7 @@
 
 #define PLACEMENTS_PER_TURN 32
 
-/* The SMs of a GPC that can take a block of some grid, the roomiest first. */
+/* The SMs of a GPC that can take a block of some grid, those with most slots first. */
 struct room {
 	uint32_t count;
 	uint8_t sm_ids[MODEL_MAX_SMS_PER_GPC];
@@ -46,8 +46,8 @@ static uint32_t slots_in(const struct model_sm_limits *limits, const struct sm *
 		       slots;
 }
 
-static void survey_gpc(const struct context *context, const struct sm *sms, const struct qmd *qmd,
-		       uint32_t gpc, struct room *room)
+static void find_gpc_room(const struct context *context, const struct sm *sms,
+			  const struct qmd *qmd, uint32_t gpc, struct room *room)
 {
 	room->count = 0;
 	for (uint32_t sm_id = 0; sm_id < context->sm_count; sm_id++) {
@@ -67,7 +67,10 @@ static void survey_gpc(const struct context *context, const struct sm *sms, cons
 	}
 }
 
-/* Each SM gives a cluster one slot at most. Taking the roomiest first reaches this number. */
+/*
+ * A cluster uses at most one slot of each SM. Placing on the emptiest SMs first achieves this
+ * count.
+ */
 static uint32_t clusters_in(const struct room *room, uint32_t size)
 {
 	uint32_t clusters = 0, usable = 0;
@@ -86,7 +89,7 @@ static uint32_t capacity(const struct context *context, const struct sm *sms, co
 	struct room room;
 
 	for (uint32_t gpc = 0; gpc < MODEL_MAX_GPCS; gpc++) {
-		survey_gpc(context, sms, qmd, gpc, &room);
+		find_gpc_room(context, sms, qmd, gpc, &room);
 		clusters += clusters_in(&room, sass_cluster_size(&qmd->launch));
 	}
 	return clusters;
@@ -109,11 +112,11 @@ bool model_placement_check(struct context *context, const struct qmd *qmd)
 			   qmd->cluster_count * size, clusters * size);
 }
 
-/* Goes round the SMs, so that a grid spreads over all of them. */
+/* Round-robin, so that a grid spreads over all of them. */
 static bool find_room(const struct context *context, const struct qmd *qmd, struct room *room)
 {
 	const struct sm *sms = context->compute.sms;
-	uint32_t surveyed_gpcs = 0;
+	uint32_t seen_gpcs = 0;
 
 	for (uint32_t i = 0; i < context->sm_count; i++) {
 		uint32_t sm_id = (context->compute.next_sm + i) % context->sm_count, gpc;
@@ -125,10 +128,10 @@ static bool find_room(const struct context *context, const struct qmd *qmd, stru
 			return true;
 		}
 		gpc = model_gpc_of(context->spec, sm_id, context->sm_count);
-		if (surveyed_gpcs & 1u << gpc)
+		if (seen_gpcs & 1u << gpc)
 			continue;
-		surveyed_gpcs |= 1u << gpc;
-		survey_gpc(context, sms, qmd, gpc, room);
+		seen_gpcs |= 1u << gpc;
+		find_gpc_room(context, sms, qmd, gpc, room);
 		if (room->count >= qmd->launch.cluster_blocks)
 			return true;
 	}
@@ -144,7 +147,7 @@ static bool can_start(const struct context *context, const struct grid *grid, st
 		capacity(context, context->compute.sms, qmd) >= qmd->cluster_count);
 }
 
-/* Any grid with a cluster that can start now, each as likely as the next; or NULL. */
+/* A uniformly random grid among those that can start a cluster now, or NULL. */
 static struct grid *choose_grid(struct context *context, struct room *room_out)
 {
 	struct grid *chosen = NULL;

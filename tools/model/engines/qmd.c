@@ -107,7 +107,10 @@ enum end_barrier {
 	END_BARRIER_UNDEFINED = 2,
 };
 
-/* Gives the fault a name where a client is likely to go. Any other bit goes by its number. */
+/*
+ * Names for the unimplemented fields that a client is likely to set. Other bits are reported by
+ * number.
+ */
 static const struct {
 	struct bits bits;
 	const char *name;
@@ -198,7 +201,7 @@ static bool decode_cluster(struct decoder *decoder, struct qmd *qmd)
 		return raise_fault(decoder->fault, MODEL_FAULT_LAUNCH_LIMIT,
 				   "clusters of %u x %u x %u blocks", cluster[0], cluster[1],
 				   cluster[2]);
-	/* Measured: CUDA sets these. Assumed: it must. */
+	/* Measured: CUDA sets these bits. Assumed: they are required. */
 	return blocks <= MODEL_SMS_PER_TPC || (has_mask && mask == all_lone_tpcs) ||
 	       raise_fault(decoder->fault, MODEL_FAULT_DESCRIPTOR,
 			   "clusters of %u blocks, and the TPC mask allows lone TPCs", blocks);
@@ -270,7 +273,7 @@ static bool decode_program(struct decoder *decoder, struct qmd *qmd)
 	if (launch->barrier_count > SASS_MAX_BARRIERS)
 		return raise_fault(decoder->fault, MODEL_FAULT_LAUNCH_LIMIT, "%u barriers",
 				   launch->barrier_count);
-	/* A warp also pays for its share of what is left over in its partition. */
+	/* Each warp is also charged a share of its partition's unusable remainder. */
 	qmd->registers_per_block = qmd->warps_per_block *
 				   (partition_registers / (partition_registers / warp_registers));
 	return true;
@@ -310,7 +313,10 @@ static bool decode_shared(struct decoder *decoder, struct qmd *qmd)
 				   "%u bytes, with minimum %u, target %u and maximum %u", bytes,
 				   min, target, max);
 	qmd->launch.shared_bytes = bytes;
-	/* Measured: CUDA raises the minimum to the target. Assumed: a gang can count on no more. */
+	/*
+	 * Measured: CUDA raises the minimum to the target. Assumed: a cooperative grid is
+	 * guaranteed only the minimum.
+	 */
 	qmd->sm_shared_bytes = qmd->is_cooperative ? min : max;
 	return true;
 }
@@ -389,7 +395,10 @@ static bool decode_coherence(struct decoder *decoder, struct qmd *qmd)
 
 	/* Assumed: it changes only how soon the barrier ends. */
 	take(decoder, TASK_CHASING);
-	/* Measured: both bits give fresh data, and neither gives stale. Assumed: one is too few. */
+	/*
+	 * Measured: both bits give fresh data, and neither gives stale. Assumed: one bit is not
+	 * enough.
+	 */
 	qmd->invalidate_data = texture_data && shader_data;
 	qmd->invalidate_instructions = take(decoder, INVALIDATE_INSTRUCTIONS);
 	qmd->invalidate_constants = take(decoder, INVALIDATE_CONSTANTS);

@@ -53,7 +53,10 @@ struct qmd {
 	bool system_barrier; /* when the grid ends */
 };
 
-/* Returns false after a fault: what passes is implemented, and a block of it fits an SM. */
+/*
+ * Returns false after a fault. A descriptor that passes uses only implemented fields, and its block
+ * fits on an SM.
+ */
 bool model_qmd_decode(const struct model_spec *spec, const uint32_t words[QMD_WORDS],
 		      struct qmd *qmd_out, struct model_fault *fault);
 

@@ -182,7 +182,9 @@ static void next_method(struct ring *ring, uint32_t data, struct method_call *ca
 	}
 }
 
-/* Moves *@index over words, and reads those that are new. False once no more can be noted. */
+/*
+ * Advances *@index over words, and reads the new ones. Returns false when no more can be recorded.
+ */
 static bool note_words(struct fetched_ahead *ahead, struct mmu *mmu, uint32_t *index, uint64_t va,
 		       uint32_t count)
 {

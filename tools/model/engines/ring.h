@@ -45,7 +45,7 @@ enum ring_step {
 	RING_METHOD,
 };
 
-/* Notes what follows, up to a segment that waits. Changing any of it is then a fault. */
+/* Records the commands ahead, up to a SYNC_WAIT segment. Changing them afterwards is a fault. */
 void model_ring_fetch_ahead(struct ring *ring, struct mmu *mmu);
 /* Consumes one entry or one word, which it reads now. */
 enum ring_step model_ring_step(struct ring *ring, struct mmu *mmu, struct method_call *call_out);

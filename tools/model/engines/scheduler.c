@@ -5,12 +5,12 @@
 #define SLICES_PER_TURN 4
 #define INSTRUCTIONS_PER_SLICE 512
 
-/* A grid is long once it has had this many slices, which is far more than waking threads costs. */
+/* A grid counts as long after this many slices, which cost far more than waking threads. */
 #define LONG_GRID_SLICES 64
 #define INSTRUCTIONS_PER_SHARED_SLICE 4096
 #define SHARED_TURN_NS 4000000
 
-/* In that time another launch, or a copy, could still bring what the kernels wait for. */
+/* Until this timeout, another launch or a copy might still release the waiting kernels. */
 #define STUCK_NS NS_PER_SECOND
 
 static bool is_idle(const struct cluster *cluster)
@@ -43,7 +43,7 @@ static void retire(struct context *context, struct cluster *cluster)
 	context->compute.has_finished_grid |= ++grid->clusters_finished == grid->qmd.cluster_count;
 }
 
-/* With the cores' lock, which it gives up meanwhile. */
+/* Called with the cores' lock, which it drops while the slice runs. */
 static void run_slice(struct core *core, uint32_t index, uint32_t instructions)
 {
 	struct context *context = core->context;
@@ -134,13 +134,14 @@ static void report_deadlock(struct context *context, const struct grid *grid)
 			(grid->clusters_started - grid->clusters_finished) * size,
 			grid->clusters_finished * size,
 			(grid->qmd.cluster_count - grid->clusters_started) * size);
-	context->fault.mistake = MODEL_MISTAKE_DEADLOCK;
+	context->fault.kernel_error = MODEL_ERROR_DEADLOCK;
 	context->fault.code_va = grid->qmd.launch.program_va;
 }
 
 /*
- * For when every cluster is idle. An ordinary grid that is wholly resident may be waiting for
- * another launch, and one that shares the SMs for the room that others will leave.
+ * Called when every cluster is idle. Two cases are not deadlocks. A fully resident ordinary grid
+ * may be waiting for another launch. A partly resident grid may be waiting for other grids to leave
+ * the SMs.
  */
 static void check_not_stuck(struct context *context, struct grid *grid)
 {
@@ -162,7 +163,7 @@ static void check_not_stuck(struct context *context, struct grid *grid)
 		report_deadlock(context, grid);
 }
 
-/* Looks at each in order, over several turns. Returns true once all have proved idle again. */
+/* Runs each cluster once more, over several turns. Returns true once all are still idle. */
 static bool check_idle_clusters(struct context *context)
 {
 	struct compute *compute = &context->compute;
@@ -198,7 +199,7 @@ static void finish_grids(struct context *context)
 enum activity model_scheduler_run(struct context *context, bool may_take_long)
 {
 	struct compute *compute = &context->compute;
-	bool naps = false;
+	bool is_asleep = false;
 
 	if (!compute->grids)
 		return ACTIVITY_IDLE;
@@ -208,11 +209,11 @@ enum activity model_scheduler_run(struct context *context, bool may_take_long)
 	if (has_work(context))
 		run_busy_clusters(context, may_take_long);
 	else if (!context->fault.kind)
-		naps = check_idle_clusters(context);
+		is_asleep = check_idle_clusters(context);
 	model_core_unlock(&compute->cores.first);
 	if (compute->has_finished_grid)
 		finish_grids(context);
-	return naps ? ACTIVITY_NAPPING : ACTIVITY_BUSY;
+	return is_asleep ? ACTIVITY_SLEEPING : ACTIVITY_BUSY;
 }
 
 void model_scheduler_cancel(struct model_channel *channel)

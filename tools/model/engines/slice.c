@@ -2,20 +2,20 @@
 /* Hands a cluster to the interpreter, and turns the interpreter's faults into the model's. */
 #include "model/engines/context.h"
 
-static const enum model_mistake mistakes[] = {
-	[SASS_FAULT_FETCH] = MODEL_MISTAKE_INSTRUCTION,
-	[SASS_FAULT_OPCODE] = MODEL_MISTAKE_INSTRUCTION,
-	[SASS_FAULT_ENCODING] = MODEL_MISTAKE_INSTRUCTION,
-	[SASS_FAULT_REGISTER] = MODEL_MISTAKE_INSTRUCTION,
-	[SASS_FAULT_BARRIER] = MODEL_MISTAKE_INSTRUCTION,
-	[SASS_FAULT_DEADLOCK] = MODEL_MISTAKE_DEADLOCK,
-	[SASS_FAULT_MISALIGNED] = MODEL_MISTAKE_MISALIGNED,
-	[SASS_FAULT_SHARED] = MODEL_MISTAKE_ADDRESS,
-	[SASS_FAULT_LOCAL] = MODEL_MISTAKE_ADDRESS,
-	[SASS_FAULT_STACK] = MODEL_MISTAKE_STACK,
-	[SASS_FAULT_CONSTANT] = MODEL_MISTAKE_ADDRESS,
-	[SASS_FAULT_GLOBAL] = MODEL_MISTAKE_ADDRESS,
-	[SASS_FAULT_TRAP] = MODEL_MISTAKE_TRAP,
+static const enum model_kernel_error kernel_errors[] = {
+	[SASS_FAULT_FETCH] = MODEL_ERROR_INSTRUCTION,
+	[SASS_FAULT_OPCODE] = MODEL_ERROR_INSTRUCTION,
+	[SASS_FAULT_ENCODING] = MODEL_ERROR_INSTRUCTION,
+	[SASS_FAULT_REGISTER] = MODEL_ERROR_INSTRUCTION,
+	[SASS_FAULT_BARRIER] = MODEL_ERROR_INSTRUCTION,
+	[SASS_FAULT_DEADLOCK] = MODEL_ERROR_DEADLOCK,
+	[SASS_FAULT_MISALIGNED] = MODEL_ERROR_MISALIGNED,
+	[SASS_FAULT_SHARED] = MODEL_ERROR_ADDRESS,
+	[SASS_FAULT_LOCAL] = MODEL_ERROR_ADDRESS,
+	[SASS_FAULT_STACK] = MODEL_ERROR_STACK,
+	[SASS_FAULT_CONSTANT] = MODEL_ERROR_ADDRESS,
+	[SASS_FAULT_GLOBAL] = MODEL_ERROR_ADDRESS,
+	[SASS_FAULT_TRAP] = MODEL_ERROR_TRAP,
 };
 
 /* Documented (PTX ISA, %cluster_ctarank): within a cluster too, x counts fastest. */
@@ -42,7 +42,7 @@ static struct sass_cluster *create_interpreter(struct cluster *cluster)
 	return sass_cluster_create(cluster->grid->sass, places);
 }
 
-/* Where one of the engine's callbacks raised the fault, the interpreter adds the place. */
+/* If an engine callback raised the fault, the interpreter supplies only its location. */
 static void report_fault(struct model_fault *fault, const struct cluster *cluster)
 {
 	const struct sass_fault *cause = sass_cluster_fault(cluster->sass);
@@ -53,7 +53,7 @@ static void report_fault(struct model_fault *fault, const struct cluster *cluste
 				   cause->place);
 	} else {
 		model_fault_set(fault, MODEL_FAULT_KERNEL, "%s", cause->text);
-		fault->mistake = mistakes[cause->kind];
+		fault->kernel_error = kernel_errors[cause->kind];
 		fault->has_va = cause->is_global;
 		fault->va = cause->is_global ? cause->address : 0;
 	}
@@ -77,7 +77,7 @@ enum sass_status model_slice_run(struct core *core, struct cluster *cluster, uin
 	if (status == SASS_FAULTED)
 		report_fault(&core->fault, cluster);
 	if (status == SASS_FINISHED) {
-		/* Here, no other thread has to wait for it. */
+		/* Freed here, outside the lock, so that no other thread waits. */
 		sass_cluster_destroy(cluster->sass);
 		cluster->sass = NULL;
 	}

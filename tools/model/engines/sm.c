@@ -98,7 +98,10 @@ static bool check_load(const struct cluster *cluster, uint64_t va, const uint8_t
 
 	if (size_bytes == sizeof(value) && cache_has_word(core->data_cache, va, value))
 		return true;
-	/* A kernel sees its own stores, and their other lanes may be anywhere in the page. */
+	/*
+	 * A kernel sees its own stores. They are tracked by page, since other lanes may store
+	 * anywhere in it.
+	 */
 	has_stored = __atomic_load_n(stored_flag(cluster->grid, va), __ATOMIC_RELAXED);
 	if (model_cache_read(core->data_cache, va, &value, size_bytes,
 			     has_stored ? 0 : cluster->grid->data_cache_time))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What stands in for page tables when no kernel driver writes any: a sorted list of mappings. */
+/* A sorted list of mappings. It replaces page tables when there is no kernel driver. */
 #ifndef MODEL_ENGINES_SPACE_H
 #define MODEL_ENGINES_SPACE_H
 

@@ -8,7 +8,7 @@
 #define UPLOAD_FIRST_ADDRESS 0x180
 #define UPLOAD_LAST_ADDRESS 0x1fc
 
-/* Channels take turns between any two methods, so each keeps its own. */
+/* Another channel may run between any two methods, so this state is per channel. */
 struct upload {
 	uint32_t state[CLASS_MAX_METHODS];
 	uint32_t lines_left;

@@ -32,7 +32,10 @@ static bool fill_tile(int fd, uint64_t tile_bytes)
 	return true;
 }
 
-/* The CPU's first touch goes unseen, so cover the range with copy-on-write tiles of poison. */
+/*
+ * The model cannot see the CPU's first access, so cover the range with copy-on-write tiles of
+ * poison.
+ */
 static bool poison_by_tiles(struct vram *vram)
 {
 	uint64_t tile_bytes =

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A stretch of VRAM. It reads as poison at first, and takes host memory only where it is touched. */
+/* A range of VRAM. It reads as poison at first, and takes host memory only where it is touched. */
 #ifndef MODEL_ENGINES_VRAM_H
 #define MODEL_ENGINES_VRAM_H
 
@@ -17,7 +17,7 @@ int model_vram_init(struct vram *vram, uint64_t size_bytes, bool cpu_visible);
 void model_vram_release(struct vram *vram);
 /* The page that starts at @offset. */
 uint8_t *model_vram_page(struct vram *vram, uint64_t offset);
-/* Likewise, for a caller that will zero all of it: an untouched page is spared its poison. */
+/* Likewise, for a caller that will zero all of it: an untouched page is not poisoned first. */
 uint8_t *model_vram_page_to_clear(struct vram *vram, uint64_t offset);
 
 #endif

@@ -22,7 +22,7 @@ static bool admit(struct chip *chip, enum chip_bar bar, uint64_t offset, uint32_
 	const char *problem;
 
 	chip->access_count++;
-	if (chip->mishaps & CHIP_MISHAP_GONE)
+	if (chip->fault_injection & CHIP_INJECT_GONE)
 		return false;
 	if (!chip_decodes_memory(chip))
 		problem = "comes while memory decoding is off";

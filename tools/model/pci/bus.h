@@ -19,7 +19,7 @@ struct chip_options {
 	/* These two change only the register that says so. */
 	bool is_virtual_function;
 	bool is_confidential;
-	uint32_t departures; /* a bit for each enum departure that is tolerated */
+	uint32_t quirks; /* a bit for each enum quirk that is tolerated */
 	FILE *messages; /* faults and killed channels; NULL for none */
 	FILE *trace; /* likewise */
 	void (*attach)(struct chip *chip); /* firmware_attach, or NULL for a bare chip */

@@ -20,7 +20,7 @@ struct chip_group {
 	chip_killed_fn *killed;
 	void *owner;
 	bool is_dead;
-	bool has_work; /* it may have; cleared by an idle turn */
+	bool has_work; /* possibly; an idle turn clears it */
 	struct context context;
 };
 
@@ -182,7 +182,8 @@ static void hold_put_back(struct chip_channel *channel, uint64_t put_addr)
 
 /*
  * Measured on an H100: the doorbell can overtake a put index written through BAR1, unless that is
- * read back first. Assumed: any read of VRAM will do, and BAR2 is alike. Here it always overtakes.
+ * read back first. Assumed: any read of VRAM is enough, and BAR2 behaves the same. Here it always
+ * overtakes.
  */
 void chip_note_posted_store(struct chip *chip, const uint8_t *target, uint32_t size_bytes)
 {
@@ -274,11 +275,11 @@ static enum activity run_group(struct chip_group *group)
 
 static void kill_group(struct chip_group *group)
 {
-	const struct chip_channel *culprit = channel_of(group->context.current);
+	const struct chip_channel *faulting = channel_of(group->context.current);
 	const struct model_fault fault = group->context.fault;
 	const struct chip_kill kill = {
-		.channel_id = culprit->config.id,
-		.runlist = culprit->config.runlist,
+		.channel_id = faulting->config.id,
+		.runlist = faulting->config.runlist,
 		.xid = fault.xid,
 		.fault_va = fault.va,
 		.fault_type = fault.mmu_cause,

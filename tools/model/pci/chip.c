@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The chip's life, its reports, and the turns of its units. */
+/* Creating and resetting the chip, its reports, and scheduling its units. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,17 +159,17 @@ void chip_schedule(struct chip *chip, void *unit, uint64_t delay_ns)
 	found->due_ns = smaller(found->due_ns, gpu_time_ns() + delay_ns);
 }
 
-uint32_t chip_mishaps(const struct chip *chip)
+uint32_t chip_fault_injection(const struct chip *chip)
 {
-	return chip->mishaps;
+	return chip->fault_injection;
 }
 
-void chip_set_mishaps(struct chip *chip, uint32_t mishaps)
+void chip_set_fault_injection(struct chip *chip, uint32_t fault_injection)
 {
-	chip_trace(chip, "mishaps 0x%x", mishaps);
-	if (chip->mishaps & ~mishaps & CHIP_MISHAP_GONE)
+	chip_trace(chip, "fault injection 0x%x", fault_injection);
+	if (chip->fault_injection & ~fault_injection & CHIP_INJECT_GONE)
 		chip_reset(chip);
-	chip_update_mishaps(chip, mishaps);
+	chip_update_fault_injection(chip, fault_injection);
 	for (uint32_t i = 0; i < chip->unit_count; i++)
 		chip->units[i].due_ns = 0;
 }
@@ -179,7 +179,7 @@ uint64_t chip_run(struct chip *chip)
 	uint64_t now_ns = gpu_time_ns();
 	uint64_t due_ns;
 
-	if (chip->mishaps & CHIP_MISHAP_GONE)
+	if (chip->fault_injection & CHIP_INJECT_GONE)
 		return CHIP_NEVER;
 	for (struct unit *unit = chip->units; unit < chip->units + chip->unit_count; unit++) {
 		if (unit->due_ns > now_ns)
@@ -236,7 +236,7 @@ struct chip *chip_create(const struct chip_options *options)
 	chip->shape = describe(spec, options);
 	chip->created_ns = gpu_time_ns();
 	chip->engines_due_ns = CHIP_NEVER;
-	if (chip_tolerates(chip, DEPARTURE_EIGHT_LEAVES))
+	if (chip_tolerates(chip, QUIRK_EIGHT_LEAVES))
 		chip->shape.gsp_stall_vector = GSP_LOW_STALL_VECTOR;
 	if (!chip_memory_init(chip)) {
 		free(chip);
@@ -259,10 +259,10 @@ static void destroy_objects(struct chip *chip)
 void chip_reset(struct chip *chip)
 {
 	chip_trace(chip, "reset");
-	/* What the reset ends was cut short, not done wrong. */
+	/* Work that a reset interrupts is not a driver error. */
 	for (struct chip_space *space = chip->spaces; space; space = space->next)
 		space->stale_access = NULL;
-	chip->mishaps = 0;
+	chip->fault_injection = 0;
 	chip_vram_protect(chip, 0, 0);
 	for (struct unit *unit = chip->units; unit < chip->units + chip->unit_count; unit++) {
 		unit->due_ns = CHIP_NEVER;

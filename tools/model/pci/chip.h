@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "model/pci/departure.h"
+#include "model/pci/quirk.h"
 #include "model/pci/vendor.h"
 #include "model/spec.h"
 
@@ -78,15 +78,15 @@ void *chip_alloc(size_t size_bytes);
 /* Units: the firmware's processors */
 
 /* What a test in the guest can ask for, through the model's capability (docs/model.md). */
-enum chip_mishap {
-	CHIP_MISHAP_FIRMWARE_MUTE = 1 << 0, /* the GSP stops reading its queue */
-	CHIP_MISHAP_FIRMWARE_HALT = 1 << 1, /* the GSP crashes, and interrupts to say so */
-	CHIP_MISHAP_TLB_STUCK = 1 << 2, /* no TLB invalidation completes */
-	CHIP_MISHAP_GONE = 1 << 3, /* off the bus; clearing this powers the card on afresh */
-	CHIP_MISHAP_FLOOD = 1 << 4, /* interrupts and events that mean nothing */
-	CHIP_MISHAP_FSP_REFUSES = 1 << 5,
-	CHIP_MISHAP_FSP_MUTE = 1 << 6,
-	CHIP_MISHAP_FMC_FAILS = 1 << 7,
+enum chip_fault_injection {
+	CHIP_INJECT_FIRMWARE_MUTE = 1 << 0, /* the GSP stops reading its queue */
+	CHIP_INJECT_FIRMWARE_HALT = 1 << 1, /* the GSP crashes, and interrupts to say so */
+	CHIP_INJECT_TLB_STUCK = 1 << 2, /* no TLB invalidation completes */
+	CHIP_INJECT_GONE = 1 << 3, /* off the bus; clearing this powers the card on afresh */
+	CHIP_INJECT_FLOOD = 1 << 4, /* spurious interrupts and events */
+	CHIP_INJECT_FSP_REFUSES = 1 << 5,
+	CHIP_INJECT_FSP_MUTE = 1 << 6,
+	CHIP_INJECT_FMC_FAILS = 1 << 7,
 	/* Bits 8 and up are the firmware's to define. */
 };
 
@@ -95,7 +95,7 @@ struct chip_unit_ops {
 	/* @offset is from the start of BAR0. False means no such register: the chip reports it. */
 	bool (*read)(void *unit, uint32_t offset, uint32_t *value_out);
 	bool (*write)(void *unit, uint32_t offset, uint32_t value);
-	/* Runs outside any reply, after chip_schedule() and whenever chip_mishaps() changes. */
+	/* Runs outside any reply, after chip_schedule() or a change of chip_fault_injection(). */
 	void (*run)(void *unit);
 	/* A function reset. Afterwards the chip destroys the channels, groups and spaces left. */
 	void (*reset)(void *unit);
@@ -111,12 +111,12 @@ void firmware_attach_short(struct chip *chip);
 void chip_add_unit(struct chip *chip, const struct chip_unit_ops *ops, void *unit);
 /* Sends 32-bit accesses to that part of BAR0 to @unit. The chip's own registers come first. */
 void chip_claim_registers(struct chip *chip, void *unit, uint32_t offset, uint32_t size_bytes);
-/* Has run() called once, after @delay_ns. Of two requests the earlier holds; a reset cancels it. */
+/* Has run() called once, after @delay_ns. The earliest request wins; a reset cancels it. */
 void chip_schedule(struct chip *chip, void *unit, uint64_t delay_ns);
-/* A mask of enum chip_mishap. A reset clears it. */
-uint32_t chip_mishaps(const struct chip *chip);
-/* For a mishap that runs its course. The test sees the new mask. */
-void chip_update_mishaps(struct chip *chip, uint32_t mishaps);
+/* A mask of enum chip_fault_injection. A reset clears it. */
+uint32_t chip_fault_injection(const struct chip *chip);
+/* Updates the mask as an injected fault counts down or ends. The test sees the new mask. */
+void chip_update_fault_injection(struct chip *chip, uint32_t fault_injection);
 /* Sets the vector's bit in its leaf: an edge. */
 void chip_raise_vector(struct chip *chip, uint32_t vector);
 
@@ -166,7 +166,7 @@ void chip_space_set_root(struct chip_space *space, const struct chip_address *ro
 /* Walks the tables as they are now, past the TLB. False if @va is not mapped. */
 bool chip_space_walk(struct chip_space *space, uint64_t va, struct chip_translation *out);
 
-/* Channel groups. Each is one compute context, and dies alone. */
+/* Channel groups. Each is one compute context, and a fault kills only that group. */
 
 struct chip_kill {
 	uint32_t channel_id; /* whose work it was */
@@ -177,7 +177,10 @@ struct chip_kill {
 	const char *text; /* lasts for the call */
 };
 
-/* Called once, outside any reply, after "channel killed: " is printed. No channel of it runs on. */
+/*
+ * Called once, outside any reply, after "channel killed: " is printed. All its channels have
+ * stopped.
+ */
 typedef void chip_killed_fn(void *owner, const struct chip_kill *kill);
 
 struct chip_group *chip_group_create(struct chip_space *space, chip_killed_fn *killed, void *owner);

@@ -26,7 +26,7 @@
 /* The model's own, for tests in the guest. No card has it. */
 #define CAP_MODEL 0xe0
 #define MODEL_SIGNATURE (CAP_MODEL + 0x4)
-#define MODEL_MISHAPS (CAP_MODEL + 0x8)
+#define MODEL_FAULT_INJECTION (CAP_MODEL + 0x8)
 #define MODEL_FAULTS (CAP_MODEL + 0xc)
 #define MODEL_ACCESSES (CAP_MODEL + 0x10)
 #define MODEL_INVALIDATIONS (CAP_MODEL + 0x14)
@@ -87,7 +87,7 @@ static const struct config_field fields[] = {
 	{ CAP_MODEL, 1, PCI_CAP_ID_VNDR },
 	{ CAP_MODEL + PCI_CAP_FLAGS, 1, CAP_MODEL_BYTES },
 	{ MODEL_SIGNATURE, 4, SIGNATURE_MODL },
-	{ MODEL_MISHAPS, 4, 0, UINT32_MAX },
+	{ MODEL_FAULT_INJECTION, 4, 0, UINT32_MAX },
 };
 
 static uint64_t get(const struct chip *chip, uint32_t offset, uint32_t size_bytes)
@@ -147,14 +147,14 @@ static bool is_in_range(uint32_t offset, uint32_t size_bytes)
 static bool answers(const struct chip *chip, uint32_t offset, uint32_t size_bytes)
 {
 	return is_in_range(offset, size_bytes) &&
-	       (!(chip->mishaps & CHIP_MISHAP_GONE) || offset - CAP_MODEL < CAP_MODEL_BYTES ||
-		offset == PCI_INTERRUPT_PIN);
+	       (!(chip->fault_injection & CHIP_INJECT_GONE) ||
+		offset - CAP_MODEL < CAP_MODEL_BYTES || offset == PCI_INTERRUPT_PIN);
 }
 
-void chip_update_mishaps(struct chip *chip, uint32_t mishaps)
+void chip_update_fault_injection(struct chip *chip, uint32_t fault_injection)
 {
-	chip->mishaps = mishaps;
-	set(chip, MODEL_MISHAPS, mishaps, sizeof(mishaps));
+	chip->fault_injection = fault_injection;
+	set(chip, MODEL_FAULT_INJECTION, fault_injection, sizeof(fault_injection));
 }
 
 uint32_t chip_config_read(struct chip *chip, uint32_t offset, uint32_t size_bytes)
@@ -179,8 +179,8 @@ void chip_config_write(struct chip *chip, uint32_t offset, uint32_t value, uint3
 	}
 	if (has_bits(chip, CAP_EXPRESS + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR))
 		chip_reset(chip);
-	if (get(chip, MODEL_MISHAPS, sizeof(uint32_t)) != chip->mishaps)
-		chip_set_mishaps(chip, get(chip, MODEL_MISHAPS, sizeof(uint32_t)));
+	if (get(chip, MODEL_FAULT_INJECTION, sizeof(uint32_t)) != chip->fault_injection)
+		chip_set_fault_injection(chip, get(chip, MODEL_FAULT_INJECTION, sizeof(uint32_t)));
 }
 
 uint64_t chip_bar_address(const struct chip *chip, enum chip_bar bar)

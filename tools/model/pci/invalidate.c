@@ -38,7 +38,9 @@ static void invalidate_space(struct chip_space *space, const struct invalidation
 	uint32_t command = invalidation->command;
 	bool has_groups = space->users > 1;
 
-	/* The engines' TLBs are left as they are, which is a mistake only if it was meant for them. */
+	/*
+	 * This leaves the engines' TLBs alone. That is an error only if it names an engine's space.
+	 */
 	if (!space->is_bar && command & HUB_ONLY) {
 		if (!(command & ALL_ROOTS))
 			chip_fault(
@@ -49,7 +51,7 @@ static void invalidate_space(struct chip_space *space, const struct invalidation
 	}
 	if (has_groups && (command & AWAITS_ACCESSES) != AWAITS_ACCESSES &&
 	    model_mmu_is_stale(&space->mmu) &&
-	    !chip_tolerates(space->chip, DEPARTURE_UNMAP_WITHOUT_BARRIER))
+	    !chip_tolerates(space->chip, QUIRK_UNMAP_WITHOUT_BARRIER))
 		chip_fault(
 			space->chip,
 			"TLB invalidation 0x%08x of %s takes access away, and so needs the bits 0x%x",
@@ -96,7 +98,8 @@ bool chip_invalidation_read(struct chip *chip, uint32_t offset, uint32_t *value_
 		*value_out = invalidation->root_upper;
 		return true;
 	case COMMAND:
-		if (invalidation->command & TRIGGER && !(chip->mishaps & CHIP_MISHAP_TLB_STUCK))
+		if (invalidation->command & TRIGGER &&
+		    !(chip->fault_injection & CHIP_INJECT_TLB_STUCK))
 			finish(chip);
 		*value_out = invalidation->command;
 		return true;

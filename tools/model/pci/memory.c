@@ -65,8 +65,11 @@ static uint8_t *locate_host(struct chip *chip, uint64_t dma_addr, enum mmu_acces
 	const char *problem;
 
 	if (!chip_is_bus_master(chip)) {
-		/* That is the only way to stop a chip that no longer obeys. */
-		if (chip->mishaps)
+		/*
+		 * With a fault injected, turning bus mastering off is the driver's only way to stop
+		 * the chip.
+		 */
+		if (chip->fault_injection)
 			return NULL;
 		problem = "bus mastering is off";
 	} else if (!page.cpu) {
@@ -214,7 +217,7 @@ bool chip_has_flush_page(struct chip *chip)
 
 	return is_flush_page(chip, dma_addr) ||
 	       (is_flush_page(chip, dma_addr * FLUSH_PAGE_ALIGN_BYTES) &&
-		chip_tolerates(chip, DEPARTURE_SHIFTED_FLUSH_PAGE));
+		chip_tolerates(chip, QUIRK_SHIFTED_FLUSH_PAGE));
 }
 
 void chip_use_flush_page(struct chip *chip, const char *what)

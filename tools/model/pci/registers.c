@@ -81,11 +81,11 @@ static bool read_own(struct chip *chip, uint32_t offset, uint32_t *value_out)
 	case OLD_TIME_LOWER:
 	case OLD_TIME_UPPER:
 		*value_out = clock_word(offset == OLD_TIME_UPPER);
-		return chip_tolerates(chip, DEPARTURE_OLD_REGISTERS);
+		return chip_tolerates(chip, QUIRK_OLD_REGISTERS);
 	case OLD_FLUSH:
 	case OLD_STRAPS:
 		*value_out = 0;
-		return chip_tolerates(chip, DEPARTURE_OLD_REGISTERS);
+		return chip_tolerates(chip, QUIRK_OLD_REGISTERS);
 	default:
 		return false;
 	}
@@ -115,11 +115,11 @@ static bool write_own(struct chip *chip, uint32_t offset, uint32_t value)
 		chip_doorbell(chip, value);
 		return true;
 	case OLD_ALARM_ENABLE:
-		return !value && chip_tolerates(chip, DEPARTURE_OLD_REGISTERS);
+		return !value && chip_tolerates(chip, QUIRK_OLD_REGISTERS);
 	case OLD_TIME_LOWER:
 	case OLD_TIME_UPPER:
 	case OLD_FLUSH:
-		return chip_tolerates(chip, DEPARTURE_OLD_REGISTERS);
+		return chip_tolerates(chip, QUIRK_OLD_REGISTERS);
 	default:
 		return false;
 	}

@@ -5,8 +5,8 @@
 #include "model/pci/state.h"
 
 /*
- * A channel may run into a stale entry between the driver's change and its invalidation, through
- * no fault of the driver's. It is one if no invalidation has followed after this long.
+ * A channel may hit a stale entry between the driver's change and its invalidation. That is a
+ * driver error only if no invalidation follows within this time.
  */
 #define STALE_GRACE_SECONDS 5
 
@@ -45,7 +45,7 @@ static const struct mmu_ops bar_ops = { walk, reach };
 
 static void report_stale(struct chip_space *space)
 {
-	if (space->stale_access && !space->chip->mishaps)
+	if (space->stale_access && !space->chip->fault_injection)
 		chip_fault(space->chip,
 			   "%s: %s at 0x%" PRIx64
 			   " used a stale TLB entry, and no invalidation followed",

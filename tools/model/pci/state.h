@@ -15,10 +15,10 @@
 #define MAX_UNITS 4
 #define MAX_CLAIMS 16
 #define RUNLISTS 9
-/* A driver that has gone astray can break a rule on every access. */
+/* A broken driver can break a rule on every access. */
 #define MAX_PRINTED_FAULTS 100
 #define TABLE_ENTRY_BYTES 8
-/* What a read that nothing answers gives, byte by byte. */
+/* Each byte of a read that nothing answers. */
 #define NO_ANSWER 0xff
 #define USER_WINDOW 0xbb0000
 #define USER_WINDOW_BYTES 0x10000
@@ -102,7 +102,7 @@ struct chip {
 	uint64_t flush_count; /* the CPU's reads of VRAM, each of which pushes its writes out */
 
 	uint64_t created_ns;
-	uint32_t mishaps;
+	uint32_t fault_injection;
 	uint32_t access_count;
 	uint32_t invalidation_count; /* of other spaces than the BARs' */
 	uint32_t fault_count;
@@ -113,7 +113,7 @@ struct chip {
 
 /* chip.c */
 __attribute__((noreturn)) void chip_out_of_memory(void);
-void chip_set_mishaps(struct chip *chip, uint32_t mishaps);
+void chip_set_fault_injection(struct chip *chip, uint32_t fault_injection);
 /* Prints a line for the user, and traces it. */
 void chip_say(struct chip *chip, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

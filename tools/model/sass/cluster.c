@@ -6,7 +6,7 @@
 #include "machine.h"
 
 #define TURN_INSTRUCTIONS 128
-/* Looking for a spin copies a warp's registers, so it grows rarer while none is found. */
+/* Checking for a spin copies a warp's registers, so the checks back off while none is found. */
 #define FIRST_WATCH_INSTRUCTIONS 1024
 #define MAX_WATCH_INSTRUCTIONS 16384
 
@@ -65,7 +65,7 @@ static enum sass_status run_warps(struct sass_cluster *cluster, uint32_t budget)
 	uint32_t idle_turns = 0;
 	struct step s;
 
-	s.contacts = 0;
+	s.effects = 0;
 	while (budget && cluster->live_warps && !cluster->current->fault.kind) {
 		uint32_t count;
 
@@ -75,7 +75,7 @@ static enum sass_status run_warps(struct sass_cluster *cluster, uint32_t budget)
 		cluster->instructions += count;
 		idle_turns = count ? 0 : idle_turns + 1;
 		if (idle_turns == warp_count)
-			return sass_explain_standstill(cluster);
+			return sass_report_deadlock(cluster);
 	}
 	if (cluster->current->fault.kind)
 		return SASS_FAULTED;
@@ -102,7 +102,10 @@ enum sass_status sass_cluster_run(struct sass_cluster *cluster, uint32_t max_ins
 	enum sass_status status;
 	fenv_t callers;
 
-	/* The program may round otherwise, trap on exceptions or flush subnormal numbers. */
+	/*
+	 * The host program may use another rounding mode, trap on exceptions or flush subnormal
+	 * numbers.
+	 */
 	fegetenv(&callers);
 	fesetenv(FE_DFL_ENV);
 	status = watch_and_run(cluster, max_instructions);

@@ -56,7 +56,7 @@ static inline uint64_t clamp_integer(__int128_t value, unsigned int bits, bool i
 	return value < least ? least : value > most ? most : value;
 }
 
-/* For anything but a NaN. What no 64 bits hold becomes 2^64. */
+/* For anything but a NaN. A value beyond 64 bits becomes 2^64. */
 static inline __int128_t fp_round(struct fp x, enum fp_rounding rounding)
 {
 	__int128_t magnitude = (__int128_t)1 << 64;

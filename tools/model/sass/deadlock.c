@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Clusters that get nowhere. A warp spins if it comes back to a state that it had, with no write
- * and no look at the clock in between: it then goes on like that until what it reads changes.
+ * Detects clusters that make no progress. A warp spins if it returns to an earlier state without
+ * writing or reading the clock. It then repeats until the memory that it reads changes.
  */
 #include <string.h>
 
@@ -58,8 +58,8 @@ static bool has_sleeper(struct sass_cluster *cluster)
 	return false;
 }
 
-/* A warp at the cluster's barrier is usually the victim, so any other is named first. */
-enum sass_status sass_explain_standstill(struct sass_cluster *cluster)
+/* A warp at the cluster's barrier is seldom the cause, so any other is named first. */
+enum sass_status sass_report_deadlock(struct sass_cluster *cluster)
 {
 	uint32_t number = 0;
 	struct step s;
@@ -98,10 +98,10 @@ static bool spins(struct step *s)
 	const struct warp before = *warp;
 
 	memcpy(registers, warp->registers, register_bytes);
-	s->contacts = 0;
+	s->effects = 0;
 	for (uint32_t i = 0; i < MAX_SPIN_INSTRUCTIONS; i++) {
 		sass_take_turn(s, 1);
-		if (s->block->fault.kind || !warp->running.lanes || s->contacts & CONTACT_CHANGE)
+		if (s->block->fault.kind || !warp->running.lanes || s->effects & EFFECT_CHANGE)
 			return false;
 		if (same_control(warp, &before))
 			return !memcmp(registers, warp->registers, register_bytes);
@@ -109,11 +109,11 @@ static bool spins(struct step *s)
 	return false;
 }
 
-/* Goes on to the instruction that reads, to name it. */
+/* Runs up to the instruction that reads, so that the fault names it. */
 static enum sass_status report_spin(struct step *s)
 {
 	s->block->cluster->current = s->block;
-	for (s->contacts = 0; !s->contacts;)
+	for (s->effects = 0; !s->effects;)
 		sass_take_turn(s, 1);
 	sass_raise(
 		s, SASS_FAULT_DEADLOCK, first_lane(s->lanes ? s->lanes : s->warp->live), 0,
@@ -125,7 +125,7 @@ enum sass_status sass_watch(struct sass_cluster *cluster)
 {
 	struct sass_block *spinning_block = NULL;
 	struct warp *spinning_warp = NULL;
-	uint32_t contacts = 0;
+	uint32_t effects = 0;
 	struct step s;
 
 	for (uint32_t number = 0; next_live_warp(cluster, &number, &s);) {
@@ -138,13 +138,13 @@ enum sass_status sass_watch(struct sass_cluster *cluster)
 			return SASS_FAULTED;
 		}
 		/* A loop that reads nothing is endless by design. */
-		contacts |= s.contacts ? s.contacts : CONTACT_SYSTEM;
+		effects |= s.effects ? s.effects : EFFECT_OTHER_READ;
 		spinning_block = s.block;
 		spinning_warp = s.warp;
 	}
 	if (!spinning_warp || has_sleeper(cluster))
-		return sass_explain_standstill(cluster);
-	if (contacts & CONTACT_SYSTEM)
+		return sass_report_deadlock(cluster);
+	if (effects & EFFECT_OTHER_READ)
 		return SASS_SPINNING;
 	s.block = spinning_block;
 	s.warp = spinning_warp;

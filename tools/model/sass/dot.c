@@ -38,8 +38,8 @@ struct term sass_dot_factor(enum fp_format format, uint32_t bits)
 	return take_apart(format, bits, FACTOR_FRACTION_BITS);
 }
 
-/* Keeps of a finite term only its sign, and whether it is zero. */
-static float sketch(struct term term)
+/* A float of the same class. For a finite term, only the sign and whether it is zero are right. */
+static float to_rough_float(struct term term)
 {
 	if (term.class == FP_IS_NAN)
 		return NAN;
@@ -49,10 +49,10 @@ static float sketch(struct term term)
 static uint32_t sum_not_finite(const struct term *a, const struct term *b, uint32_t count,
 			       enum fp_format format, struct term addend)
 {
-	float sum = sketch(addend);
+	float sum = to_rough_float(addend);
 
 	for (uint32_t k = 0; k < count; k++)
-		sum += sketch(a[k]) * sketch(b[k]);
+		sum += to_rough_float(a[k]) * to_rough_float(b[k]);
 	return isnan(sum) ? fp_nan(format) : fp_infinity(format) | (sum < 0 ? fp_sign(format) : 0);
 }
 

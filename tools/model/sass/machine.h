@@ -18,7 +18,7 @@
 #define UNIFORM_PREDICATES 8
 #define PREDICATE_COUNT 16
 
-/* Places where the lanes of a warp meet: B0 to B15, and one for WARPSYNC. */
+/* Points where the lanes of a warp reconverge: B0 to B15, and one for WARPSYNC. */
 #define JOIN_WARPSYNC 16
 #define JOIN_COUNT 17
 
@@ -81,7 +81,7 @@ struct warp {
 	struct split running; /* has no lanes when it is time to pick another */
 	struct split parked[LANES];
 	uint32_t parked_count;
-	uint32_t join_masks[JOIN_COUNT][LANES]; /* whom each lane expects there */
+	uint32_t join_masks[JOIN_COUNT][LANES]; /* the lanes that each lane waits for */
 	struct barrier_request request;
 	/* Lanes that are at the cluster's barrier, and those for which it has opened since. */
 	uint32_t cluster_arrived;
@@ -89,7 +89,10 @@ struct warp {
 	uint32_t return_pc[2][LANES]; /* nvcc uses it only as two spare registers */
 	struct async_copies *copies; /* NULL until the first LDGSTS */
 
-	/* Between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE: who is, and who has offered a value. */
+	/*
+	 * Between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE: the lanes inside, and those that have
+	 * offered a value.
+	 */
 	uint32_t collective;
 	uint32_t offered;
 	uint64_t offers[LANES];
@@ -125,14 +128,14 @@ struct sass_cluster {
 	struct sass_block *current; /* whose turn it is, or that faulted */
 	uint32_t next_warp; /* of that block */
 	uint64_t instructions; /* run so far */
-	uint64_t watch_at; /* after how many to see whether it spins */
+	uint64_t watch_at; /* the count at which to check for a spin */
 };
 
-/* What instructions have depended on or changed, beside their warp's registers. */
-enum contact {
-	CONTACT_CLUSTER = 0x1, /* a read of shared memory */
-	CONTACT_SYSTEM = 0x2, /* any other read */
-	CONTACT_CHANGE = 0x4 /* a write, or a look at the clock */
+/* What instructions have read or changed, apart from their warp's registers. */
+enum effect {
+	EFFECT_SHARED_READ = 0x1, /* a read of shared memory */
+	EFFECT_OTHER_READ = 0x2, /* any other read */
+	EFFECT_CHANGE = 0x4 /* a write, or a read of the clock */
 };
 
 /*
@@ -152,7 +155,7 @@ struct step {
 	uint64_t page_va;
 	uint8_t *page;
 	bool page_is_guarded;
-	uint32_t contacts; /* gathers, over many instructions */
+	uint32_t effects; /* enum effect, accumulated over instructions */
 
 	uint32_t scratch[OPERAND_COUNT][MAX_OPERAND_WORDS * LANES];
 };
@@ -281,7 +284,7 @@ uint32_t sass_take_turn(struct step *s, uint32_t max_instructions);
 /* deadlock.c: these return what sass_cluster_run() should. */
 
 /* For a cluster in which no warp can run. */
-enum sass_status sass_explain_standstill(struct sass_cluster *cluster);
+enum sass_status sass_report_deadlock(struct sass_cluster *cluster);
 /* Runs each warp a little; SASS_RUNNING unless all spin or wait. */
 enum sass_status sass_watch(struct sass_cluster *cluster);
 
@@ -306,7 +309,7 @@ bool sass_unmodified_sign(struct step *s, enum operand_name name, uint32_t lane)
 void sass_warp_park(struct warp *warp, struct split split);
 /* Parks @lanes, to go on at the running split's pc, until all in their join masks have come. */
 void sass_warp_join(struct warp *warp, uint32_t lanes, unsigned int id, bool exclusive);
-/* The others stop expecting @lanes at a join. */
+/* The other lanes stop waiting for @lanes at a join. */
 void sass_warp_leave(struct warp *warp, uint32_t lanes, unsigned int id);
 /* Makes parked lanes ready, as one split for each pc. */
 void sass_warp_release(struct warp *warp, uint32_t lanes);

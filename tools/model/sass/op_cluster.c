@@ -38,7 +38,7 @@ void sass_cluster_barrier_settle(struct sass_cluster *cluster)
 /* Assumed, since nvcc branches around these unless constant bank 0 says that there are clusters. */
 static bool check_has_cluster(struct step *s)
 {
-	s->contacts |= CONTACT_CHANGE;
+	s->effects |= EFFECT_CHANGE;
 	if (!s->block->launch->cluster_blocks)
 		sass_raise(s, SASS_FAULT_BARRIER, first_lane(s->lanes), 0,
 			   "needs a launch with clusters");

@@ -26,7 +26,7 @@ enum branch_if {
 #define F_RPC_HIGH FIELD(31, 1)
 
 #define F_JOIN FIELD(16, 4)
-/* Where the lanes will meet, which BSYNC's own place says again. */
+/* The reconvergence point. It is ignored, since BSYNC's address gives it too. */
 #define F_JOIN_TARGET FIELD(34, 30)
 #define F_BMOV_JOIN FIELD(24, 4)
 #define F_BMOV_CLEAR FIELD(84, 1)

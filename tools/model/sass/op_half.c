@@ -155,7 +155,7 @@ static void run_arithmetic(struct step *s)
 	}
 }
 
-/* nvcc loads constants on this idle pipe, as -0 * 0 + immediate: one lane's result does for all. */
+/* nvcc loads constants on this idle pipe, as -0 * 0 + immediate: one lane's result serves all. */
 static void run_hfma2_mma(struct step *s)
 {
 	const struct operand *operands = s->insn->operands;

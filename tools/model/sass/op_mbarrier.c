@@ -151,7 +151,7 @@ static void run_arrive(struct step *s)
 	}
 }
 
-/* The source's sign is the phase to wait for the end of. */
+/* The source's sign selects the phase whose end is awaited. */
 static void run_phase_check(struct step *s)
 {
 	uint32_t ended = 0;
@@ -165,7 +165,7 @@ static void run_phase_check(struct step *s)
 	}
 	write_predicate(s, F_PRED_OUT, ended);
 
-	/* A part of a warp must not yield unasked, or the rest would not wait for it. */
+	/* Only a whole warp yields here: BSYNC would not wait for lanes that had yielded. */
 	if (!ended && s->lanes == s->warp->live)
 		sass_warp_park(s->warp, (struct split){ .pc = s->warp->running.pc,
 							.lanes = s->lanes,

@@ -248,7 +248,7 @@ static void run_shared(struct step *s)
 	uint32_t base = s->block->rank * SASS_WINDOW_BYTES;
 	uint8_t *shared = s->block->shared;
 
-	s->contacts |= loads ? CONTACT_CLUSTER : CONTACT_CHANGE;
+	s->effects |= loads ? EFFECT_SHARED_READ : EFFECT_CHANGE;
 	for_each_lane(lane, words ? left : 0) {
 		uint32_t address = window_address(window, a[lane]) + c[lane] - base;
 

@@ -101,7 +101,7 @@ static int shuffle_source(const struct step *s, int lane)
 	return source <= limit ? source : -1;
 }
 
-/* What a lane that takes no part gives is undefined, so it is poison. */
+/* The value from an inactive lane is undefined, so it is poison. */
 static void run_shfl(struct step *s)
 {
 	uint32_t peers = gather(s, source_a), inside = 0;

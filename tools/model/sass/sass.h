@@ -92,7 +92,7 @@ enum sass_status {
 	SASS_FINISHED,
 	SASS_RUNNING, /* the instructions ran out */
 	SASS_SLEEPING, /* as SASS_RUNNING, but every thread that could run is in nanosleep */
-	/* Or they loop, and nothing changes until another writes the global memory that they read. */
+	/* Or they spin until something else writes the global memory that they read. */
 	SASS_SPINNING,
 	SASS_FAULTED
 };

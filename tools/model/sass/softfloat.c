@@ -48,7 +48,7 @@ struct fp sass_fp_unpack(enum fp_format format, uint64_t bits)
 	return x;
 }
 
-/* Whatever falls off the end sets the last bit. */
+/* Any bit shifted out sets the last bit (the sticky bit). */
 static __uint128_t shift_right_sticky(__uint128_t value, int count)
 {
 	if (count >= WIDE_BITS)

@@ -143,9 +143,10 @@ void *sass_locate(struct step *s, const struct access *access, uint32_t offset)
 	void *host;
 
 	if (access->kind != SASS_READ)
-		s->contacts |= CONTACT_CHANGE;
+		s->effects |= EFFECT_CHANGE;
 	else
-		s->contacts |= access->space == SPACE_SHARED ? CONTACT_CLUSTER : CONTACT_SYSTEM;
+		s->effects |=
+			access->space == SPACE_SHARED ? EFFECT_SHARED_READ : EFFECT_OTHER_READ;
 	if (access->space == SPACE_SHARED)
 		return block->cluster->blocks[address / SASS_WINDOW_BYTES]->shared +
 		       address % SASS_WINDOW_BYTES;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Divergence: which lanes of a warp run next, and when they meet again.
+ * Divergence: which lanes of a warp run next, and when they reconverge.
  *
- * Documented (CUDA Programming Guide, "SIMT Architecture"): every thread makes progress, even if
- * it spins on another of its warp. Assumed, from the code that nvcc emits: a split runs until it
+ * Documented (CUDA Programming Guide, "SIMT Architecture"): every thread makes progress, even if it
+ * spins on another of its warp. Assumed, from the code that nvcc emits: a split runs until it
  * waits, yields or ends, which is what makes the uniform registers safe to share; and BSYNC does
  * not wait for lanes that have yielded, since a spin lock's winner gets there before it unlocks.
  */
@@ -41,7 +41,7 @@ void sass_warp_join(struct warp *warp, uint32_t lanes, unsigned int id, bool exc
 	}
 }
 
-/* Only lanes with equal masks mean the same meeting: a recursive call reuses its caller's id. */
+/* Only lanes with equal masks are at the same join: a recursive call reuses its caller's id. */
 void sass_warp_leave(struct warp *warp, uint32_t lanes, unsigned int id)
 {
 	uint32_t *masks = warp->join_masks[id];
@@ -99,9 +99,9 @@ static bool at_bsync(const struct split *split)
 	return split->state == SPLIT_AT_JOIN && split->id != JOIN_WARPSYNC;
 }
 
-/* The lanes that are at the same meeting as @split; none if any but the @excused are missing. */
-static uint32_t complete_meeting(const struct warp *warp, const struct split *split,
-				 uint32_t excused)
+/* The lanes at the same join as @split. Zero if any lane outside @ignored is missing. */
+static uint32_t lanes_of_complete_join(const struct warp *warp, const struct split *split,
+				       uint32_t ignored)
 {
 	uint32_t mask = join_mask(warp, split), present = 0;
 
@@ -112,15 +112,15 @@ static uint32_t complete_meeting(const struct warp *warp, const struct split *sp
 		    join_mask(warp, other) == mask)
 			present |= other->lanes;
 	}
-	return mask & warp->live & ~present & ~excused ? 0 : present;
+	return mask & warp->live & ~present & ~ignored ? 0 : present;
 }
 
-/* Ends the latest BSYNC that lacks only @excused lanes. */
-static bool end_bsync(struct warp *warp, uint32_t excused)
+/* Ends the latest BSYNC that lacks only @ignored lanes. */
+static bool end_bsync(struct warp *warp, uint32_t ignored)
 {
 	for (uint32_t i = warp->parked_count; i--;) {
 		const struct split *split = &warp->parked[i];
-		uint32_t lanes = at_bsync(split) ? complete_meeting(warp, split, excused) : 0;
+		uint32_t lanes = at_bsync(split) ? lanes_of_complete_join(warp, split, ignored) : 0;
 
 		if (lanes) {
 			sass_warp_leave(warp, lanes, split->id);
@@ -142,7 +142,7 @@ static bool end_warpsync(struct warp *warp)
 
 		if (split->state != SPLIT_AT_JOIN || at_bsync(split))
 			continue;
-		lanes = complete_meeting(warp, split, 0);
+		lanes = lanes_of_complete_join(warp, split, 0);
 		if (lanes && split->exclusive) {
 			sass_warp_release(warp, lanes);
 			return true;

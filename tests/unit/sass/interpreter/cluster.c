@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Clusters, and blocks that get nowhere. */
+/* Clusters, and blocks that make no progress. */
 #include "rig.h"
 
 #define FLAG_OFFSET 1024

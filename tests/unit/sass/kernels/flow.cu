@@ -37,7 +37,7 @@ KERNEL jump_table(const uint32_t *in, uint32_t (*out)[THREADS])
 	out[0][threadIdx.x] = jump(value, value % 4);
 }
 
-/* Lanes of one warp wait for each other. Each gives up in the end, which spoils the sum. */
+/* Lanes of one warp wait for each other. Each gives up in the end, which makes the sum wrong. */
 KERNEL spin_lock(const uint32_t *in, uint32_t *out)
 {
 	volatile uint32_t *sum = &out[1];

@@ -67,7 +67,7 @@ SHARED_CODE uint64_t bits_of_double(double value)
 	return bits;
 }
 
-/* The operands as words (a), signed words (i), their 64-bit kin (A, I), floats and doubles. */
+/* The operands as words (a), signed words (i), their 64-bit forms (A, I), floats and doubles. */
 #define NAME_OPERANDS(in)                                                                      \
 	__attribute__((unused)) const uint64_t A = (in).a, B = (in).b, C = (in).c;             \
 	__attribute__((unused)) const int64_t I = A, J = B, K = C;                             \

@@ -10,7 +10,7 @@
 #define MODULE "sass_matrix"
 #define ROUNDS 12
 #define WARPS (THREADS / WARP)
-/* HMMA keeps of each term this many bits below the greatest. */
+/* HMMA keeps each term to this many bits below the largest term. */
 #define KEPT_BITS 25
 
 struct mma {

@@ -193,12 +193,12 @@ static void send_reply(struct mailbox *box, enum fsp_error error)
 static void fsp_run(void *unit)
 {
 	struct fsp *fsp = unit;
-	uint32_t mishaps = chip_mishaps(fsp->chip);
+	uint32_t fault_injection = chip_fault_injection(fsp->chip);
 	enum fsp_error error;
 
-	if (!fsp->box.is_busy || mishaps & CHIP_MISHAP_FSP_MUTE)
+	if (!fsp->box.is_busy || fault_injection & CHIP_INJECT_FSP_MUTE)
 		return;
-	error = mishaps & CHIP_MISHAP_FSP_REFUSES ? FSP_INVALID_STATE : obey(fsp);
+	error = fault_injection & CHIP_INJECT_FSP_REFUSES ? FSP_INVALID_STATE : obey(fsp);
 	chip_trace(fsp->chip, "FSP: command answered with error %#x", error);
 	send_reply(&fsp->box, error);
 }

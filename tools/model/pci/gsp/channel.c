@@ -129,7 +129,7 @@ static bool is_blank_instance(struct gsp *gsp, struct gsp_range range)
 
 	chip_vram_read(gsp->chip, range.vram_addr + RAMFC_BYTES, &directory, sizeof(directory),
 		       range.what);
-	if (directory && chip_tolerates(gsp->chip, DEPARTURE_FILLED_INSTANCE_BLOCK))
+	if (directory && chip_tolerates(gsp->chip, QUIRK_FILLED_INSTANCE_BLOCK))
 		range.size_bytes = RAMFC_BYTES;
 	return gsp_vram_is_zero(gsp, range);
 }
@@ -168,7 +168,7 @@ static bool take_userd(struct gsp *gsp, struct gsp_channel *channel, const struc
 	return gsp_expect(gsp, "the pair of GP_PUT and GP_GET in a new USERD",
 			  words[USERD_GET_AND_PUT / sizeof(words[0])], 0) &&
 	       (!memcmp(words, zeros, sizeof(words)) ||
-		chip_tolerates(gsp->chip, DEPARTURE_DIRTY_USERD) ||
+		chip_tolerates(gsp->chip, QUIRK_DIRTY_USERD) ||
 		gsp_refuse(gsp, "its USERD is not zeroed"));
 }
 
@@ -178,7 +178,7 @@ static bool has_method_buffer(struct gsp *gsp, const struct gsp_channel *channel
 
 	return !buffer->is_host ||
 	       chip_dma_is_mapped(gsp->chip, buffer->address, GSP_METHOD_BUFFER_BYTES, true) ||
-	       (!channel->was_enabled && chip_tolerates(gsp->chip, DEPARTURE_NO_METHOD_BUFFER)) ||
+	       (!channel->was_enabled && chip_tolerates(gsp->chip, QUIRK_NO_METHOD_BUFFER)) ||
 	       gsp_refuse(gsp,
 			  "the method buffer of channel %u, at %#" PRIx64
 			  ", must be mapped for DMA until the channel is freed",

@@ -57,9 +57,9 @@ const struct chip_engine *gsp_reach_engine(struct gsp *gsp, const struct chip_en
 					   uint32_t type);
 
 /* context.c */
-/* Whether the channel's context is fit for a new compute or 3D object. */
+/* Whether the channel's context is ready for a new compute or 3D object. */
 bool gsp_context_accept_object(struct gsp *gsp, struct gsp_channel *channel, bool is_3d);
-/* Whether it is fit for the objects that the channel has to run. */
+/* Whether the context is ready for the channel's objects to run. */
 bool gsp_context_can_run(struct gsp *gsp, const struct gsp_channel *channel);
 /* Whether what was promoted is still mapped, and has not been overwritten. */
 bool gsp_context_is_intact(struct gsp *gsp, const struct gsp_group *group);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * The VRAM that the driver has lent to the firmware. The real one trusts the driver; the model
- * keeps a list, and marks both ends of a range, to show memory that is reused too early.
+ * keeps a list, and writes a canary at both ends of a range, to detect memory that is reused too
+ * early.
  */
 #include "model/pci/gsp/gsp.h"
 
@@ -9,10 +10,10 @@ struct gsp_claim {
 	struct gsp_claim *next;
 	const void *owner;
 	struct gsp_range range;
-	bool is_marked;
+	bool has_canaries;
 };
 
-static const char mark[8] = "GSP-OWNS";
+static const char canary[8] = "GSP-OWNS";
 
 bool gsp_vram_is_free(struct gsp *gsp, struct gsp_range range)
 {
@@ -57,30 +58,30 @@ bool gsp_vram_is_zero(struct gsp *gsp, struct gsp_range range)
 	return true;
 }
 
-static uint64_t mark_address(const struct gsp_range *range, bool at_end)
+static uint64_t canary_address(const struct gsp_range *range, bool at_end)
 {
-	return range->vram_addr + (at_end ? range->size_bytes - sizeof(mark) : 0);
+	return range->vram_addr + (at_end ? range->size_bytes - sizeof(canary) : 0);
 }
 
-void gsp_claim(struct gsp *gsp, const void *owner, struct gsp_range range, bool is_marked)
+void gsp_claim(struct gsp *gsp, const void *owner, struct gsp_range range, bool has_canaries)
 {
 	struct gsp_claim *claim = chip_alloc(sizeof(*claim));
 
-	*claim = (struct gsp_claim){ gsp->now.claims, owner, range, is_marked };
+	*claim = (struct gsp_claim){ gsp->now.claims, owner, range, has_canaries };
 	gsp->now.claims = claim;
-	for (int end = 0; is_marked && end < 2; end++)
-		chip_vram_write(gsp->chip, mark_address(&range, end), mark, sizeof(mark),
+	for (int end = 0; has_canaries && end < 2; end++)
+		chip_vram_write(gsp->chip, canary_address(&range, end), canary, sizeof(canary),
 				range.what);
 }
 
-static bool has_marks(struct gsp *gsp, const struct gsp_range *range)
+static bool has_canaries(struct gsp *gsp, const struct gsp_range *range)
 {
-	char found[sizeof(mark)];
+	char found[sizeof(canary)];
 
 	for (int end = 0; end < 2; end++) {
-		chip_vram_read(gsp->chip, mark_address(range, end), found, sizeof(found),
+		chip_vram_read(gsp->chip, canary_address(range, end), found, sizeof(found),
 			       range->what);
-		if (memcmp(found, mark, sizeof(mark)) != 0)
+		if (memcmp(found, canary, sizeof(canary)) != 0)
 			return gsp_refuse(gsp,
 					  "%s at %#" PRIx64
 					  " was overwritten while the firmware still used it",
@@ -92,7 +93,8 @@ static bool has_marks(struct gsp *gsp, const struct gsp_range *range)
 bool gsp_check_claims(struct gsp *gsp, const void *owner)
 {
 	for (const struct gsp_claim *claim = gsp->now.claims; claim; claim = claim->next) {
-		if (claim->owner == owner && claim->is_marked && !has_marks(gsp, &claim->range))
+		if (claim->owner == owner && claim->has_canaries &&
+		    !has_canaries(gsp, &claim->range))
 			return false;
 	}
 	return true;

@@ -93,7 +93,7 @@ static bool get_sizes(struct gsp *gsp, struct gsp_object *subdevice, void *param
 	}
 	/* Another buffer, which nouveau takes for the page pool. Assumed: it is smaller. */
 	sizes[INDEX_PREEMPTION_PAGE_POOL] = kinds[GSP_BUFFER_PAGE_POOL].size;
-	if (!chip_tolerates(gsp->chip, DEPARTURE_PAGE_POOL_INDEX))
+	if (!chip_tolerates(gsp->chip, QUIRK_PAGE_POOL_INDEX))
 		sizes[INDEX_PREEMPTION_PAGE_POOL].size_bytes /= 2;
 	return true;
 }
@@ -323,7 +323,7 @@ bool gsp_context_can_run(struct gsp *gsp, const struct gsp_channel *channel)
 	if (!channel->compute_objects && !channel->objects_3d)
 		return channel->engine->is_copy || !group->space->is_host_owned ||
 		       group->buffers[GSP_BUFFER_MAIN].va ||
-		       chip_tolerates(gsp->chip, DEPARTURE_SCHEDULE_BEFORE_CONTEXT) ||
+		       chip_tolerates(gsp->chip, QUIRK_SCHEDULE_BEFORE_CONTEXT) ||
 		       gsp_refuse(gsp,
 				  "channel %u has no context; expected control 0x2080012b first",
 				  channel->id);

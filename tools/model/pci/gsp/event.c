@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * What the firmware says unasked. Source: open-gpu-kernel-modules 570.144, rpc_global_enums.h,
+ * The events that the firmware sends. Source: open-gpu-kernel-modules 570.144, rpc_global_enums.h,
  * g_rpc-structures.h and kernel_gsp.c.
  */
 #include <stdio.h>
@@ -16,7 +16,7 @@ enum event {
 	EVENT_LOCKDOWN = 0x101c,
 };
 
-/* The only engine whose prints the vendor takes; g_eng_desc_nvoc.h */
+/* The only engine whose prints NVIDIA's driver accepts; g_eng_desc_nvoc.h */
 #define ENGINE_PMU 0xf3d72200
 #define XID_MMU_FAULT 31
 #define SCOPE_GROUP 1
@@ -44,7 +44,7 @@ struct error_text {
 	uint32_t earlier_xid;
 };
 
-static void announce(struct gsp *gsp, enum event event, void *payload, uint32_t size_bytes)
+static void post_event(struct gsp *gsp, enum event event, void *payload, uint32_t size_bytes)
 {
 	struct gsp_message message = { .function = event,
 				       .size_bytes = size_bytes,
@@ -55,27 +55,27 @@ static void announce(struct gsp *gsp, enum event event, void *payload, uint32_t 
 	chip_schedule(gsp->chip, gsp, 0);
 }
 
-void gsp_announce_nothing(struct gsp *gsp)
+void gsp_post_empty_event(struct gsp *gsp)
 {
 	uint32_t empty_print[] = { ENGINE_PMU, 0 };
 
-	announce(gsp, EVENT_LIBOS_PRINT, empty_print, sizeof(empty_print));
+	post_event(gsp, EVENT_LIBOS_PRINT, empty_print, sizeof(empty_print));
 }
 
 /* The vendor allows these events before the one that it waits for. */
-void gsp_announce_start(struct gsp *gsp)
+void gsp_post_start_events(struct gsp *gsp)
 {
 	uint8_t engaged = 1, lifted = 0;
 	uint32_t zero = 0;
 
-	announce(gsp, EVENT_LOCKDOWN, &engaged, sizeof(engaged));
-	announce(gsp, EVENT_LOCKDOWN, &lifted, sizeof(lifted));
-	gsp_announce_nothing(gsp);
-	announce(gsp, EVENT_INIT_DONE, &zero, sizeof(zero));
+	post_event(gsp, EVENT_LOCKDOWN, &engaged, sizeof(engaged));
+	post_event(gsp, EVENT_LOCKDOWN, &lifted, sizeof(lifted));
+	gsp_post_empty_event(gsp);
+	post_event(gsp, EVENT_INIT_DONE, &zero, sizeof(zero));
 }
 
-/* One event names the guilty channel; its scope says that the whole group has died. */
-void gsp_announce_kill(struct gsp *gsp, uint32_t engine_type, const struct chip_kill *kill)
+/* One event names the faulting channel; its scope says that the whole group has died. */
+void gsp_post_kill_events(struct gsp *gsp, uint32_t engine_type, const struct chip_kill *kill)
 {
 	struct error_text error = { kill->xid, kill->runlist, kill->channel_id };
 	struct channel_killed killed = {
@@ -90,13 +90,13 @@ void gsp_announce_kill(struct gsp *gsp, uint32_t engine_type, const struct chip_
 
 	if (gsp->now.phase != GSP_RUNNING)
 		return;
-	if (!chip_tolerates(gsp->chip, DEPARTURE_ALL_GSP_INTERRUPTS))
+	if (!chip_tolerates(gsp->chip, QUIRK_ALL_GSP_INTERRUPTS))
 		gsp->now.irq_status |= GSP_IRQ_OWN;
 	snprintf(error.text, sizeof(error.text), "%s", kill->text);
 	if (kill->xid == XID_MMU_FAULT)
-		announce(gsp, EVENT_MMU_FAULT_QUEUED, NULL, 0);
-	announce(gsp, EVENT_ERROR_TEXT, &error, sizeof(error));
-	announce(gsp, EVENT_CHANNEL_KILLED, &killed, sizeof(killed));
+		post_event(gsp, EVENT_MMU_FAULT_QUEUED, NULL, 0);
+	post_event(gsp, EVENT_ERROR_TEXT, &error, sizeof(error));
+	post_event(gsp, EVENT_CHANNEL_KILLED, &killed, sizeof(killed));
 }
 
 /* From compiling NVIDIA's headers. */

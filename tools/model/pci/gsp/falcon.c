@@ -114,9 +114,9 @@ bool gsp_read_register(void *unit, uint32_t offset, uint32_t *value_out)
 	}
 	if (!read_falcon(now, offset, value_out))
 		return false;
-	/* The vendor waits out both a zero and this pattern, whatever its low byte. */
+	/* NVIDIA's driver keeps polling on zero and on this pattern, whatever its low byte. */
 	if (now->phase == GSP_HIDDEN && !now->hidden_reads++ &&
-	    (offset == REG_CONFIG || !chip_tolerates(gsp->chip, DEPARTURE_EARLY_MAILBOX_READ)))
+	    (offset == REG_CONFIG || !chip_tolerates(gsp->chip, QUIRK_EARLY_MAILBOX_READ)))
 		*value_out = 0;
 	else if (is_hidden(now) || (is_locked_down(now) && !shows_in_lockdown))
 		*value_out = DENIED_READ | (uint8_t)now->hidden_reads;

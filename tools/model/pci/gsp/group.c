@@ -29,8 +29,8 @@ static void on_kill(void *owner, const struct chip_kill *kill)
 
 	while (channel && channel->id != kill->channel_id)
 		channel = channel->next;
-	gsp_announce_kill(group->gsp, gsp_engine_type(channel ? channel->engine : group->engine),
-			  kill);
+	gsp_post_kill_events(group->gsp, gsp_engine_type(channel ? channel->engine : group->engine),
+			     kill);
 }
 
 bool gsp_group_join(struct gsp *gsp, struct gsp_channel *channel, struct gsp_space *space)

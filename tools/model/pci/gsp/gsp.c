@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The GSP's life, from the FSP's start to a halt. The phases are those that
+ * The GSP's phases, from the FSP's start to a halt. The phases are those that
  * open-gpu-kernel-modules 570.144 waits for in kernel_gsp_gh100.c; their lengths are assumed.
  */
 #include "model/pci/gsp/gsp.h"
@@ -42,7 +42,8 @@ static void crash(struct gsp *gsp)
 static void read_parameters(struct gsp *gsp)
 {
 	memset(gsp->now.mailbox, 0, sizeof(gsp->now.mailbox));
-	if (gsp_fmc_read_parameters(gsp) && !(chip_mishaps(gsp->chip) & CHIP_MISHAP_FMC_FAILS))
+	if (gsp_fmc_read_parameters(gsp) &&
+	    !(chip_fault_injection(gsp->chip) & CHIP_INJECT_FMC_FAILS))
 		gsp_enter(gsp, GSP_VERIFYING);
 	else
 		refuse_boot(gsp);
@@ -74,7 +75,7 @@ static void initialise(struct gsp *gsp)
 	gsp_vram_occupy(gsp);
 	gsp_create_internal_objects(gsp);
 	gsp_log_everywhere(gsp, "started");
-	gsp_announce_start(gsp);
+	gsp_post_start_events(gsp);
 	gsp_enter(gsp, GSP_RUNNING);
 }
 
@@ -99,7 +100,7 @@ static void suspend(struct gsp *gsp)
 	}
 }
 
-/* The last words show up a driver that frees the logs, or stops DMA, before the halt. */
+/* A last log line exposes a driver that frees the logs, or stops DMA, before the halt. */
 static void halt(struct gsp *gsp)
 {
 	gsp_log_everywhere(gsp, "halted");
@@ -138,16 +139,17 @@ static void gsp_run(void *unit)
 {
 	struct gsp *gsp = unit;
 	const struct phase *phase = &phases[gsp->now.phase];
-	uint32_t mishaps = gsp->now.phase >= GSP_STARTING ? chip_mishaps(gsp->chip) : 0;
+	uint32_t fault_injection =
+		gsp->now.phase >= GSP_STARTING ? chip_fault_injection(gsp->chip) : 0;
 	uint64_t now_ns = gpu_time_ns();
 
 	if (!phase->step)
 		return;
-	if (mishaps & CHIP_MISHAP_FIRMWARE_HALT)
+	if (fault_injection & CHIP_INJECT_FIRMWARE_HALT)
 		crash(gsp);
 	else if (now_ns < gsp->now.phase_end_ns)
 		chip_schedule(gsp->chip, gsp, gsp->now.phase_end_ns - now_ns);
-	else if (!(mishaps & CHIP_MISHAP_FIRMWARE_MUTE))
+	else if (!(fault_injection & CHIP_INJECT_FIRMWARE_MUTE))
 		phase->step(gsp);
 }
 

@@ -125,10 +125,10 @@ bool gsp_serve_calls(struct gsp *gsp);
 bool gsp_has_early_calls(struct gsp *gsp);
 
 /* event.c */
-void gsp_announce_start(struct gsp *gsp);
-/* An event that asks nothing of a driver. */
-void gsp_announce_nothing(struct gsp *gsp);
-void gsp_announce_kill(struct gsp *gsp, uint32_t engine_type, const struct chip_kill *kill);
+void gsp_post_start_events(struct gsp *gsp);
+/* An event that a driver may ignore. */
+void gsp_post_empty_event(struct gsp *gsp);
+void gsp_post_kill_events(struct gsp *gsp, uint32_t engine_type, const struct chip_kill *kill);
 
 /* vram.c */
 bool gsp_vram_lay_out(struct gsp *gsp, uint64_t heap_bytes, uint64_t outer_heap_bytes);
@@ -143,14 +143,14 @@ void gsp_bar_set_entry(struct gsp *gsp, enum chip_bar bar, uint64_t entry);
 struct gsp_range {
 	uint64_t vram_addr;
 	uint64_t size_bytes;
-	const char *what; /* a string that lasts */
+	const char *what; /* a static string */
 };
 
-/* Whether @range is the driver's to give, and is not in use already. */
+/* Whether @range lies in the driver's VRAM, and is not in use already. */
 bool gsp_vram_is_free(struct gsp *gsp, struct gsp_range range);
 bool gsp_vram_is_zero(struct gsp *gsp, struct gsp_range range);
-/* Records that @owner uses a free range. A marked one is the firmware's alone to write. */
-void gsp_claim(struct gsp *gsp, const void *owner, struct gsp_range range, bool is_marked);
+/* Records that @owner uses a free range. With canaries, only the firmware may write it. */
+void gsp_claim(struct gsp *gsp, const void *owner, struct gsp_range range, bool has_canaries);
 bool gsp_check_claims(struct gsp *gsp, const void *owner);
 void gsp_drop_claims(struct gsp *gsp, const void *owner);
 

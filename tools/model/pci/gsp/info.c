@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * What the firmware tells of the chip. Source: open-gpu-kernel-modules 570.144,
+ * The firmware's description of the chip. Source: open-gpu-kernel-modules 570.144,
  * gsp_static_config.h, engine_idx.h, engine_info.h, and ctrl2080{ce,fb,fifo,gpu,internal}.h.
  */
 #include <stdio.h>
@@ -302,7 +302,7 @@ static bool get_memory_system(struct gsp *gsp, struct gsp_object *subdevice, voi
 	return true;
 }
 
-/* Nor has it a rasteriser. */
+/* The model has no rasteriser. */
 static bool get_zcull(struct gsp *gsp, struct gsp_object *subdevice, void *params)
 {
 	memset(params, 0, ZCULL_INFO_BYTES);

@@ -93,7 +93,7 @@ static bool open_logs(struct gsp *gsp, const struct libos_region *regions)
 	for (int i = 0; i < GSP_LOGS; i++) {
 		const struct libos_region *region = find_region(regions, log_names[i]);
 
-		if (!region && i >= NEEDED_LOGS && chip_tolerates(gsp->chip, DEPARTURE_THREE_LOGS))
+		if (!region && i >= NEEDED_LOGS && chip_tolerates(gsp->chip, QUIRK_THREE_LOGS))
 			continue;
 		if (!check_region(gsp, region, log_names[i]) ||
 		    !open_log(gsp, region, &gsp->now.logs[i]))

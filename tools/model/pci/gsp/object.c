@@ -97,7 +97,7 @@ static bool check_parent(struct gsp *gsp, const struct gsp_class *class,
 static bool check_client_place(struct gsp *gsp, const struct gsp_alloc_call *call)
 {
 	if (call->handle == call->client && call->parent == call->client &&
-	    chip_tolerates(gsp->chip, DEPARTURE_CLIENT_AS_OWN_PARENT))
+	    chip_tolerates(gsp->chip, QUIRK_CLIENT_AS_OWN_PARENT))
 		return true;
 	return gsp_expect(gsp, "the handle", call->handle, 0) &&
 	       gsp_expect(gsp, "the parent", call->parent, 0);

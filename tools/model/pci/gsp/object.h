@@ -74,7 +74,7 @@ struct gsp_class {
 	size_t state_bytes;
 	/* Leaves nothing behind if it fails. */
 	bool (*create)(struct gsp *gsp, struct gsp_object *object, void *params);
-	/* Reports what is amiss as the driver frees it: by name, or else along with its parent. */
+	/* Reports misuse when the driver frees the object, directly or with its parent. */
 	void (*check_free)(struct gsp *gsp, struct gsp_object *object, bool is_named);
 	void (*destroy)(struct gsp *gsp, struct gsp_object *object);
 	/* Lists of controls; each ends with an empty entry. */

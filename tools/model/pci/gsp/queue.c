@@ -45,7 +45,7 @@ struct element {
 struct gsp_outgoing {
 	struct gsp_outgoing *next;
 	struct element *element; /* of whole slots */
-	enum gsp_fate fate;
+	enum gsp_reply_fault reply_fault;
 };
 
 /* No access crosses a page. */
@@ -286,7 +286,7 @@ static struct gsp_outgoing *make_record(const struct gsp_message *message, uint3
 	uint32_t slots = slots_for(RPC_HEADER_BYTES + size_bytes);
 	struct gsp_outgoing *record = chip_alloc(sizeof(*record));
 
-	record->fate = message->fate;
+	record->reply_fault = message->reply_fault;
 	record->element = chip_alloc(slots * SLOT_BYTES);
 	*record->element = (struct element){
 		.slot_count = slots,
@@ -325,15 +325,17 @@ static void drop_first_record(struct gsp_queues *queues)
 	free(record);
 }
 
-static bool write_element(struct gsp *gsp, struct element *element, enum gsp_fate fate)
+static bool write_element(struct gsp *gsp, struct element *element,
+			  enum gsp_reply_fault reply_fault)
 {
 	struct gsp_ring *ring = &gsp->now.queues.status;
 	uint32_t slots = element->slot_count;
 
-	element->element_sequence = ring->next_sequence + (fate == GSP_FATE_MISNUMBERED);
-	element->slot_count += fate == GSP_FATE_TORN;
+	element->element_sequence =
+		ring->next_sequence + (reply_fault == GSP_REPLY_FAULT_MISNUMBERED);
+	element->slot_count += reply_fault == GSP_REPLY_FAULT_TORN;
 	element->checksum = checksum(element);
-	element->private_result ^= fate == GSP_FATE_FLIPPED;
+	element->private_result ^= reply_fault == GSP_REPLY_FAULT_FLIPPED;
 	for (uint32_t i = 0; i < slots; i++) {
 		if (!block_write(gsp, slot_offset(ring, i), (uint8_t *)element + i * SLOT_BYTES,
 				 SLOT_BYTES))
@@ -361,7 +363,7 @@ bool gsp_queue_flush(struct gsp *gsp)
 		used_slots = slots_between(ring, read_slot, ring->next_slot);
 		if (used_slots + queues->outbox->element->slot_count >= ring->slot_count)
 			break;
-		if (!write_element(gsp, queues->outbox->element, queues->outbox->fate))
+		if (!write_element(gsp, queues->outbox->element, queues->outbox->reply_fault))
 			return false;
 		drop_first_record(queues);
 	}

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/pci/gsp/mishap.h"
+#include "model/pci/gsp/fault_injection.h"
 
 #define GSP_QUEUE_MAX_PAGES 512
 /* Sixteen slots less both headers. A longer message goes on in continuation records. */
@@ -40,7 +40,7 @@ struct gsp_message {
 	uint32_t sequence;
 	uint32_t size_bytes;
 	uint8_t *payload;
-	enum gsp_fate fate; /* of a reply whose element is to be damaged */
+	enum gsp_reply_fault reply_fault; /* of a reply whose element is to be damaged */
 };
 
 struct gsp_queues {

@@ -78,8 +78,7 @@ static bool set_system_info(struct gsp *gsp, void *payload)
 			  CONFIG_MIRROR_BYTES) &&
 	       gsp_expect(gsp, "the PCI id", info->device_and_vendor,
 			  CHIP_DEVICE_ID << 16 | CHIP_VENDOR_ID) &&
-	       ((!info->host_page_bytes &&
-		 chip_tolerates(gsp->chip, DEPARTURE_NO_HOST_PAGE_SIZE)) ||
+	       ((!info->host_page_bytes && chip_tolerates(gsp->chip, QUIRK_NO_HOST_PAGE_SIZE)) ||
 		gsp_expect_at_least(gsp, "the host's page size", info->host_page_bytes,
 				    FIRMWARE_PAGE_BYTES));
 }
@@ -228,12 +227,13 @@ static bool is_in_order(struct gsp *gsp, const struct function *function)
 static bool serve_call(struct gsp *gsp, const struct function *function, struct gsp_message *call)
 {
 	bool is_early = gsp->now.phase != GSP_RUNNING;
-	enum gsp_fate fate = is_early ? GSP_FATE_NONE : gsp_draw_fate(gsp);
+	enum gsp_reply_fault reply_fault =
+		is_early ? GSP_REPLY_FAULT_NONE : gsp_next_reply_fault(gsp);
 
 	gsp->now.irq_status &= ~GSP_IRQ_OWN;
-	if (fate == GSP_FATE_FATAL)
+	if (reply_fault == GSP_REPLY_FAULT_FATAL)
 		return false;
-	if (gsp_fate_refuses(fate, call)) {
+	if (gsp_reply_fault_refuses(reply_fault, call)) {
 		gsp_queue_post(gsp, call);
 		return true;
 	}
@@ -250,7 +250,7 @@ static bool serve_call(struct gsp *gsp, const struct function *function, struct 
 	gsp_log_call(gsp, gsp->subject);
 	if (is_early)
 		return !call->result;
-	gsp_post_reply(gsp, call, fate);
+	gsp_post_reply(gsp, call, reply_fault);
 	return true;
 }
 

@@ -5,7 +5,7 @@
  */
 #include "model/pci/gsp/gsp.h"
 
-/* No multiple of 2 MiB, so that a driver cannot take a region's alignment for granted. */
+/* Not a multiple of 2 MiB, so that a driver cannot rely on a region's alignment. */
 #define LOW_RESERVED_BYTES 0x110000
 #define HIGH_RESERVED_BYTES 0x430000
 #define META_BYTES MIB
@@ -40,7 +40,7 @@ uint64_t gsp_bar_root(const struct gsp *gsp, enum chip_bar bar)
 	return gsp->now.layout.reserved + (bar == CHIP_BAR2 ? FIRMWARE_PAGE_BYTES : 0);
 }
 
-/* The vendor's driver invalidates nothing after this, so the firmware is taken to. */
+/* NVIDIA's driver invalidates nothing after this. Assumed: the firmware does. */
 void gsp_bar_set_entry(struct gsp *gsp, enum chip_bar bar, uint64_t entry)
 {
 	struct chip_address root = { gsp_bar_root(gsp, bar) };

@@ -33,7 +33,7 @@ static const char usage[] =
 	"  --virtual-function  claim to be a virtual function\n"
 	"  --confidential      claim to be in confidential mode\n"
 	"  --short-image       demand a GSP image that is cut to 64 KiB, for quick boots\n"
-	"  --tolerate NAME     put up with that departure from NVIDIA's driver; may be repeated\n"
+	"  --tolerate NAME     accept that difference from NVIDIA's driver; may be repeated\n"
 	"  --trace FILE        log every access, mapping, interrupt and firmware call\n"
 	"  -h, --help          print this help\n"
 	"  --version           print the version\n\n"
@@ -50,14 +50,14 @@ static uint64_t parse_number(const char *option, const char *text, uint64_t leas
 	return value;
 }
 
-static enum departure parse_departure(const char *name)
+static enum quirk parse_quirk(const char *name)
 {
-	for (enum departure departure = 0; departure < DEPARTURES; departure++)
-		if (!strcmp(name, departure_names[departure]))
-			return departure;
+	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++)
+		if (!strcmp(name, quirk_names[quirk]))
+			return quirk;
 	warnx("--tolerate takes one of these, not \"%s\":", name);
-	for (enum departure departure = 0; departure < DEPARTURES; departure++)
-		fprintf(stderr, "  %s\n", departure_names[departure]);
+	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++)
+		fprintf(stderr, "  %s\n", quirk_names[quirk]);
 	exit(EXIT_USAGE);
 }
 
@@ -105,7 +105,7 @@ static void parse_options(int argc, char **argv, struct chip_options *options,
 			options->attach = firmware_attach_short;
 			break;
 		case 'd':
-			options->departures |= 1u << parse_departure(optarg);
+			options->quirks |= 1u << parse_quirk(optarg);
 			break;
 		case 't':
 			*trace_path = optarg;

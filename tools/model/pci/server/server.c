@@ -120,7 +120,7 @@ static int dma_map(struct server *server, const union request *request, struct m
 	const struct dma_map *map = &request->map;
 	const struct guest_memory *memory;
 
-	/* What has no file, such as a ROM, is no memory that a driver could give the chip. */
+	/* A region with no file, such as a ROM, is not memory that a driver could give the chip. */
 	if (!message->fd_count)
 		return 0;
 	memory = find_memory(server, message->fds[0]);
@@ -279,7 +279,10 @@ static int region_write(struct server *server, const union request *request,
 			  message->payload_bytes - sizeof(*access));
 }
 
-/* QEMU queues posted writes without bound. One a message, they can hold a read up past its timeout. */
+/*
+ * QEMU queues posted writes without bound. At one write a message, they can delay a read past its
+ * timeout.
+ */
 static int region_write_many(struct server *server, const union request *request,
 			     struct message *message)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the model tells of a kernel's mistakes, and the bytes that it guards. */
+/* How the model reports errors in kernels, and guarded bytes. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,15 +9,16 @@
 #define GUARD_VA (DATA_VA + 100)
 #define RANDOM_BYTES 64
 
-static void expect_mistake(struct launch launch, enum model_fault_kind kind,
-			   enum model_mistake mistake, uint64_t va, const char *words)
+static void expect_kernel_error(struct launch launch, enum model_fault_kind kind,
+				enum model_kernel_error kernel_error, uint64_t va,
+				const char *words)
 {
 	const struct model_fault *fault;
 
 	push_launch(launch);
 	expect_fault(kind, words);
 	fault = model_get_fault(rig.model);
-	assert_int_equal(fault->mistake, mistake);
+	assert_int_equal(fault->kernel_error, kernel_error);
 	assert_int_equal(fault->has_va, va != 0);
 	assert_int_equal(fault->va, va);
 	assert_in_range(fault->code_va, CODE_VA, DATA_VA);
@@ -32,19 +33,19 @@ static struct launch prepare_stores(uint64_t va, uint32_t threads)
 	return launch;
 }
 
-static void each_mistake_has_its_kind_and_place(void **state)
+static void each_error_has_its_kind_and_place(void **state)
 {
-	expect_mistake(prepare_stores(SPARE_VA, 1), MODEL_FAULT_UNMAPPED, MODEL_MISTAKE_ADDRESS,
-		       SPARE_VA, "by STG");
+	expect_kernel_error(prepare_stores(SPARE_VA, 1), MODEL_FAULT_UNMAPPED, MODEL_ERROR_ADDRESS,
+			    SPARE_VA, "by STG");
 	rig_restart(0);
-	expect_mistake(prepare_stores(DATA_VA + 2, 1), MODEL_FAULT_KERNEL, MODEL_MISTAKE_MISALIGNED,
-		       DATA_VA + 2, "STG writes 4 bytes");
+	expect_kernel_error(prepare_stores(DATA_VA + 2, 1), MODEL_FAULT_KERNEL,
+			    MODEL_ERROR_MISALIGNED, DATA_VA + 2, "STG writes 4 bytes");
 	rig_restart(0);
-	expect_mistake(prepare("through_shared", DATA_VA, 0, 0), MODEL_FAULT_KERNEL,
-		       MODEL_MISTAKE_ADDRESS, 0, "shared address 0x400");
+	expect_kernel_error(prepare("through_shared", DATA_VA, 0, 0), MODEL_FAULT_KERNEL,
+			    MODEL_ERROR_ADDRESS, 0, "shared address 0x400");
 	rig_restart(0);
-	expect_mistake(prepare("hoard", DATA_VA, 0, 0), MODEL_FAULT_KERNEL, MODEL_MISTAKE_STACK, 0,
-		       "stack overflow");
+	expect_kernel_error(prepare("local_sum", DATA_VA, 0, 0), MODEL_FAULT_KERNEL,
+			    MODEL_ERROR_STACK, 0, "stack overflow");
 }
 
 /* The guarded byte is the last of a lane's word, in the middle of a warp. */
@@ -53,8 +54,8 @@ static void a_guard_catches_one_byte(void **state)
 	model_guard(rig.model, GUARD_VA + 3, 1, true);
 	run(prepare_stores(DATA_VA, 25));
 	run(prepare_stores(GUARD_VA + 4, 32));
-	expect_mistake(prepare_stores(DATA_VA, 32), MODEL_FAULT_KERNEL, MODEL_MISTAKE_ADDRESS,
-		       GUARD_VA, "thread (25,0,0)");
+	expect_kernel_error(prepare_stores(DATA_VA, 32), MODEL_FAULT_KERNEL, MODEL_ERROR_ADDRESS,
+			    GUARD_VA, "thread (25,0,0)");
 }
 
 static void a_guard_comes_and_goes_between_launches(void **state)
@@ -63,8 +64,8 @@ static void a_guard_comes_and_goes_between_launches(void **state)
 	model_guard(rig.model, GUARD_VA, 4, false);
 	run(prepare("move", GUARD_VA, GUARD_VA, 0));
 	model_guard(rig.model, GUARD_VA, 4, true);
-	expect_mistake(prepare("move", DATA_VA + MIB, GUARD_VA, 0), MODEL_FAULT_KERNEL,
-		       MODEL_MISTAKE_ADDRESS, GUARD_VA, "LDG reads");
+	expect_kernel_error(prepare("move", DATA_VA + MIB, GUARD_VA, 0), MODEL_FAULT_KERNEL,
+			    MODEL_ERROR_ADDRESS, GUARD_VA, "LDG reads");
 }
 
 static void a_guard_ends_with_its_mapping_and_spares_copies(void **state)
@@ -100,15 +101,15 @@ static void guards_agree_with_an_array_of_flags(void **state)
 	model_guards_release(&guards);
 }
 
-int run_mistake_tests(void)
+int run_kernel_error_tests(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(each_mistake_has_its_kind_and_place),
+		rig_test(each_error_has_its_kind_and_place),
 		rig_test(a_guard_catches_one_byte),
 		rig_test(a_guard_comes_and_goes_between_launches),
 		rig_test(a_guard_ends_with_its_mapping_and_spares_copies),
 		cmocka_unit_test(guards_agree_with_an_array_of_flags),
 	};
 
-	return cmocka_run_group_tests_name("mistake", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("kernel_error", tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Each of nouveau's departures passes under its own switch, and not under all the others. */
+/* Each of nouveau's quirks passes under its own switch, and not under all the others. */
 #include "unit/gsp/recipe.h"
 
 #define REG_FLUSH_PAGE 0x100a34
@@ -134,42 +134,42 @@ static bool schedule_before_the_context(void)
 static const struct {
 	scenario_fn *run;
 	const char *fault; /* NULL where the switch changes only what the driver sees */
-} scenarios[DEPARTURES] = {
-	[DEPARTURE_OLD_REGISTERS] = { read_the_old_clock, "register 0x009410" },
-	[DEPARTURE_SHIFTED_FLUSH_PAGE] = { shift_the_flush_page, "no flush page" },
-	[DEPARTURE_EIGHT_LEAVES] = { serve_eight_leaves },
-	[DEPARTURE_UNMAP_WITHOUT_BARRIER] = { unmap_without_a_barrier, "takes access away" },
-	[DEPARTURE_EARLY_MAILBOX_READ] = { read_the_mailbox_first },
-	[DEPARTURE_ALL_GSP_INTERRUPTS] = { clear_all_interrupts, "leaves to the firmware" },
-	[DEPARTURE_THREE_LOGS] = { give_three_logs, "LOGMNOC: no record" },
-	[DEPARTURE_NO_HOST_PAGE_SIZE] = { give_no_page_size, "the host's page size" },
-	[DEPARTURE_CLIENT_AS_OWN_PARENT] = { make_a_client_its_own_parent, "the handle is" },
-	[DEPARTURE_FILLED_INSTANCE_BLOCK] = { fill_the_instance_block,
-					      "block at 0x220000 is not zeroed" },
-	[DEPARTURE_DIRTY_USERD] = { leave_userd_dirty, "USERD is not zeroed" },
-	[DEPARTURE_NO_METHOD_BUFFER] = { give_no_method_buffer, "must be mapped for DMA" },
-	[DEPARTURE_PAGE_POOL_INDEX] = { size_the_page_pool_by_another },
-	[DEPARTURE_SCHEDULE_BEFORE_CONTEXT] = { schedule_before_the_context, "has no context" },
+} scenarios[QUIRK_COUNT] = {
+	[QUIRK_OLD_REGISTERS] = { read_the_old_clock, "register 0x009410" },
+	[QUIRK_SHIFTED_FLUSH_PAGE] = { shift_the_flush_page, "no flush page" },
+	[QUIRK_EIGHT_LEAVES] = { serve_eight_leaves },
+	[QUIRK_UNMAP_WITHOUT_BARRIER] = { unmap_without_a_barrier, "takes access away" },
+	[QUIRK_EARLY_MAILBOX_READ] = { read_the_mailbox_first },
+	[QUIRK_ALL_GSP_INTERRUPTS] = { clear_all_interrupts, "leaves to the firmware" },
+	[QUIRK_THREE_LOGS] = { give_three_logs, "LOGMNOC: no record" },
+	[QUIRK_NO_HOST_PAGE_SIZE] = { give_no_page_size, "the host's page size" },
+	[QUIRK_CLIENT_AS_OWN_PARENT] = { make_a_client_its_own_parent, "the handle is" },
+	[QUIRK_FILLED_INSTANCE_BLOCK] = { fill_the_instance_block,
+					  "block at 0x220000 is not zeroed" },
+	[QUIRK_DIRTY_USERD] = { leave_userd_dirty, "USERD is not zeroed" },
+	[QUIRK_NO_METHOD_BUFFER] = { give_no_method_buffer, "must be mapped for DMA" },
+	[QUIRK_PAGE_POOL_INDEX] = { size_the_page_pool_by_another },
+	[QUIRK_SCHEDULE_BEFORE_CONTEXT] = { schedule_before_the_context, "has no context" },
 };
 
-static bool run_with(uint32_t departures, enum departure departure)
+static bool run_with(uint32_t quirks, enum quirk quirk)
 {
-	host.departures = departures;
+	host.quirks = quirks;
 	host_open();
-	host.departures = 0;
-	return scenarios[departure].run();
+	host.quirks = 0;
+	return scenarios[quirk].run();
 }
 
-static void each_departure_needs_its_own_switch(void **state)
+static void each_quirk_needs_its_own_switch(void **state)
 {
-	for (enum departure departure = 0; departure < DEPARTURES; departure++) {
-		bool suits = run_with(~(1u << departure), departure);
+	for (enum quirk quirk = 0; quirk < QUIRK_COUNT; quirk++) {
+		bool suits = run_with(~(1u << quirk), quirk);
 
-		if (scenarios[departure].fault)
-			expect_fault(scenarios[departure].fault);
+		if (scenarios[quirk].fault)
+			expect_fault(scenarios[quirk].fault);
 		else
 			assert_false(suits);
-		assert_true(run_with(1u << departure, departure));
+		assert_true(run_with(1u << quirk, quirk));
 		expect_no_fault();
 	}
 }
@@ -189,12 +189,12 @@ static void nouveaus_queries_are_answered(void **state)
 	expect_no_fault();
 }
 
-int run_departure_tests(void)
+int run_quirk_tests(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_teardown(each_departure_needs_its_own_switch, host_close),
+		cmocka_unit_test_teardown(each_quirk_needs_its_own_switch, host_close),
 		GSP_TEST(nouveaus_queries_are_answered),
 	};
 
-	return cmocka_run_group_tests_name("departures", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("quirks", tests, NULL, NULL);
 }
