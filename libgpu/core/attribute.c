@@ -84,6 +84,18 @@ static int64_t attribute(struct gpu_device *device, enum gpu_device_attribute ke
 		return (caps->sm_count + chip->sms_per_tpc - 1) / chip->sms_per_tpc;
 	case GPU_DEVICE_CORES_PER_SM:
 		return chip->cores_per_sm;
+	case GPU_DEVICE_FP64_CORES_PER_SM:
+		return chip->fp64_cores_per_sm;
+	case GPU_DEVICE_SM_CLOCK_KHZ:
+		return device->speeds->sm_clock_khz;
+	case GPU_DEVICE_MEMORY_CLOCK_KHZ:
+		return device->speeds->memory_clock_khz;
+	case GPU_DEVICE_MEMORY_BUS_BITS:
+		return device->speeds->memory_bus_bits;
+	case GPU_DEVICE_HAS_COOPERATIVE_LAUNCH:
+		return chip->has_cooperative_launch;
+	case GPU_DEVICE_HAS_TENSOR_MAPS:
+		return !!chip->encode_tensor_map;
 	default:
 		break;
 	}

@@ -102,7 +102,7 @@ const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, cons
 /* Gives each kernel the registers and stack of the imports that it can reach. */
 void cubin_make_room_for_imports(struct cubin *cubin);
 /* Fails with -ENOTSUP, and names the feature behind an unresolved import. */
-int cubin_refuse_import(const char *name);
+int cubin_refuse_import(const char *name, const struct chip *chip);
 
 /* Writes the image, relocated for the address @va. It never reads the output. */
 void cubin_write_image(const struct cubin *cubin, void *image, uint64_t va);

@@ -113,9 +113,11 @@ static void write_field(const struct field *field, const char *original, char *p
 	memcpy(place + first_byte(field), &word, end_byte(field) - first_byte(field));
 }
 
-static int set_target(struct cubin *cubin, struct cubin_relocation *relocation,
+static int set_target(struct cubin_parser *parser, struct cubin_relocation *relocation,
 		      struct cubin_symbol *symbol)
 {
+	struct cubin *cubin = parser->cubin;
+
 	if (symbol->section) {
 		if (!symbol->section->in_image)
 			return fail_damaged("it takes the address of %s, which is not in memory",
@@ -125,7 +127,7 @@ static int set_target(struct cubin *cubin, struct cubin_relocation *relocation,
 	}
 	if (!symbol->import) {
 		if (cubin->import_count == CUBIN_MAX_IMPORTS)
-			return cubin_refuse_import(symbol->name);
+			return cubin_refuse_import(symbol->name, parser->chip);
 		symbol->import = &cubin->imports[cubin->import_count++];
 		symbol->import->name = symbol->name;
 	}
@@ -165,7 +167,7 @@ static int add_relocation(struct cubin_parser *parser, const struct cubin_sectio
 	};
 	for (size_t i = 0; table->header.sh_type == SHT_REL && i < field_count; i++)
 		relocation->addend |= read_field(&fields[i], relocation->original);
-	return set_target(cubin, relocation, symbol);
+	return set_target(parser, relocation, symbol);
 }
 
 static size_t entry_bytes(const struct cubin_section *table)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "elf/cubin_parser.h"
+#include "hw/sass.h"
 #include "util/macros.h"
 
 #define SHT_CUDA_INFO 0x70000000
@@ -230,6 +231,17 @@ static int read_bank(struct cubin_parser *parser, const struct cubin_section *se
 	return 0;
 }
 
+static void read_shared(const struct chip *chip, struct cubin_kernel *kernel,
+			const struct cubin_section *section)
+{
+	/* check_kernel() refuses anything near this bound. */
+	uint32_t bytes = min_u64(section->header.sh_size, INT32_MAX);
+
+	if (chip->cubin_omits_reserved_shared)
+		bytes += chip->reserved_shared_bytes;
+	kernel->shared_bytes = max_u64(kernel->shared_bytes, bytes);
+}
+
 static int read_resources(struct cubin_parser *parser, const struct cubin_section *section)
 {
 	struct cubin_kernel *kernel = kernel_of_section(parser->cubin, section);
@@ -240,8 +252,7 @@ static int read_resources(struct cubin_parser *parser, const struct cubin_sectio
 	if (bank > BANK_LAUNCH)
 		return read_bank(parser, section, bank);
 	if (kernel && cubin_section_is(section, ".nv.shared."))
-		kernel->shared_bytes =
-			max_u64(kernel->shared_bytes, min_u64(section->header.sh_size, UINT32_MAX));
+		read_shared(parser->chip, kernel, section);
 	return 0;
 }
 
@@ -251,7 +262,7 @@ static int add_kernel(struct cubin_parser *parser, const struct cubin_symbol *sy
 	struct cubin *cubin = parser->cubin;
 
 	if (!text->function || text->function->name != symbol->name || text->kernel ||
-	    text->header.sh_size < INSTRUCTION_BYTES)
+	    text->header.sh_size < SASS_INSTRUCTION_BYTES)
 		return fail_damaged("kernel %s has no code of its own", symbol->name);
 
 	text->kernel = &cubin->kernels[cubin->kernel_count++];
@@ -260,7 +271,7 @@ static int add_kernel(struct cubin_parser *parser, const struct cubin_symbol *sy
 		.code_offset = text->image_offset,
 		.barriers = TEXT_FLAGS_BARRIERS(text->header.sh_flags),
 		.shared_bytes = parser->chip->reserved_shared_bytes,
-		.param_offset = parser->chip->bank0_header_bytes,
+		.param_offset = parser->chip->bank0->header_bytes,
 	};
 	return 0;
 }
@@ -304,9 +315,9 @@ static int check_kernel(const struct cubin_kernel *kernel, const struct chip *ch
 	    kernel->frame_bytes > chip->max_local_bytes)
 		return fail(-ENOEXEC, "kernel %s needs more shared or local memory than %s has",
 			    kernel->name, chip->name);
-	if (kernel->param_offset < chip->bank0_header_bytes ||
+	if (kernel->param_offset < chip->bank0->header_bytes ||
 	    kernel->param_bytes > chip->max_param_bytes ||
-	    !range_fits(kernel->param_offset, kernel->param_bytes, CONSTANT_BANK_MAX_BYTES))
+	    !launch_fits(chip, kernel->param_offset + kernel->param_bytes))
 		return fail_damaged("the parameters of kernel %s are misplaced", kernel->name);
 
 	for (uint32_t i = 0; i < kernel->param_count; i++) {

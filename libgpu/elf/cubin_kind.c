@@ -50,7 +50,7 @@ static int check_architecture(const Elf64_Ehdr *header, const struct chip *chip)
 	if (abi != CUDA_ABI_PTXAS_12 && abi != CUDA_ABI_PTXAS_13)
 		return fail(-ENOEXEC, "the cubin has ABI version %u: build it with CUDA 12 or 13",
 			    abi);
-	if (sm_version != chip->sm_version)
+	if (!chip_runs_cubin(chip, sm_version))
 		return fail(-ENOEXEC,
 			    "the cubin is for sm_%u, not sm_%u: rebuild it with -arch=sm_%u",
 			    sm_version, chip->sm_version, chip->sm_version);
@@ -93,7 +93,7 @@ int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chi
 	return 0;
 }
 
-int cubin_refuse_import(const char *name)
+int cubin_refuse_import(const char *name, const struct chip *chip)
 {
 	if (strstr(name, "_cnp") || strstr(name, "CDP") || strstr(name, "cudaLaunchDevice"))
 		return fail(
@@ -101,7 +101,8 @@ int cubin_refuse_import(const char *name)
 			"dynamic parallelism (%s) is not supported: launch kernels from the host",
 			name);
 	if (strstr(name, "__cuda_syscall_cp_async_bulk"))
-		return fail(-ENOTSUP, "%s is not supported: build with -arch=sm_90a", name);
+		return fail(-ENOTSUP, "%s is not supported: build with -arch=sm_%ua", name,
+			    chip->sm_version);
 	return fail(-ENOTSUP,
 		    "the cubin needs %s, which libgpu does not supply: define it, or link it in",
 		    name);

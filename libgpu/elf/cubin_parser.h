@@ -14,7 +14,6 @@
 
 #define fail_damaged(format, ...) fail(-ENOEXEC, "the cubin is damaged: " format, ##__VA_ARGS__)
 
-#define INSTRUCTION_BYTES 16
 #define STO_CUDA_MANAGED 0x04
 #define STO_CUDA_ENTRY 0x10
 

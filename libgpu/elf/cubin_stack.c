@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "elf/cubin_parser.h"
+#include "hw/sass.h"
 #include "util/macros.h"
 
 /* Pairs of 32-bit words, in lists that each begin with a zero and one of these. */
@@ -13,47 +14,20 @@
 #define LIST_CALLS (-1) /* caller, callee */
 #define LIST_INDIRECT_CALLS (-3) /* caller, prototype */
 
-/* The first 16 bits of an instruction hold these and a predicate. Its destination follows. */
-#define OPCODE(word) ((word)&0x1ff)
-#define HAS_IMMEDIATE(word) (((word)&0xe00) == 0x800)
-#define DESTINATION(word) ((word) >> 16 & 0xff)
-#define STACK_POINTER 1
-
-#define OPCODE_MOV 0x02
-#define OPCODE_IADD3 0x10
-#define OPCODE_LEA 0x11
-#define OPCODE_LOP3 0x12
-#define OPCODE_IMAD 0x24
-#define OPCODE_VIADD 0x36
-
 #define UNBOUNDED SIZE_MAX
 
 /* Counts the constant adjustments of the stack pointer. Any other write gives UNBOUNDED. */
-static size_t count_stack_adjustments(const struct cubin_section *text)
+static size_t count_stack_adjustments(const struct chip *chip, const struct cubin_section *text)
 {
 	size_t count = 0;
 
-	for (uint64_t i = 0; i < text->header.sh_size / INSTRUCTION_BYTES; i++) {
-		uint32_t word;
+	for (uint64_t i = 0; i < text->header.sh_size / SASS_INSTRUCTION_BYTES; i++) {
+		enum sass_write write =
+			sass_stack_write(chip->opcodes, text->bytes + i * SASS_INSTRUCTION_BYTES);
 
-		memcpy(&word, text->bytes + i * INSTRUCTION_BYTES, sizeof(word));
-		if (DESTINATION(word) != STACK_POINTER)
-			continue;
-		switch (OPCODE(word)) {
-		case OPCODE_IADD3:
-		case OPCODE_VIADD:
-			if (!HAS_IMMEDIATE(word))
-				return UNBOUNDED;
-			count++;
-			break;
-		case OPCODE_MOV:
-		case OPCODE_LEA:
-		case OPCODE_LOP3:
-		case OPCODE_IMAD:
+		if (write == SASS_WRITE_OTHER)
 			return UNBOUNDED;
-		default:
-			break;
-		}
+		count += write == SASS_WRITE_ADD;
 	}
 	return count;
 }
@@ -94,9 +68,11 @@ void cubin_find_unbounded_stacks(const struct cubin_parser *parser)
 		/* A kernel adjusts it once, for a frame that covers its non-recursive calls. */
 		if (section->kernel)
 			section->kernel->may_recurse |=
-				count_stack_adjustments(section) > !!section->function->frame_bytes;
+				count_stack_adjustments(parser->chip, section) >
+				!!section->function->frame_bytes;
 		else if (section->function)
-			has_unbounded_function |= count_stack_adjustments(section) == UNBOUNDED;
+			has_unbounded_function |=
+				count_stack_adjustments(parser->chip, section) == UNBOUNDED;
 		else if (section->header.sh_type == SHT_CUDA_CALLGRAPH)
 			graph = section;
 	}

@@ -134,12 +134,21 @@ static int fail_no_cubin(struct fatbin_walk walk, const struct chip *chip)
 		chip->sm_version, *contents ? contents : "nothing", chip->sm_version);
 }
 
+uint64_t fatbin_rank(const struct fatbin_entry *entry, uint32_t kind, const struct chip *chip)
+{
+	if (entry->kind != kind || entry->sm_version > chip->sm_version ||
+	    (entry->is_specific && entry->sm_version != chip->sm_version) ||
+	    (kind == FATBIN_CUBIN && !chip_runs_cubin(chip, entry->sm_version)))
+		return 0;
+	return 2 * (uint64_t)entry->sm_version + entry->is_specific;
+}
+
 int fatbin_choose(const void *file, size_t size_bytes, const struct chip *chip,
 		  struct fatbin_entry *entry_out)
 {
 	struct fatbin_walk start;
 	struct fatbin_entry entry;
-	bool found = false;
+	uint64_t best_rank = 0;
 	int ret = fatbin_begin(&start, file, size_bytes);
 
 	if (ret)
@@ -148,11 +157,10 @@ int fatbin_choose(const void *file, size_t size_bytes, const struct chip *chip,
 		ret = fatbin_next(&walk, &entry);
 		if (ret)
 			return ret;
-		if (entry.kind != FATBIN_CUBIN || entry.sm_version != chip->sm_version)
-			continue;
-		if (!found || (entry.is_specific && !entry_out->is_specific))
+		if (fatbin_rank(&entry, FATBIN_CUBIN, chip) > best_rank) {
+			best_rank = fatbin_rank(&entry, FATBIN_CUBIN, chip);
 			*entry_out = entry;
-		found = true;
+		}
 	}
-	return found ? 0 : fail_no_cubin(start, chip);
+	return best_rank ? 0 : fail_no_cubin(start, chip);
 }

@@ -41,6 +41,12 @@ bool fatbin_has_magic(const void *file, size_t size_bytes);
 int fatbin_begin(struct fatbin_walk *walk, const void *file, size_t size_bytes);
 int fatbin_next(struct fatbin_walk *walk, struct fatbin_entry *entry_out);
 
+/*
+ * Zero unless the entry is of this kind and the chip can use it. Otherwise newer code ranks higher,
+ * and then architecture-specific code.
+ */
+uint64_t fatbin_rank(const struct fatbin_entry *entry, uint32_t kind, const struct chip *chip);
+
 /* Finds the best cubin for a chip, or fails with -ENOEXEC and lists what the fatbin holds. */
 int fatbin_choose(const void *file, size_t size_bytes, const struct chip *chip,
 		  struct fatbin_entry *entry_out);

@@ -35,6 +35,7 @@
 #define BANK0_BLOCKS_PER_CLUSTER 0x188
 #define BANK0_PARAMS_ADDRESS 0x198
 #define BANK0_PARAMS_END_ADDRESS 0x1a0
+#define BANK0_HEADER_BYTES 0x210
 
 #define RESERVED_SHARED_USED_BYTES 0x120
 
@@ -66,7 +67,7 @@ static inline void set_cluster(uint32_t *bank, const uint32_t size[3])
 	set32(bank, BANK0_BLOCKS_PER_CLUSTER, size[0] * size[1] * size[2]);
 }
 
-void bank0_sm90_prepare(void *out, const struct hw_kernel *kernel)
+static void bank0_sm90_prepare(void *out, const struct hw_kernel *kernel)
 {
 	const struct hw_context *context = kernel->context;
 	uint32_t *bank = out;
@@ -106,10 +107,10 @@ static void set_shape(uint32_t *bank, const struct hw_launch *launch)
 	}
 }
 
-void bank0_sm90_encode(void *restrict out, const struct hw_launch *restrict launch)
+static void bank0_sm90_encode(void *restrict out, const struct hw_launch *restrict launch)
 {
 	const struct hw_kernel *kernel = launch->kernel;
-	uint64_t own_va = launch->image_va + LAUNCH_BANK0_OFFSET;
+	uint64_t own_va = launch_bank0_va(launch);
 	uint64_t params_va = own_va + kernel->param_offset;
 	uint32_t *bank = out;
 
@@ -121,3 +122,9 @@ void bank0_sm90_encode(void *restrict out, const struct hw_launch *restrict laun
 	set64(bank, BANK0_PARAMS_ADDRESS, params_va);
 	set64(bank, BANK0_PARAMS_END_ADDRESS, params_va + kernel->param_bytes);
 }
+
+const struct bank0_format bank0_sm90 = {
+	.header_bytes = BANK0_HEADER_BYTES,
+	.prepare = bank0_sm90_prepare,
+	.encode = bank0_sm90_encode,
+};

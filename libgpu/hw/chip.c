@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: MIT
-/*
- * Limits are those of the CUDA C++ Programming Guide's table of compute capabilities. Classes and
- * chip numbers are from open-gpu-kernel-modules 580.142 (class/, ctrl2080mc.h).
- */
+/* The list of chips, and the formulas that hold for all of them. */
 #include <errno.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "hw/chip.h"
 #include "util/error.h"
 #include "util/macros.h"
 
-/* Registers go to a warp in units of 8 a thread, from one of an SM's four register files. */
+/* A warp's registers are allocated in units of 8 per thread, from one of an SM's four register files. */
 #define REGISTER_UNIT 8
 #define REGISTER_FILES 4
 
@@ -18,43 +17,14 @@
 #define LOCAL_WARP_ALIGN 0x200
 #define LOCAL_TPC_ALIGN 0x8000
 
-static const struct chip gh100 = {
-	.id = 0x180,
-	.name = "GH100",
-	.sm_version = 90,
+#define SUPPORTED_TEXT_BYTES 512
 
-	.usermode_class = 0xc661,
-	.channel_class = 0xc86f,
-	.compute_class = 0xcbc0,
-	.copy_class = 0xc8b5,
-
-	.sms_per_tpc = 2,
-	.cores_per_sm = 128,
-	.warps_per_sm = 64,
-	.blocks_per_sm = 32,
-	.registers_per_sm = 65536,
-	.l1_bytes_per_sm = 256 * KIB,
-	.shared_bytes_per_sm = 228 * KIB,
-	.shared_splits_kib = (const uint8_t[]){ 8, 16, 32, 64, 100, 132, 164, 196, 228 },
-	.reserved_shared_bytes = 1 * KIB,
-	.stack_top = 0xfffdc0,
-
-	.max_threads_per_block = 1024,
-	.max_block = { 1024, 1024, 64 },
-	.max_grid = { 0x7fffffff, 65535, 65535 },
-	.max_cluster_blocks = 16,
-	.max_local_bytes = 512 * KIB,
-	.max_param_bytes = 32764,
-
-	.bank0_header_bytes = BANK0_SM90_HEADER_BYTES,
-	.prepare_bank0 = bank0_sm90_prepare,
-	.encode_bank0 = bank0_sm90_encode,
-	.prepare_qmd = qmd_v4_prepare,
-	.encode_qmd = qmd_v4_encode,
-	.link_qmd = qmd_v4_link,
+const struct chip *const chips[] = {
+	&chip_gh100,
+	NULL,
 };
 
-/* Chips without a table, so that a refusal can name them. */
+/* Chips without a table, so that an error can name them. The ids are from ctrl2080mc.h. */
 static const struct {
 	uint32_t id;
 	const char *name;
@@ -68,21 +38,59 @@ static const struct {
 	{ 0x1b7, "GB207" },
 };
 
-int chip_find(uint32_t id, const char *product, const struct chip **chip_out)
+static int fail_unsupported(uint32_t id, const char *product)
 {
+	char supported[SUPPORTED_TEXT_BYTES] = "";
 	const char *name = "unknown";
 
-	if (id == gh100.id) {
-		*chip_out = &gh100;
-		return 0;
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(other_chips); i++) {
 		if (other_chips[i].id == id)
 			name = other_chips[i].name;
 	}
-	return fail(-ENOTSUP,
-		    "%s (%s chip, id %#x) is not supported: libgpu drives GH100 (H100, H200)",
-		    product, name, id);
+	for (size_t i = 0; chips[i]; i++) {
+		size_t used = strlen(supported);
+
+		snprintf(supported + used, sizeof(supported) - used, "%s%s (%s)", i ? ", " : "",
+			 chips[i]->name, chips[i]->known_as);
+	}
+	return fail(-ENOTSUP, "%s (%s chip, id %#x) is not supported: libgpu drives %s", product,
+		    name, id, supported);
+}
+
+int chip_find(uint32_t id, const char *product, const struct chip **chip_out)
+{
+	for (size_t i = 0; chips[i]; i++) {
+		if (chips[i]->id == id) {
+			*chip_out = chips[i];
+			return 0;
+		}
+	}
+	return fail_unsupported(id, product);
+}
+
+const struct chip *chip_find_by_sm(uint32_t sm_version)
+{
+	for (size_t i = 0; chips[i]; i++) {
+		if (chips[i]->sm_version == sm_version)
+			return chips[i];
+	}
+	return NULL;
+}
+
+const struct chip_product *chip_find_product(const struct chip *chip, uint16_t pci_device_id)
+{
+	for (const struct chip_product *product = chip->products; product->name; product++) {
+		if (product->pci_device_id == pci_device_id)
+			return product;
+	}
+	return NULL;
+}
+
+const struct chip_speeds *chip_speeds(const struct chip *chip, uint16_t pci_device_id)
+{
+	const struct chip_product *product = chip_find_product(chip, pci_device_id);
+
+	return product && product->speeds ? product->speeds : chip->default_speeds;
 }
 
 uint32_t chip_warps_by_registers(const struct chip *chip, uint32_t registers_per_thread)

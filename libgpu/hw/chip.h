@@ -1,60 +1,119 @@
 /* SPDX-License-Identifier: MIT */
-/* Everything that differs from one chip to the next. */
+/*
+ * Everything that differs between chips. Each family has a file of tables, such as hopper.c, and
+ * common code reads the table instead of testing a chip's id or SM version.
+ */
 #ifndef LIBGPU_HW_CHIP_H
 #define LIBGPU_HW_CHIP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "hw/launch.h"
 
 #define WARP_THREADS 32
+#define TPC_MASK_WORDS 2
+
+struct builtin_code;
+struct hw_tensor;
+struct sass_opcodes;
+
+/* Peak values, which the kernel drivers' open interfaces do not report. */
+struct chip_speeds {
+	uint32_t sm_clock_khz;
+	uint32_t memory_clock_khz;
+	uint32_t memory_bus_bits;
+};
+
+struct chip_product {
+	uint16_t pci_device_id;
+	const char *name;
+	const struct chip_speeds *speeds; /* NULL for the chip's default */
+};
+
+/* Indices of copy engines. */
+struct chip_copy_engines {
+	uint32_t compute; /* shares the compute engine's run list */
+	uint32_t first_async; /* this one and those after it have their own */
+	uint32_t copy;
+	uint32_t upload;
+};
 
 struct chip {
 	uint32_t id; /* architecture | implementation */
 	const char *name;
-	uint32_t sm_version; /* 90 for sm_90 */
+	const char *known_as; /* its best-known products, for messages */
+	const struct chip_product *products; /* ends with a NULL name */
+	const struct chip_speeds *default_speeds;
 
 	uint32_t usermode_class;
 	uint32_t channel_class;
 	uint32_t compute_class;
 	uint32_t copy_class;
+	struct chip_copy_engines copy_engines;
+	bool has_bar1_doorbell; /* otherwise it is only in BAR0 */
 
 	uint32_t sms_per_tpc;
 	uint32_t cores_per_sm;
+	uint32_t fp64_cores_per_sm;
 	uint32_t warps_per_sm;
 	uint32_t blocks_per_sm;
+	uint32_t barriers_per_sm;
 	uint32_t registers_per_sm;
 	uint32_t l1_bytes_per_sm;
 	uint32_t shared_bytes_per_sm;
-	const uint8_t *shared_splits_kib; /* of L1; ascending, up to all of the above */
-	uint32_t reserved_shared_bytes; /* at the start of each block's */
+	const uint8_t *shared_splits_kib; /* of L1; ascending, up to shared_bytes_per_sm */
+	uint32_t shared_unit_bytes; /* a block's shared memory is rounded up to this */
+	uint32_t reserved_shared_bytes; /* in each block */
 	uint32_t stack_top; /* in the 16 MiB local window; the bytes above it are reserved */
 
 	uint32_t max_threads_per_block;
 	uint32_t max_block[3];
 	uint32_t max_grid[3];
-	uint32_t max_cluster_blocks;
 	uint32_t max_local_bytes;
 	uint32_t max_param_bytes;
 
-	uint32_t bank0_header_bytes; /* parameters follow */
-	void (*prepare_bank0)(void *bank0, const struct hw_kernel *kernel);
-	void (*encode_bank0)(void *bank0, const struct hw_launch *launch);
-	void (*prepare_qmd)(void *qmd, const struct hw_kernel *kernel);
-	void (*encode_qmd)(void *qmd, const struct hw_launch *launch);
-	void (*link_qmd)(void *qmd, uint64_t next_image_va);
+	uint32_t max_cluster_blocks; /* zero without clusters */
+	uint32_t clustered_blocks_per_sm;
+	uint64_t lone_tpc_mask[TPC_MASK_WORDS]; /* TPCs that the scheduler treats as a GPC each */
+	bool has_cooperative_launch;
+	void (*encode_tensor_map)(void *out, const struct hw_tensor *tensor); /* NULL without TMA */
+
+	uint32_t sm_version; /* 90 for sm_90 */
+	uint32_t oldest_sm_version; /* of the cubins that it runs */
+	uint32_t sass_version; /* as the descriptor encodes it */
+	bool cubin_omits_reserved_shared; /* from the size of its .nv.shared sections */
+	const struct sass_opcodes *opcodes;
+	const struct builtin_code *builtins;
+	const struct qmd_format *qmd;
+	const struct bank0_format *bank0;
 };
 
-/* Fails with -ENOTSUP, naming the chip and the product, for one that has no table. */
+extern const struct chip chip_gh100;
+
+/* The supported chips, ending with NULL. Tools use the first when a file names no chip. */
+extern const struct chip *const chips[];
+
+/* Fails with -ENOTSUP, naming the chip and the product, if the chip has no table. */
 int chip_find(uint32_t id, const char *product, const struct chip **chip_out);
+/* A chip of exactly this SM version, or NULL. */
+const struct chip *chip_find_by_sm(uint32_t sm_version);
+/* NULL if the chip's table does not list the product. */
+const struct chip_product *chip_find_product(const struct chip *chip, uint16_t pci_device_id);
+const struct chip_speeds *chip_speeds(const struct chip *chip, uint16_t pci_device_id);
+
+static inline bool chip_runs_cubin(const struct chip *chip, uint32_t sm_version)
+{
+	return sm_version >= chip->oldest_sm_version && sm_version <= chip->sm_version;
+}
 
 /* How many warps of a kernel fit in one SM's registers. */
 uint32_t chip_warps_by_registers(const struct chip *chip, uint32_t registers_per_thread);
 
-/* The least that an SM offers of shared memory that holds this much, or else the most. */
+/* The smallest shared-memory split that holds @bytes, or else the largest split. */
 uint32_t chip_shared_split_bytes(const struct chip *chip, uint64_t bytes);
 
-/* What the local memory pool must give each thread for a stack, and each TPC for that. */
+/* The size of the local memory pool: for each thread with this stack, and for each TPC. */
 uint32_t chip_local_bytes_per_thread(const struct chip *chip, uint32_t stack_bytes);
 uint64_t chip_local_bytes_per_tpc(const struct chip *chip, uint32_t bytes_per_thread);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the hardware needs to know of a launch, and the encoders of it. */
+/* The hardware's view of a launch, and its encoders. */
 #ifndef LIBGPU_HW_LAUNCH_H
 #define LIBGPU_HW_LAUNCH_H
 
@@ -8,25 +8,21 @@
 #include "hw/push.h"
 #include "util/barrier.h"
 
-#define QMD_BYTES 384
-#define QMD_ALIGN 256
-
 #define CONSTANT_BANKS 8
 #define CONSTANT_BANK_ALIGN 256
 #define CONSTANT_BANK_MAX_BYTES 65536
 #define BANK_LAUNCH 0 /* launch values and parameters */
 #define BANK_VARIABLES 3 /* __constant__ */
 
-#define BANK0_SM90_HEADER_BYTES 0x210
-
-/* A launch's image is its descriptor, constant bank 0 and, if cooperative, its barrier. */
-#define LAUNCH_BANK0_OFFSET QMD_BYTES
-#define LAUNCH_HEAD_BYTES (LAUNCH_BANK0_OFFSET + BANK0_SM90_HEADER_BYTES)
+/*
+ * A launch's image is its descriptor (QMD), constant bank 0 and, if cooperative, its barrier. The
+ * loader refuses a kernel whose image could be larger than this.
+ */
 #define LAUNCH_IMAGE_MAX_BYTES (34 * 1024)
 
 struct chip;
 
-/* What is the same for all launches on a device. */
+/* Common to all launches on a device. */
 struct hw_context {
 	const struct chip *chip;
 	uint64_t shared_window_va;
@@ -39,7 +35,7 @@ struct hw_bank {
 	uint32_t size_bytes; /* zero if the kernel lacks the bank */
 };
 
-/* What is the same for all launches of a kernel. */
+/* Common to all launches of a kernel. */
 struct hw_kernel {
 	const struct hw_context *context;
 	uint64_t code_va;
@@ -53,7 +49,9 @@ struct hw_kernel {
 
 	/* From launch_prepare(). */
 	uint32_t image_bytes; /* without a cooperative grid's barrier */
-	uint64_t head[LAUNCH_HEAD_BYTES / 8]; /* what every image starts from */
+	uint32_t bank0_offset; /* in the image */
+	uint32_t head_bytes;
+	const void *head; /* the descriptor and bank 0's header, as every image starts out */
 };
 
 struct hw_launch {
@@ -62,7 +60,7 @@ struct hw_launch {
 	uint32_t block[3];
 	uint32_t cluster[3]; /* zeros for none */
 	uint32_t dynamic_shared_bytes;
-	uint32_t shared_carveout_bytes; /* zero for what the most blocks need */
+	uint32_t shared_carveout_bytes; /* zero for the size that gives the highest occupancy */
 	uint32_t local_bytes_per_thread;
 	bool cooperative;
 	uint64_t grid_id;
@@ -70,6 +68,24 @@ struct hw_launch {
 	uint64_t next_image_va; /* the launch that starts when this one ends; zero for none */
 	struct release release; /* at address zero for none */
 };
+
+/* In both formats, prepare() adds a kernel to zeroed memory, and encode() a launch to a copy of that. */
+struct qmd_format {
+	uint32_t size_bytes; /* with the padding that aligns bank 0 */
+	void (*prepare)(void *qmd, const struct hw_kernel *kernel);
+	void (*encode)(void *qmd, const struct hw_launch *launch);
+	/* Sets next_image_va in an encoded descriptor. It never reads, so @qmd may be in VRAM. */
+	void (*link)(void *qmd, uint64_t next_image_va);
+};
+
+struct bank0_format {
+	uint32_t header_bytes; /* parameters follow */
+	void (*prepare)(void *bank0, const struct hw_kernel *kernel);
+	void (*encode)(void *bank0, const struct hw_launch *launch);
+};
+
+extern const struct qmd_format qmd_v4;
+extern const struct bank0_format bank0_sm90;
 
 static inline uint32_t launch_cluster_blocks(const struct hw_launch *launch)
 {
@@ -89,22 +105,23 @@ static inline uint32_t launch_image_bytes(const struct hw_launch *launch)
 	return launch->kernel->image_bytes + (launch->cooperative ? LINE_BYTES : 0);
 }
 
+static inline uint64_t launch_bank0_va(const struct hw_launch *launch)
+{
+	return launch->image_va + launch->kernel->bank0_offset;
+}
+
 static inline uint64_t launch_barrier_va(const struct hw_launch *launch)
 {
 	return launch->image_va + launch->kernel->image_bytes;
 }
 
-/* Encodes what the kernel's launches share. Its head must be zeroed. */
-void launch_prepare(struct hw_kernel *kernel);
-/* Writes all of the image but the parameters, and returns their place. */
+/* Whether a launch's image can hold this much of bank 0. */
+bool launch_fits(const struct chip *chip, uint32_t bank0_bytes);
+/* A multiple of 8. */
+uint32_t launch_head_bytes(const struct chip *chip);
+/* Encodes what the kernel's launches share into @head, which is zeroed and outlives the kernel. */
+void launch_prepare(struct hw_kernel *kernel, void *head);
+/* Writes all of the image but the parameters, and returns where they go. */
 void *launch_encode(void *image, const struct hw_launch *launch);
-
-/* Preparing adds a kernel to zeroed memory, and encoding adds a launch to a copy of that. */
-void qmd_v4_prepare(void *out, const struct hw_kernel *kernel);
-void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch);
-/* Sets next_image_va in an encoded descriptor. It only writes, so that may be in VRAM. */
-void qmd_v4_link(void *qmd, uint64_t next_image_va);
-void bank0_sm90_prepare(void *out, const struct hw_kernel *kernel);
-void bank0_sm90_encode(void *restrict out, const struct hw_launch *restrict launch);
 
 #endif

@@ -31,8 +31,7 @@
 #define HOST_SEMAPHORE_TIMESTAMP (1u << 25)
 
 #define COMPUTE_SHARED_WINDOW 0x02a0 /* high, low */
-#define COMPUTE_QMD_ADDRESS 0x02b4
-#define COMPUTE_QMD_ADDRESS_SHIFT 8
+#define COMPUTE_QMD_ADDRESS 0x02b4 /* in units of PUSH_LAUNCH_ALIGN */
 #define COMPUTE_QMD_ACTION 0x02c0
 #define COMPUTE_QMD_ACTION_REREAD 0xa /* invalidate, prefetch, copy and schedule */
 #define COMPUTE_LOCAL_BYTES_PER_TPC 0x02e4 /* high, low; maximum SM count */

@@ -91,6 +91,6 @@ void push_invalidate_code(struct push *push)
 void push_launch(struct push *push, uint64_t qmd_va)
 {
 	push_method(push, SUBCHANNEL_COMPUTE, COMPUTE_QMD_ADDRESS,
-		    lower_32_bits(qmd_va >> COMPUTE_QMD_ADDRESS_SHIFT));
+		    lower_32_bits(qmd_va / PUSH_LAUNCH_ALIGN));
 	push_method(push, SUBCHANNEL_COMPUTE, COMPUTE_QMD_ACTION, COMPUTE_QMD_ACTION_REREAD);
 }

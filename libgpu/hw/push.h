@@ -9,6 +9,8 @@
 
 /* Push buffers and launch descriptors must lie below this address. */
 #define PUSH_VA_LIMIT (1ull << 40)
+/* The launch method takes a descriptor's address in these units, on every chip. */
+#define PUSH_LAUNCH_ALIGN 256
 #define PUSH_ACQUIRE_DW 6
 #define PUSH_RELEASE_DW 6 /* without the barrier that for_cpu adds */
 

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
- * Hopper's launch descriptor. Fields are from clcbc0qmd.h of NVIDIA/open-gpu-doc. Their values
+ * Version 4 of the launch descriptor. Fields are from clcbc0qmd.h of NVIDIA/open-gpu-doc. Their values
  * for clusters and cooperative grids were read from the descriptors that CUDA 13.0 writes.
  */
+#include <assert.h>
 #include <string.h>
 
 #include "hw/chip.h"
 #include "hw/launch.h"
 #include "util/macros.h"
+
+#define QMD_BYTES 384
 
 /* Each field's first bit. All start as zero, are set once, and lie within one 64-bit word. */
 #define QMD_GROUP_ID 16
@@ -34,13 +37,11 @@
 #define QMD_BANK_PREFETCH_EARLY(bank) (417 + 4 * (bank))
 #define QMD_BANK_INVALIDATE(bank) (419 + 4 * (bank))
 #define QMD_SASS_VERSION 536
-#define QMD_SASS_SM90 0x90
 #define QMD_LOCAL_HIGH_BYTES 544
 #define QMD_NO_CALL_LIMIT 568
 #define QMD_SAMPLER_BY_HEADER 569
 #define QMD_MAJOR_VERSION 580
 #define QMD_SHARED_BYTES 584
-#define QMD_SHARED_ALIGN 128
 #define QMD_INVALIDATE_TEXTURE_DATA 604
 #define QMD_INVALIDATE_SHADER_DATA 605
 #define QMD_MIN_SHARED_CONFIG 608
@@ -63,8 +64,10 @@
 #define QMD_CLUSTER(axis) (2144 + 8 * (axis))
 #define QMD_CLUSTER_MULTICAST 2207
 #define QMD_GANG(axis) (2208 + 16 * (axis))
-/* GH100's TPCs from number 72 are each a GPC to the scheduler, and too small for most clusters. */
-#define QMD_DISABLE_LONE_TPCS (2432 + 72)
+#define QMD_TPC_DISABLE_MASK(word) (2432 + 64 * (word))
+
+static_assert(PUSH_LAUNCH_ALIGN % QMD_NEXT_ADDRESS_UNIT == 0, "any launch can be linked to");
+static_assert(QMD_BYTES % QMD_BANK_ADDRESS_UNIT == 0, "bank 0 follows without padding");
 
 static inline void qmd_set(uint64_t *qmd, uint32_t first_bit, uint64_t value)
 {
@@ -85,12 +88,12 @@ static uint32_t resident_blocks(const struct hw_launch *launch)
 		       launch->kernel->context->chip->blocks_per_sm);
 }
 
-void qmd_v4_prepare(void *out, const struct hw_kernel *kernel)
+static void qmd_v4_prepare(void *out, const struct hw_kernel *kernel)
 {
 	uint64_t *qmd = out;
 
 	qmd_set(qmd, QMD_MAJOR_VERSION, 4);
-	qmd_set(qmd, QMD_SASS_VERSION, QMD_SASS_SM90);
+	qmd_set(qmd, QMD_SASS_VERSION, kernel->context->chip->sass_version);
 	qmd_set(qmd, QMD_NO_CALL_LIMIT, 1);
 	qmd_set(qmd, QMD_SAMPLER_BY_HEADER, 1);
 	qmd_set(qmd, QMD_CODE_ADDRESS, kernel->code_va);
@@ -129,7 +132,7 @@ static void set_release(uint64_t *qmd, const struct release *release)
  * Overwrites two words, which hold no other field in use. Task chasing, which CUDA's graphs use
  * too, shortens the barrier between the kernels by 0.07 us.
  */
-void qmd_v4_link(void *qmd, uint64_t next_image_va)
+static void qmd_v4_link(void *qmd, uint64_t next_image_va)
 {
 	uint32_t flags = 1u << QMD_NEXT_ENABLE % 32 | 1u << QMD_NEXT_PREFETCH % 32 |
 			 QMD_NEXT_ACTION_REREAD << QMD_NEXT_ACTION % 32 |
@@ -142,12 +145,16 @@ void qmd_v4_link(void *qmd, uint64_t next_image_va)
 
 static void set_clusters(uint64_t *qmd, const struct hw_launch *launch)
 {
+	const struct chip *chip = launch->kernel->context->chip;
+
 	for (uint32_t axis = 0; axis < 3; axis++)
 		qmd_set(qmd, QMD_CLUSTER(axis), launch->cluster[axis]);
 	qmd_set(qmd, QMD_CLUSTER_MULTICAST, 1);
-	if (launch_cluster_blocks(launch) > launch->kernel->context->chip->sms_per_tpc) {
+	/* A cluster runs within one GPC, so a larger one cannot use the lone TPCs. */
+	if (launch_cluster_blocks(launch) > chip->sms_per_tpc) {
 		qmd_set(qmd, QMD_TPC_MASK_VALID, 1);
-		qmd_set(qmd, QMD_DISABLE_LONE_TPCS, UINT64_MAX);
+		for (uint32_t i = 0; i < TPC_MASK_WORDS; i++)
+			qmd_set(qmd, QMD_TPC_DISABLE_MASK(i), chip->lone_tpc_mask[i]);
 	}
 }
 
@@ -177,8 +184,8 @@ static void set_shared_memory(uint64_t *qmd, const struct hw_launch *launch)
 {
 	const struct hw_kernel *kernel = launch->kernel;
 	const struct chip *chip = kernel->context->chip;
-	uint64_t block_bytes =
-		align_up(kernel->shared_bytes + launch->dynamic_shared_bytes, QMD_SHARED_ALIGN);
+	uint64_t block_bytes = align_up(kernel->shared_bytes + launch->dynamic_shared_bytes,
+					chip->shared_unit_bytes);
 	uint32_t carveout = launch->shared_carveout_bytes;
 	uint64_t wanted_bytes =
 		carveout ? max_u64(carveout, block_bytes) : block_bytes * resident_blocks(launch);
@@ -191,14 +198,14 @@ static void set_shared_memory(uint64_t *qmd, const struct hw_launch *launch)
 		carveout ? config : shared_config(chip->shared_bytes_per_sm));
 }
 
-void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch)
+static void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch)
 {
 	uint64_t *qmd = out;
 
 	set_grid(qmd, launch);
 	set_shared_memory(qmd, launch);
 	qmd_set(qmd, QMD_BANK_ADDRESS(BANK_LAUNCH),
-		(launch->image_va + LAUNCH_BANK0_OFFSET) / QMD_BANK_ADDRESS_UNIT);
+		launch_bank0_va(launch) / QMD_BANK_ADDRESS_UNIT);
 	qmd_set(qmd, QMD_LOCAL_HIGH_BYTES, launch->local_bytes_per_thread);
 
 	/* Measured: without a barrier, while other streams run, later work can miss a write. */
@@ -209,3 +216,10 @@ void qmd_v4_encode(void *restrict out, const struct hw_launch *restrict launch)
 	if (launch->next_image_va)
 		qmd_v4_link(qmd, launch->next_image_va);
 }
+
+const struct qmd_format qmd_v4 = {
+	.size_bytes = QMD_BYTES,
+	.prepare = qmd_v4_prepare,
+	.encode = qmd_v4_encode,
+	.link = qmd_v4_link,
+};

@@ -200,6 +200,13 @@ int gpu_device_close(struct gpu_device *device);
  * @GPU_DEVICE_TPC_COUNT: groups of SMs
  * @GPU_DEVICE_CORES_PER_SM: lanes of FP32 arithmetic
  * @GPU_DEVICE_COPY_ENGINE_COUNT: those that run beside kernels; zero for the model
+ * @GPU_DEVICE_FP64_CORES_PER_SM: lanes of FP64 arithmetic
+ * @GPU_DEVICE_SM_CLOCK_KHZ: the peak clock, from a table; a product that the table lacks gets
+ *	the figure of a typical one with the same chip
+ * @GPU_DEVICE_MEMORY_CLOCK_KHZ: the peak clock of device memory, from the same table
+ * @GPU_DEVICE_MEMORY_BUS_BITS: the width of the memory bus, from the same table
+ * @GPU_DEVICE_HAS_COOPERATIVE_LAUNCH: 1 if a launch can have GPU_LAUNCH_COOPERATIVE, else 0
+ * @GPU_DEVICE_HAS_TENSOR_MAPS: 1 if gpu_tensor_map_encode() is supported, else 0
  */
 enum gpu_device_attribute {
 	GPU_DEVICE_COMPUTE_MAJOR = 1,
@@ -231,7 +238,13 @@ enum gpu_device_attribute {
 	GPU_DEVICE_GPC_COUNT = 27,
 	GPU_DEVICE_TPC_COUNT = 28,
 	GPU_DEVICE_CORES_PER_SM = 29,
-	GPU_DEVICE_COPY_ENGINE_COUNT = 30
+	GPU_DEVICE_COPY_ENGINE_COUNT = 30,
+	GPU_DEVICE_FP64_CORES_PER_SM = 31,
+	GPU_DEVICE_SM_CLOCK_KHZ = 32,
+	GPU_DEVICE_MEMORY_CLOCK_KHZ = 33,
+	GPU_DEVICE_MEMORY_BUS_BITS = 34,
+	GPU_DEVICE_HAS_COOPERATIVE_LAUNCH = 35,
+	GPU_DEVICE_HAS_TENSOR_MAPS = 36
 };
 
 /**
@@ -1184,7 +1197,7 @@ struct gpu_tensor_desc {
  * @desc: the tensor
  * @map_out: GPU_TENSOR_MAP_BYTES, to pass as a __grid_constant__ argument or to copy to the device
  *
- * Return: 0, or -EINVAL with the member that is wrong.
+ * Return: 0; -EINVAL with the member that is wrong; -ENOTSUP without GPU_DEVICE_HAS_TENSOR_MAPS.
  */
 int gpu_tensor_map_encode(struct gpu_device *device, const struct gpu_tensor_desc *desc,
 			  void *map_out);

@@ -9,8 +9,8 @@ ALL_FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZERS ?= $(ALL_FUZZERS)
 FUZZ_CFLAGS := -std=gnu11 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-FUZZ_SOURCES_cubin := $(wildcard libgpu/elf/cubin*.c) \
-	$(addprefix libgpu/,hw/chip.c hw/bank0_sm90.c hw/launch.c hw/qmd_v4.c util/error.c)
+FUZZ_SOURCES_cubin := $(wildcard libgpu/elf/cubin*.c libgpu/hw/*.c libgpu/kernels/*/*.c) \
+	libgpu/util/error.c
 FUZZ_SEEDS_cubin := $(addprefix $(BUILD)/tests/cubins/,twin_a.cubin variables.cubin \
 	loader_plain.cubin linkage/ptxas12_linked.cubin wrong/launcher wrong/reference)
 FUZZ_SOURCES_fatbin := $(wildcard libgpu/elf/fatbin*.c) libgpu/util/error.c

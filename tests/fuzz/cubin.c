@@ -9,7 +9,6 @@
 #include "elf/cubin.h"
 #include "util/macros.h"
 
-#define GH100_ID 0x180
 #define IMAGE_VA 0x7f1234560000ull
 
 static void check_range(const struct cubin *cubin, struct cubin_range range)
@@ -24,8 +23,9 @@ static void check_kernel(const struct cubin *cubin, const struct cubin_kernel *k
 	assert(kernel->registers && kernel->registers <= UINT8_MAX);
 	assert(kernel->shared_bytes <= chip->shared_bytes_per_sm);
 	assert(kernel->frame_bytes <= chip->max_local_bytes);
-	assert(kernel->param_offset >= chip->bank0_header_bytes);
+	assert(kernel->param_offset >= chip->bank0->header_bytes);
 	assert(range_fits(kernel->param_offset, kernel->param_bytes, CONSTANT_BANK_MAX_BYTES));
+	assert(launch_fits(chip, kernel->param_offset + kernel->param_bytes));
 	for (uint32_t i = 0; i < kernel->param_count; i++)
 		assert(range_fits(kernel->params[i].offset, kernel->params[i].size_bytes,
 				  kernel->param_bytes));
@@ -38,7 +38,7 @@ static void check_kernel(const struct cubin *cubin, const struct cubin_kernel *k
 static void check_cubin(struct cubin *cubin, const struct chip *chip)
 {
 	for (uint32_t i = 0; i < cubin->import_count; i++) {
-		assert(cubin_refuse_import(cubin->imports[i].name) == -ENOTSUP);
+		assert(cubin_refuse_import(cubin->imports[i].name, chip) == -ENOTSUP);
 		cubin->imports[i].va = IMAGE_VA - (i + 1) * KIB;
 	}
 	cubin_make_room_for_imports(cubin);
@@ -56,13 +56,11 @@ static void check_cubin(struct cubin *cubin, const struct chip *chip)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
-	const struct chip *chip;
+	const struct chip *chip = chip_find_by_sm(cubin_sm_version(data, size_bytes)) ?: chips[0];
 	struct cubin cubin;
 	char *image;
-	int ret = chip_find(GH100_ID, "", &chip);
+	int ret = cubin_parse(&cubin, data, size_bytes, chip);
 
-	assert(!ret);
-	ret = cubin_parse(&cubin, data, size_bytes, chip);
 	if (ret) {
 		assert(ret == -ENOEXEC || ret == -ENOTSUP);
 		return 0;

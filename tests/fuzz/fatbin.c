@@ -30,7 +30,7 @@ static void check_entry(const struct fatbin_entry *entry, const uint8_t *data, s
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
-	static const struct chip chip = { .sm_version = 90 };
+	static const struct chip chip = { .sm_version = 90, .oldest_sm_version = 90 };
 	struct fatbin_entry entry;
 	struct fatbin_walk walk;
 	int ret;

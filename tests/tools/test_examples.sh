@@ -28,15 +28,14 @@ test_example_exits_77_with_no_device() {
 }
 
 test_committed_cubins_match_their_source() {
-	local source
+	local cubin
 
-	for source in libgpu/kernels/*.cu tools/*/*.cu; do
-		# Benchmarks that need nvcc anyway have none.
-		[ -e "${source%.cu}.cubin" ] || continue
-		grep -qaF "release 13.0," "$BUILD/tests/rebuilt/${source%.cu}.cubin" ||
+	for cubin in libgpu/kernels/*/*.cubin tools/*/*.cubin; do
+		[ -e "$BUILD/tests/rebuilt/$cubin" ]
+		grep -qaF "release 13.0," "$BUILD/tests/rebuilt/$cubin" ||
 			skip "only nvcc 13.0 reproduces the committed cubins"
-		echo "$source: after a change, run \"make cubins\" with nvcc 13.0"
-		cmp "${source%.cu}.cubin" "$BUILD/tests/rebuilt/${source%.cu}.cubin"
+		echo "$cubin: after a change, run \"make cubins\" with nvcc 13.0"
+		cmp "$cubin" "$BUILD/tests/rebuilt/$cubin"
 	done
 }
 

@@ -171,7 +171,7 @@ def test_a_container_without_device_files():
 def test_the_products_are_those_of_the_module():
     module = re.findall(r"NVIDIA, (0x\w+)\).*/\* (.*) \*/", (TOP / "kernel/driver.c").read_text())
     assert module
-    assert module == re.findall(r'\{ (0x\w+), "(.*?)"', (TOP / "tools/info/bus.c").read_text())
+    assert module == re.findall(r'\{ (0x\w+), "(.*?)"', (TOP / "libgpu/hw/hopper.c").read_text())
 
 
 main(globals())

@@ -2,9 +2,9 @@
 
 TOOL_COMMON_OBJS := $(call objects,$(wildcard tools/common/*.c))
 
-# Kernels whose cubins are committed, so that "make" needs no CUDA toolkit.
-COMMITTED_KERNELS := $(wildcard $(patsubst %.cubin,%.cu,$(wildcard libgpu/kernels/*.cubin tools/*/*.cubin)))
-REBUILT_CUBINS := $(patsubst %.cu,$(BUILD)/tests/rebuilt/%.cubin,$(COMMITTED_KERNELS))
+# These are committed, so that "make" needs no CUDA toolkit.
+COMMITTED_CUBINS := $(BUILTIN_CUBINS) $(wildcard tools/*/*.cubin)
+REBUILT_CUBINS := $(addprefix $(BUILD)/tests/rebuilt/,$(COMMITTED_CUBINS))
 
 $(BUILD)/tests/rebuilt/%.cubin: %.cu
 	@mkdir -p $(@D)
@@ -12,6 +12,6 @@ $(BUILD)/tests/rebuilt/%.cubin: %.cu
 
 .PHONY: cubins
 cubins: $(REBUILT_CUBINS)
-	for cubin in $(COMMITTED_KERNELS:.cu=.cubin); do \
+	for cubin in $(COMMITTED_CUBINS); do \
 		cp $(BUILD)/tests/rebuilt/$$cubin $$cubin || exit; \
 	done

@@ -2,6 +2,7 @@
 /* The records of a file that LIBGPU_DUMP wrote. They are read one at a time. */
 #include <errno.h>
 #include <inttypes.h>
+#include <search.h>
 #include <string.h>
 
 #include "common/cli.h"
@@ -12,6 +13,45 @@
 
 #define RECORD_MAX_BYTES (1u << 20)
 #define WORDS_PER_LINE 8
+
+struct handle {
+	uint32_t number;
+	const struct chip *chip;
+};
+
+/* A tree of the handles that the file has described so far. */
+static void *handles;
+
+static int compare_handles(const void *a, const void *b)
+{
+	uint32_t first = ((const struct handle *)a)->number;
+	uint32_t second = ((const struct handle *)b)->number;
+
+	return (first > second) - (first < second);
+}
+
+static int set_chip(uint32_t number, const struct chip *chip)
+{
+	struct handle *handle = malloc(sizeof(*handle)), **node = NULL;
+
+	if (handle) {
+		handle->number = number;
+		node = tsearch(handle, &handles, compare_handles);
+	}
+	if (!node || *node != handle)
+		free(handle);
+	if (!node)
+		return cli_fail("out of memory");
+	(*node)->chip = chip;
+	return 0;
+}
+
+static const struct chip *get_chip(uint32_t number)
+{
+	struct handle **node = tfind(&(struct handle){ number }, &handles, compare_handles);
+
+	return node ? (*node)->chip : chips[0];
+}
 
 static int fail_read(FILE *file)
 {
@@ -50,7 +90,7 @@ static int print_device(const struct dump_record *record, const uint32_t *data)
 	       " (compute), %#" PRIx32 " (copy)\n",
 	       record->handle, device.index, chip->name, device.channel_class, device.compute_class,
 	       device.copy_class);
-	return 0;
+	return set_chip(record->handle, chip);
 }
 
 static void print_words(const char *title, const uint32_t *bank, size_t first, size_t end)
@@ -66,21 +106,22 @@ static void print_words(const char *title, const uint32_t *bank, size_t first, s
 	}
 }
 
-static int print_launch(const struct dump_record *record, const uint32_t *data, bool verbose)
+static int print_launch(const struct dump_record *record, uint32_t *data, bool verbose)
 {
-	size_t first_param = BANK0_SM90_HEADER_BYTES / sizeof(*data);
-	const uint32_t *bank = data + LAUNCH_BANK0_OFFSET / sizeof(*data);
+	const struct chip *chip = get_chip(record->handle);
+	size_t first_param = chip->bank0->header_bytes / sizeof(*data);
+	const uint32_t *bank = data + chip->qmd->size_bytes / sizeof(*data);
 
-	if (record->size_bytes < LAUNCH_BANK0_OFFSET + BANK0_SM90_HEADER_BYTES)
+	if (record->size_bytes < chip->qmd->size_bytes + chip->bank0->header_bytes)
 		return cli_fail("a launch's record is too short");
 	print_owner(record);
 	printf("descriptor at %#" PRIx64 "%s\n", record->va,
 	       record->kind == DUMP_LINKED_LAUNCH ? ", linked to the one before" : "");
-	descriptor_print(data);
+	descriptor_print(data, chip->qmd);
 	if (verbose)
 		print_words("launch values in bank 0", bank, 0, first_param);
 	print_words("parameters in bank 0, with padding", bank, first_param,
-		    (record->size_bytes - LAUNCH_BANK0_OFFSET) / sizeof(*data));
+		    (record->size_bytes - chip->qmd->size_bytes) / sizeof(*data));
 	return 0;
 }
 
@@ -97,7 +138,7 @@ static int print_call(const struct dump_record *record, const uint32_t *data)
 	return 0;
 }
 
-static int print_record(const struct dump_record *record, const uint32_t *data, bool verbose)
+static int print_record(const struct dump_record *record, uint32_t *data, bool verbose)
 {
 	if (record->kind < DUMP_DEVICE || record->kind > DUMP_LINKED_LAUNCH) {
 		printf("%" PRIu32 " bytes of unknown kind %" PRIu32 "\n", record->size_bytes,
@@ -121,7 +162,7 @@ static int print_record(const struct dump_record *record, const uint32_t *data, 
 	}
 }
 
-int commands_print(FILE *file, const char *path, bool verbose)
+static int print_records(FILE *file, const char *path, bool verbose)
 {
 	static uint32_t data[RECORD_MAX_BYTES / sizeof(uint32_t)];
 	struct dump_header header;
@@ -151,5 +192,14 @@ int commands_print(FILE *file, const char *path, bool verbose)
 		status = print_record(&record, data, verbose);
 		offset += sizeof(record) + record.size_bytes;
 	}
+	return status;
+}
+
+int commands_print(FILE *file, const char *path, bool verbose)
+{
+	int status = print_records(file, path, verbose);
+
+	tdestroy(handles, free);
+	handles = NULL;
 	return status;
 }

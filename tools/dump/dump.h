@@ -23,7 +23,10 @@ int methods_print(const uint32_t *words, size_t count);
 
 /* descriptor.c */
 
-void descriptor_print(const uint32_t *qmd);
+struct qmd_format;
+
+/* Clears the fields that it prints. */
+void descriptor_print(uint32_t *words, const struct qmd_format *format);
 
 /* field.c */
 
@@ -40,5 +43,9 @@ struct field {
 /* Returns a field of up to 64 bits and clears it, so that only unknown bits remain. */
 uint64_t field_take(uint32_t *words, const struct field *field, unsigned int index);
 void field_print_value(const struct field *field, uint64_t value);
+
+/* A file for each version of the descriptor */
+
+extern const struct field qmd_v4_fields[];
 
 #endif

@@ -10,8 +10,6 @@
 #include "run/plain_name.h"
 #include "util/error.h"
 
-#define CHIP_GH100 0x180
-
 static void print_name(const char *before, const char *name)
 {
 	fputs(before, stdout);
@@ -98,8 +96,9 @@ static int print_cubin(const void *file, size_t size_bytes, const struct chip *c
 	return 0;
 }
 
-static int print_entry(const struct fatbin_entry *entry, const struct chip *chip)
+static int print_entry(const struct fatbin_entry *entry)
 {
+	const struct chip *chip = chip_find_by_sm(entry->sm_version);
 	const char *kind = entry->kind == FATBIN_PTX ? "PTX" : "intermediate code";
 	void *unpacked = NULL;
 	int status;
@@ -111,7 +110,7 @@ static int print_entry(const struct fatbin_entry *entry, const struct chip *chip
 		printf(", compressed to %zu by %s", entry->stored_bytes,
 		       entry->compression == FATBIN_LZ4 ? "LZ4" : "Zstandard");
 	putchar('\n');
-	if (entry->kind != FATBIN_CUBIN || entry->sm_version != chip->sm_version)
+	if (entry->kind != FATBIN_CUBIN || !chip)
 		return 0;
 	if (entry->compression != FATBIN_PLAIN &&
 	    fatbin_unpack(entry, GPU_MODULE_MAX_BYTES, &unpacked))
@@ -122,7 +121,7 @@ static int print_entry(const struct fatbin_entry *entry, const struct chip *chip
 }
 
 /* One bad cubin does not hide the entries after it. */
-static int print_fatbin(const void *file, size_t size_bytes, const struct chip *chip)
+static int print_fatbin(const void *file, size_t size_bytes)
 {
 	struct fatbin_entry entry;
 	struct fatbin_walk walk;
@@ -135,21 +134,20 @@ static int print_fatbin(const void *file, size_t size_bytes, const struct chip *
 	while (walk.left_bytes) {
 		if (fatbin_next(&walk, &entry))
 			return cli_fail("%s", error_text());
-		status |= print_entry(&entry, chip);
+		status |= print_entry(&entry);
 	}
 	return status;
 }
 
 int image_print(const void *file, size_t size_bytes)
 {
-	const struct chip *chip;
+	uint32_t sm_version = cubin_sm_version(file, size_bytes);
+	const struct chip *chip = chip_find_by_sm(sm_version) ?: chips[0];
 
-	if (chip_find(CHIP_GH100, "GH100", &chip))
-		return cli_fail("%s", error_text());
 	if (fatbin_has_magic(file, size_bytes))
-		return print_fatbin(file, size_bytes, chip);
+		return print_fatbin(file, size_bytes);
 	if (cubin_check_kind(file, size_bytes, chip))
 		return cli_fail("%s", error_text());
-	printf("cubin for sm_%" PRIu32 ", %zu bytes\n", chip->sm_version, size_bytes);
+	printf("cubin for sm_%" PRIu32 ", %zu bytes\n", sm_version, size_bytes);
 	return print_cubin(file, size_bytes, chip);
 }

@@ -10,22 +10,12 @@
 #include <xf86drm.h>
 
 #include "common/cli.h"
+#include "hw/chip.h"
 #include "info/card.h"
 
 #define VENDOR_NVIDIA 0x10de
 #define CLASS_DISPLAY 0x030000
 #define CLASS_MASK 0xff0000
-
-/* Those that kernel/driver.c binds to. A test compares the two. */
-static const struct {
-	uint16_t id;
-	const char *name;
-} products[] = {
-	{ 0x2321, "H100 NVL" },	 { 0x2322, "H800 PCIe" }, { 0x2324, "H800" },
-	{ 0x2329, "H20" },	 { 0x232c, "H20-3e" },	  { 0x2330, "H100 80GB HBM3" },
-	{ 0x2331, "H100 PCIe" }, { 0x2335, "H200" },	  { 0x2339, "H100" },
-	{ 0x233a, "H800 NVL" },	 { 0x233b, "H200 NVL" },
-};
 
 bool read_line(char line[NAME_BYTES], const char *path_format, ...)
 {
@@ -80,9 +70,11 @@ static void name_product(struct card *card, const struct pci_device *device)
 {
 	const char *name = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(products); i++) {
-		if (products[i].id == card->device_id)
-			name = products[i].name;
+	for (size_t i = 0; chips[i]; i++) {
+		const struct chip_product *product = chip_find_product(chips[i], card->device_id);
+
+		if (product)
+			name = product->name;
 	}
 	card->is_supported = name;
 	if (!name)

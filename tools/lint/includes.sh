@@ -17,9 +17,9 @@ allowed_for() {
 	libgpu/util/*) echo "$util" ;;
 	libgpu/cuda/runtime/*) echo "$inline|libgpu/cuda/(runtime/|[a-z_]+\.h)" ;;
 	libgpu/cuda/*) echo "$api|$inline|libgpu/cuda/(driver/|[a-z_]+\.h)" ;;
-	libgpu/hw/*) echo "$util|libgpu/hw/" ;;
+	libgpu/hw/*) echo "$util|libgpu/(hw/|kernels/builtin\.h)" ;;
 	libgpu/elf/*) echo "$util|libgpu/(elf|hw)/" ;;
-	libgpu/kernels/*) echo 'libgpu/kernels/' ;;
+	libgpu/kernels/*) echo 'libgpu/(kernels/|util/embed\.h)' ;;
 	libgpu/core/*) echo "$api|$util|libgpu/(core/|elf/|hw/|kernels/|backend/backend\.h)" ;;
 	libgpu/backend/model*) echo "$api|$util|libgpu/(backend|hw)/|tools/model/" ;;
 	libgpu/backend/drm/*) echo "$api|$util|libgpu/(backend|hw)/|uapi/" ;;

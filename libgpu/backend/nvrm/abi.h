@@ -40,9 +40,7 @@
 #define RM_CLASS_CHANNEL_GROUP 0xa06c
 
 #define RM_ENGINE_COMPUTE 1
-#define RM_ENGINE_COPY0 9 /* shares the compute engine's run list */
-#define RM_ENGINE_COPY2 11 /* the first with a run list of its own */
-#define RM_ENGINE_COPY3 12
+#define RM_ENGINE_COPY0 9 /* the next nine follow it */
 
 /* Escapes */
 

@@ -104,6 +104,7 @@ static int measure(struct nvrm_device *device)
 	caps->l2_bytes = memory.items[1].value;
 	caps->reserved_va = DRIVER_VA;
 	caps->reserved_bytes = DRIVER_VA_BYTES;
+	caps->doorbell_needs_read_back = !device->chip->has_bar1_doorbell;
 	return 0;
 }
 
@@ -145,6 +146,7 @@ static int nvrm_free_vram(struct backend_device *base, uint64_t *bytes_out)
 static int nvrm_count_units(struct backend_device *base, struct backend_units *units)
 {
 	struct rm_info_list graphics = { .count = 1, .items = { { RM_GRAPHICS_GPC_COUNT } } };
+	uint32_t first_async = RM_ENGINE_COPY0 + to_nvrm(base)->chip->copy_engines.first_async;
 	struct rm_gpu_engines engines = { 0 };
 	struct rm *rm = &to_nvrm(base)->rm;
 	int ret = rm_control(rm, rm->subdevice, RM_CONTROL_GRAPHICS_INFO, &graphics,
@@ -156,7 +158,7 @@ static int nvrm_count_units(struct backend_device *base, struct backend_units *u
 	units->gpcs = graphics.items[0].value;
 	for (size_t i = 0; i < min_u64(engines.count, ARRAY_SIZE(engines.types)); i++)
 		units->copy_engines +=
-			engines.types[i] >= RM_ENGINE_COPY2 && engines.types[i] <= RM_ENGINE_COPY9;
+			engines.types[i] >= first_async && engines.types[i] <= RM_ENGINE_COPY9;
 	return ret;
 }
 

@@ -9,20 +9,28 @@
 
 static_assert(NVRM_MAX_QUEUES * RM_USERD_BYTES <= BACKEND_BIG_PAGE_BYTES, "one page holds all");
 
-/* Measured: the wide engine 4 is slower than these across PCIe, when both directions run. */
-static const struct {
-	uint32_t channel;
-	uint32_t copy_object;
-} engine_types[BACKEND_ENGINES] = {
-	[BACKEND_ENGINE_COMPUTE] = { RM_ENGINE_COMPUTE, RM_ENGINE_COPY0 },
-	[BACKEND_ENGINE_COPY] = { RM_ENGINE_COPY3, RM_ENGINE_COPY3 },
-	[BACKEND_ENGINE_UPLOAD] = { RM_ENGINE_COPY2, RM_ENGINE_COPY2 },
-};
+static uint32_t copy_engine_type(const struct nvrm_device *device, enum backend_engine engine)
+{
+	const struct chip_copy_engines *engines = &device->chip->copy_engines;
+	const uint32_t indices[BACKEND_ENGINES] = {
+		[BACKEND_ENGINE_COMPUTE] = engines->compute,
+		[BACKEND_ENGINE_COPY] = engines->copy,
+		[BACKEND_ENGINE_UPLOAD] = engines->upload,
+	};
+
+	return RM_ENGINE_COPY0 + indices[engine];
+}
+
+static uint32_t channel_engine_type(const struct nvrm_device *device, enum backend_engine engine)
+{
+	return engine == BACKEND_ENGINE_COMPUTE ? RM_ENGINE_COMPUTE :
+						  copy_engine_type(device, engine);
+}
 
 static int map_doorbell(struct nvrm_device *device)
 {
-	/* Through BAR1, like the commands, so that it cannot overtake them. */
-	struct rm_usermode_params params = { .through_bar1 = 1 };
+	/* In BAR1, like the commands, the doorbell cannot overtake them. */
+	struct rm_usermode_params params = { .through_bar1 = device->chip->has_bar1_doorbell };
 	struct nvrm_memory *usermode = &device->context.usermode;
 	struct rm *rm = &device->rm;
 	int ret = rm_alloc(rm, rm->subdevice, device->chip->usermode_class, &params, sizeof(params),
@@ -36,7 +44,7 @@ static int create_group(struct nvrm_device *device, enum backend_engine engine)
 {
 	struct rm_group_params params = {
 		.address_space = device->address_space,
-		.engine = engine_types[engine].channel,
+		.engine = channel_engine_type(device, engine),
 	};
 	struct rm_context_share_params share = {
 		.address_space = device->address_space,
@@ -95,7 +103,7 @@ static int create_context(struct nvrm_device *device)
 static int start_channel(struct nvrm_device *device, enum backend_engine engine, uint32_t channel,
 			 struct nvrm_queue *queue)
 {
-	struct rm_copy_params copy = { .version = 1, .engine = engine_types[engine].copy_object };
+	struct rm_copy_params copy = { .version = 1, .engine = copy_engine_type(device, engine) };
 	uint8_t schedule[RM_SCHEDULE_BYTES_580] = { 1 };
 	struct rm *rm = &device->rm;
 	uint32_t object;
@@ -130,7 +138,7 @@ static int create_channel(struct nvrm_device *device, const struct backend_queue
 		.context_share = desc->engine == BACKEND_ENGINE_COMPUTE ? context->share : 0,
 		.userd_memory = { context->userd.handle },
 		.userd_offset = { slot * RM_USERD_BYTES },
-		.engine = engine_types[desc->engine].channel,
+		.engine = channel_engine_type(device, desc->engine),
 	};
 	uint32_t channel;
 	int ret;

@@ -4,10 +4,7 @@
 #include "core/copy/copier.h"
 #include "core/module/module.h"
 #include "hw/push_copy.h"
-#include "util/embed.h"
 #include "util/variable.h"
-
-EMBED_FILE(copy_cubin, "libgpu/kernels/copy.cubin");
 
 int copier_init(struct gpu_device *device)
 {
@@ -44,9 +41,8 @@ void copier_release(struct gpu_device *device)
 
 static int load_kernels(struct gpu_device *device, struct copier *copier)
 {
-	size_t size_bytes = (uintptr_t)copy_cubin_end - (uintptr_t)copy_cubin_start;
 	struct gpu_module *module;
-	int ret = module_load_builtin(device, copy_cubin_start, size_bytes, &module);
+	int ret = module_load_builtin(device, BUILTIN_COPY, &module);
 
 	if (!ret)
 		ret = gpu_module_find_kernel(module, "libgpu_copy", &copier->copy_kernel);

@@ -35,6 +35,7 @@ static int open_card(struct gpu_device *device)
 	ret = chip_find(caps->chip_id, caps->name, &device->chip);
 	if (ret)
 		return ret;
+	device->speeds = chip_speeds(device->chip, card.pci_device_id);
 	device->context.chip = device->chip;
 	device->context.sm_count = caps->sm_count;
 	return 0;

@@ -30,6 +30,7 @@ struct gpu_device {
 	const struct backend_ops *ops;
 	struct backend_device *backend;
 	const struct chip *chip;
+	const struct chip_speeds *speeds;
 	uint32_t index; /* as given to gpu_device_open() */
 	unsigned int fork_count; /* the process's, when it opened the device */
 	const char *_Atomic fault_text; /* NULL until a fault is found, and constant after */

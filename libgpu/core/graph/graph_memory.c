@@ -70,7 +70,7 @@ int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, si
 {
 	int ret;
 
-	size_bytes = align_up(size_bytes, QMD_ALIGN);
+	size_bytes = align_up(size_bytes, PUSH_LAUNCH_ALIGN);
 	if (size_bytes > GRAPH_CHUNK_BYTES)
 		return fail(-ENOMEM, "a command of %zu bytes is too large for a graph", size_bytes);
 	ret = size_bytes > memory->left_bytes ? take_chunk(device, memory) : 0;

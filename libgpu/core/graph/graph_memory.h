@@ -18,7 +18,7 @@ struct graph_memory {
 	size_t left_bytes;
 };
 
-/* At most a chunk, aligned to QMD_ALIGN. May stall, as buffer_create() does. */
+/* At most a chunk, aligned to PUSH_LAUNCH_ALIGN. May stall, as buffer_create() does. */
 int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, size_t size_bytes,
 		      struct graph_piece *piece_out);
 /* Gives it all back, for reuse after a signalled point of a queue, which may be NULL. */

@@ -66,27 +66,18 @@ int gpu_image_get_size(const void *image, size_t *size_bytes_out)
 	return ret;
 }
 
-/* The newest that the chip can run: zero if it cannot. */
-static uint32_t ptx_rank(const struct fatbin_entry *entry, uint32_t sm_version)
-{
-	if (entry->kind != FATBIN_PTX || entry->sm_version > sm_version ||
-	    (entry->is_specific && entry->sm_version != sm_version))
-		return 0;
-	return 2 * entry->sm_version + entry->is_specific;
-}
-
 static int choose_in_fatbin(const void *image, size_t size_bytes, const struct chip *chip,
 			    struct fatbin_entry *entry_out)
 {
 	struct fatbin_entry entry;
 	struct fatbin_walk walk;
-	uint32_t best_rank = 0;
+	uint64_t best_rank = 0;
 	int ret = fatbin_begin(&walk, image, size_bytes);
 
 	while (!ret && walk.left_bytes) {
 		ret = fatbin_next(&walk, &entry);
-		if (!ret && ptx_rank(&entry, chip->sm_version) > best_rank) {
-			best_rank = ptx_rank(&entry, chip->sm_version);
+		if (!ret && fatbin_rank(&entry, FATBIN_PTX, chip) > best_rank) {
+			best_rank = fatbin_rank(&entry, FATBIN_PTX, chip);
 			*entry_out = entry;
 		}
 	}
@@ -120,7 +111,7 @@ static int choose(const void *image, size_t size_bytes, const struct chip *chip,
 	}
 	ret = cubin_check_kind(image, size_bytes, chip);
 	built_for = cubin_sm_version(image, size_bytes);
-	return ret && built_for && built_for != chip->sm_version ? -ENOENT : ret;
+	return ret && built_for && !chip_runs_cubin(chip, built_for) ? -ENOENT : ret;
 }
 
 /* With a zero after it. */
@@ -150,13 +141,15 @@ static int unpack(const struct fatbin_entry *entry, void **bytes_out)
 int gpu_image_extract(const void *image, size_t size_bytes, uint32_t sm_version,
 		      struct gpu_code *code)
 {
-	const struct chip chip = { .sm_version = sm_version };
+	/* Without a table, only a cubin of the very same version is known to run. */
+	const struct chip unknown = { .sm_version = sm_version, .oldest_sm_version = sm_version };
+	const struct chip *chip = chip_find_by_sm(sm_version) ?: &unknown;
 	struct fatbin_entry entry = { 0 };
 	struct gpu_code found = { 0 };
 	int ret = image ? check_size(size_bytes) : fail_null("image");
 
 	if (!ret)
-		ret = choose(image, size_bytes, &chip, &entry);
+		ret = choose(image, size_bytes, chip, &entry);
 	if (!ret)
 		ret = unpack(&entry, &found.bytes);
 	if (ret)

@@ -4,7 +4,7 @@
 #include "core/module/module.h"
 
 static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
-		       const struct cubin_kernel *info)
+		       const struct cubin_kernel *info, void *head)
 {
 	const struct gpu_device *device = module->device;
 
@@ -24,18 +24,18 @@ static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
 							 info->banks[i].size_bytes };
 	}
 	hw->banks[BANK_LAUNCH].size_bytes = info->param_offset + info->param_bytes;
-	launch_prepare(hw);
+	launch_prepare(hw, head);
 }
 
 void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,
-		 const struct cubin_kernel *info)
+		 const struct cubin_kernel *info, void *head)
 {
 	const struct chip *chip = module->device->chip;
 
 	kernel->device = module->device;
 	kernel->info = info;
 	kernel->module_number = module->number;
-	prepare_hw(&kernel->hw, module, info);
+	prepare_hw(&kernel->hw, module, info, head);
 
 	kernel->max_threads = min_u64((uint64_t)kernel->hw.warps_per_sm * WARP_THREADS,
 				      chip->max_threads_per_block);

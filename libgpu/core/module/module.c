@@ -12,6 +12,7 @@ static void free_module(struct gpu_module *module)
 {
 	cubin_release(&module->cubin);
 	free(module->kernels);
+	free(module->launch_heads);
 	free(module);
 }
 
@@ -57,7 +58,9 @@ static int resolve_imports(struct gpu_module *module)
 								  &function);
 
 		if (ret)
-			return ret == -ENOENT ? cubin_refuse_import(import->name) : ret;
+			return ret == -ENOENT ?
+				       cubin_refuse_import(import->name, module->device->chip) :
+				       ret;
 		import->va = function.va;
 		import->registers = function.registers;
 		import->stack_bytes = function.stack_bytes;
@@ -71,10 +74,12 @@ static int upload(struct gpu_module *module)
 {
 	struct gpu_device *device = module->device;
 	const struct cubin *cubin = &module->cubin;
+	size_t head_bytes = launch_head_bytes(device->chip);
 	int ret;
 
 	module->kernels = calloc(cubin->kernel_count + 1, sizeof(*module->kernels));
-	if (!module->kernels)
+	module->launch_heads = calloc(cubin->kernel_count + 1, head_bytes);
+	if (!module->kernels || !module->launch_heads)
 		return fail_no_memory();
 	ret = buffer_create(device, BUFFER_DEVICE_MAPPED, cubin->image_bytes, &module->image);
 	if (ret)
@@ -88,7 +93,8 @@ static int upload(struct gpu_module *module)
 	pthread_mutex_unlock(&device->modules->lock);
 
 	for (uint32_t i = 0; i < cubin->kernel_count; i++)
-		kernel_init(&module->kernels[i], module, &cubin->kernels[i]);
+		kernel_init(&module->kernels[i], module, &cubin->kernels[i],
+			    module->launch_heads + i * head_bytes);
 	return 0;
 }
 
@@ -113,10 +119,13 @@ static int load_cubin(struct gpu_device *device, const void *cubin, size_t size_
 	return ret;
 }
 
-int module_load_builtin(struct gpu_device *device, const void *cubin, size_t size_bytes,
+int module_load_builtin(struct gpu_device *device, enum builtin builtin,
 			struct gpu_module **module_out)
 {
-	return load_cubin(device, cubin, size_bytes, module_out);
+	const struct builtin_cubin *cubin = &device->chip->builtins->cubins[builtin];
+
+	return load_cubin(device, cubin->start, (uintptr_t)cubin->end - (uintptr_t)cubin->start,
+			  module_out);
 }
 
 static int load_fatbin(struct gpu_device *device, const void *file, size_t size_bytes,

@@ -4,6 +4,7 @@
 
 #include "core/device/device.h"
 #include "elf/cubin.h"
+#include "kernels/builtin.h"
 
 struct gpu_kernel {
 	struct gpu_device *device;
@@ -21,6 +22,7 @@ struct gpu_module {
 	struct buffer *image;
 	uint64_t number; /* from 1, in the order in which uploads ended */
 	struct gpu_kernel *kernels; /* as in the cubin */
+	char *launch_heads; /* launch_head_bytes() for each kernel */
 };
 
 struct module_set {
@@ -52,7 +54,7 @@ struct module_function {
  * Loads a cubin whose variables the user cannot reach. It lasts until the device is closed.
  * May stall.
  */
-int module_load_builtin(struct gpu_device *device, const void *cubin, size_t size_bytes,
+int module_load_builtin(struct gpu_device *device, enum builtin builtin,
 			struct gpu_module **module_out);
 /* Finds a device function that calls no other, or fails with -ENOENT. */
 int module_find_function(const struct gpu_module *module, const char *name,
@@ -66,7 +68,8 @@ bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_
 /* Needs that lock too. */
 bool module_has_trap_at(struct gpu_device *device, uint64_t va);
 
+/* @head is as for launch_prepare(). */
 void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,
-		 const struct cubin_kernel *info);
+		 const struct cubin_kernel *info, void *head);
 
 #endif

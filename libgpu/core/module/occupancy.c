@@ -5,23 +5,20 @@
 #include "core/module/module.h"
 #include "core/module/occupancy.h"
 
-#define SHARED_UNIT_BYTES 128
-#define BARRIERS_PER_SM 64
-#define CLUSTERED_BLOCKS_PER_SM 8
-
 static uint32_t blocks_by_shared(const struct gpu_kernel *kernel,
 				 const struct gpu_launch_desc *desc)
 {
 	const struct chip *chip = kernel->device->chip;
-	uint32_t offered = chip->shared_bytes_per_sm, needed;
+	uint32_t available = chip->shared_bytes_per_sm, needed;
 
 	if (desc->dynamic_shared_bytes > kernel->max_dynamic_shared_bytes)
 		return 0;
-	needed = align_up(kernel->hw.shared_bytes + desc->dynamic_shared_bytes, SHARED_UNIT_BYTES);
+	needed = align_up(kernel->hw.shared_bytes + desc->dynamic_shared_bytes,
+			  chip->shared_unit_bytes);
 	if (desc->shared_carveout_bytes)
-		offered =
+		available =
 			chip_shared_split_bytes(chip, max_u64(desc->shared_carveout_bytes, needed));
-	return offered / needed;
+	return available / needed;
 }
 
 /* Zero if the block is beyond a limit. */
@@ -50,7 +47,8 @@ uint32_t occupancy_blocks_per_sm(const struct gpu_kernel *kernel,
 		return 0;
 	blocks = min_u64(kernel->device->chip->blocks_per_sm, kernel->hw.warps_per_sm / warps);
 	if (kernel->hw.barriers)
-		blocks = min_u64(blocks, BARRIERS_PER_SM / kernel->hw.barriers);
+		blocks = min_u64(blocks,
+				 kernel->device->chip->barriers_per_sm / kernel->hw.barriers);
 	return min_u64(blocks, blocks_by_shared(kernel, desc));
 }
 
@@ -81,7 +79,8 @@ uint32_t occupancy_clusters(const struct gpu_kernel *kernel, const struct gpu_la
 {
 	const uint8_t *gpc_sms = kernel->device->backend->caps.gpc_sms;
 	uint32_t blocks = cluster_blocks(kernel, cluster_of(kernel, desc));
-	uint32_t per_sm = min_u64(occupancy_blocks_per_sm(kernel, desc), CLUSTERED_BLOCKS_PER_SM);
+	uint32_t per_sm = min_u64(occupancy_blocks_per_sm(kernel, desc),
+				  kernel->device->chip->clustered_blocks_per_sm);
 	uint32_t clusters = 0;
 
 	for (size_t i = 0; blocks && i < BACKEND_MAX_GPCS; i++) {

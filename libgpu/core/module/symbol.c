@@ -5,10 +5,7 @@
 
 #include "core/memory/buffer.h"
 #include "core/module/module.h"
-
-/* In an sm_90 instruction's first bits, as nvdisasm shows them. */
-#define OPCODE_MASK 0xfff
-#define OPCODE_BPT 0x95c
+#include "hw/sass.h"
 
 static int compare_name_to_kernel(const void *name, const void *kernel)
 {
@@ -141,11 +138,9 @@ bool module_find_code(struct gpu_device *device, uint64_t va, const char **name_
 bool module_has_trap_at(struct gpu_device *device, uint64_t va)
 {
 	const struct gpu_module *module;
-	uint16_t opcode;
 
-	if (!function_at(device, va, &module) || va % sizeof(opcode))
+	if (!function_at(device, va, &module) || va % sizeof(uint16_t))
 		return false;
-	memcpy(&opcode, (const char *)module->image->cpu + (va - module->image->va),
-	       sizeof(opcode));
-	return (opcode & OPCODE_MASK) == OPCODE_BPT;
+	return sass_is_trap(device->chip->opcodes,
+			    (const char *)module->image->cpu + (va - module->image->va));
 }

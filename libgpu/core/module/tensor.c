@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Checks a tensor by the rules that cuTensorMapEncodeTiled() was measured to apply. */
+/* Tensor maps. The checks are those that cuTensorMapEncodeTiled() was measured to make. */
 #include <assert.h>
 #include <inttypes.h>
 
@@ -28,12 +28,12 @@ static const struct tensor_element elements[] = {
 	[GPU_TENSOR_TF32_FTZ] = { TENSOR_F32_FTZ, 4, true },
 };
 
-static int check_choice(const char *member, uint64_t bytes, uint32_t least, uint32_t most)
+static int check_choice(const char *member, uint64_t bytes, uint32_t min, uint32_t max)
 {
-	if (!bytes || (bytes >= least && bytes <= most && !(bytes & (bytes - 1))))
+	if (!bytes || (bytes >= min && bytes <= max && !(bytes & (bytes - 1))))
 		return 0;
 	return fail(-EINVAL, "desc->%s is %" PRIu64 ", not zero or a power of two from %u to %u",
-		    member, bytes, least, most);
+		    member, bytes, min, max);
 }
 
 static int check_modes(const struct gpu_tensor_desc *desc)
@@ -64,12 +64,12 @@ static int check_modes(const struct gpu_tensor_desc *desc)
 	return 0;
 }
 
-static int check_count(const char *member, uint32_t axis, uint64_t count, uint64_t most)
+static int check_count(const char *member, uint32_t axis, uint64_t count, uint64_t max)
 {
-	if (count && count <= most)
+	if (count && count <= max)
 		return 0;
 	return fail(-EINVAL, "desc->%s[%u] is %" PRIu64 ", not from 1 to %" PRIu64, member, axis,
-		    count, most);
+		    count, max);
 }
 
 static int check_axis(uint32_t i, const struct tensor_axis *axis, uint32_t alignment)
@@ -150,9 +150,11 @@ int gpu_tensor_map_encode(struct gpu_device *device, const struct gpu_tensor_des
 		ret = map_out ? check_modes(desc) : fail_null("map_out");
 	if (ret)
 		return ret;
+	if (!device->chip->encode_tensor_map)
+		return fail(-ENOTSUP, "%s has no tensor memory accelerator", device->chip->name);
 	tensor = to_hw(desc);
 	ret = check_layout(&tensor, device->chip);
 	if (!ret)
-		tensor_map_encode(map_out, &tensor);
+		device->chip->encode_tensor_map(map_out, &tensor);
 	return ret;
 }

@@ -26,7 +26,7 @@ static bool join(struct command *command, const void *image)
 
 	if (open) {
 		mmio_copy_lines(command->data, image, command->data_bytes);
-		queue->device->chip->link_qmd(chain->tail, command->data_va);
+		queue->device->chip->qmd->link(chain->tail, command->data_va);
 		barrier_commands_before_put();
 	}
 	mmio_store32(&queue->vram->chain_joins_landed, joins);

@@ -6,7 +6,7 @@
 #include "core/queue/queue.h"
 #include "hw/push_copy.h"
 
-#define COMMAND_ALIGN QMD_ALIGN
+#define COMMAND_ALIGN PUSH_LAUNCH_ALIGN
 #define COMMAND_MAX_DATA_BYTES (80 * KIB)
 /* The longest command is the change of local memory, which waits for every queue. */
 #define COMMAND_MAX_DW 160

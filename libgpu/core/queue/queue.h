@@ -29,8 +29,8 @@ struct queue_vram {
 	uint64_t rings[BACKEND_ENGINES][QUEUE_RING_ENTRIES];
 
 	/* The GPU writes one and the CPU the other. */
-	uint64_t timeline __aligned(QMD_ALIGN);
-	uint32_t chain_joins_landed __aligned(QMD_ALIGN);
+	uint64_t timeline __aligned(PUSH_LAUNCH_ALIGN);
+	uint32_t chain_joins_landed __aligned(PUSH_LAUNCH_ALIGN);
 };
 
 /* A queue's host memory. */

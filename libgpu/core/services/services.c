@@ -6,11 +6,6 @@
 #include "core/memory/reclaim.h"
 #include "core/services/services.h"
 #include "util/barrier.h"
-#include "util/embed.h"
-
-EMBED_FILE(print_cubin, "libgpu/kernels/print.cubin");
-EMBED_FILE(assert_cubin, "libgpu/kernels/assert.cubin");
-EMBED_FILE(heap_cubin, "libgpu/kernels/heap.cubin");
 
 /* What kernels tell the host, in pinned memory. */
 struct service_reports {
@@ -61,15 +56,14 @@ static int start_heap(struct gpu_device *device, struct service_reports *reports
 }
 
 static const struct service_info {
-	const char *cubin, *cubin_end;
+	enum builtin cubin;
 	/* Fills in the cubin's variable "state". */
 	int (*start)(struct gpu_device *device, struct service_reports *reports, void *state);
 	enum gpu_device_option size_option; /* zero if it has none */
 } service_infos[SERVICES] = {
-	[SERVICE_PRINT] = { print_cubin_start, print_cubin_end, start_print,
-			    GPU_OPTION_PRINT_BYTES },
-	[SERVICE_ASSERT] = { assert_cubin_start, assert_cubin_end, start_assert },
-	[SERVICE_HEAP] = { heap_cubin_start, heap_cubin_end, start_heap, GPU_OPTION_HEAP_BYTES },
+	[SERVICE_PRINT] = { BUILTIN_PRINT, start_print, GPU_OPTION_PRINT_BYTES },
+	[SERVICE_ASSERT] = { BUILTIN_ASSERT, start_assert },
+	[SERVICE_HEAP] = { BUILTIN_HEAP, start_heap, GPU_OPTION_HEAP_BYTES },
 };
 
 static const struct {
@@ -104,9 +98,7 @@ static int start_service(struct gpu_device *device, enum service service)
 	int ret = atomic_load(&services->reports) ? 0 : create_reports(device);
 
 	if (!ret && !*module)
-		ret = module_load_builtin(device, info->cubin,
-					  (uintptr_t)info->cubin_end - (uintptr_t)info->cubin,
-					  module);
+		ret = module_load_builtin(device, info->cubin, module);
 	if (ret)
 		return ret;
 	state = cubin_find_variable(&(*module)->cubin, "state");

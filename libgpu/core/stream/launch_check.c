@@ -98,6 +98,9 @@ static int check_cooperative(const struct gpu_kernel *kernel, const struct gpu_l
 					  occupancy_blocks_per_sm(kernel, desc) *
 						  kernel->device->context.sm_count;
 
+	if (!kernel->device->chip->has_cooperative_launch)
+		return fail(-ENOTSUP, "cooperative launches are not supported on %s",
+			    kernel->device->chip->name);
 	if (blocks > limit)
 		return fail(-ERANGE,
 			    "a cooperative grid of %s has %" PRIu64

@@ -7,6 +7,7 @@
 #include "core/module/module.h"
 
 static struct gpu_kernel kernel;
+static uint64_t launch_head[LAUNCH_IMAGE_MAX_BYTES / sizeof(uint64_t)];
 
 static void read_gpcs(void)
 {
@@ -32,7 +33,8 @@ static void read_kernel(void)
 	info.shared_bytes = next_number() + model_device->chip->reserved_shared_bytes;
 	info.launch_bound_threads = next_number();
 	info.max_cluster_blocks = next_number();
-	kernel_init(&kernel, &module, &info);
+	memset(launch_head, 0, sizeof(launch_head));
+	kernel_init(&kernel, &module, &info, launch_head);
 }
 
 static void check_count(bool of_clusters)

@@ -165,6 +165,24 @@ void cubin_unknown_relocation_is_refused(void **state)
 	assert_non_null(strstr(error_text(), "0xee of words"));
 }
 
+/* They would fit in a constant bank, but not in the buffer that a launch is encoded in. */
+void cubin_parameters_must_fit_a_launch(void **state)
+{
+	/* The attribute's offset and size, as ptxas writes them for long_list(). */
+	static const uint16_t bank[] = { 0x210, 9008 };
+	const Elf64_Shdr *info;
+	struct cubin cubin;
+	uint16_t *offset;
+
+	read_file(harness_cubin_path("loader_plain"));
+	info = find_section(".nv.info.long_list");
+	offset = memmem(file + info->sh_offset, info->sh_size, bank, sizeof(bank));
+	assert_non_null(offset);
+	*offset = LAUNCH_IMAGE_MAX_BYTES;
+	assert_int_equal(cubin_parse(&cubin, file, file_bytes, gh100()), -ENOEXEC);
+	assert_non_null(strstr(error_text(), "parameters of kernel long_list are misplaced"));
+}
+
 static uint32_t renumbered(uint32_t section)
 {
 	return section ? section + SHN_LORESERVE : 0;

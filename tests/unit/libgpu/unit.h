@@ -17,10 +17,20 @@ void arena_matches_a_bitmap(void **state);
 void arena_stays_low_and_clear(void **state);
 void regions_are_found_by_any_byte(void **state);
 
+void chip_may_have_a_larger_descriptor_and_header(void **state);
+void chip_sets_the_values_of_its_descriptor(void **state);
+void chip_tells_the_loader_how_to_read_a_cubin(void **state);
+void chip_may_run_older_cubins(void **state);
+void chip_limits_occupancy(void **state);
+void chip_may_lack_features(void **state);
+void chip_supplies_the_builtin_code(void **state);
+void chip_tables_are_consistent(void **state);
+
 void cubin_kernels_are_described(void **state);
 void cubin_image_is_relocated(void **state);
 void cubin_addend_may_lie_in_place(void **state);
 void cubin_unknown_relocation_is_refused(void **state);
+void cubin_parameters_must_fit_a_launch(void **state);
 void cubin_may_have_more_sections_than_16_bits_count(void **state);
 void cubin_stack_goes_to_kernels_that_need_it(void **state);
 void cubin_call_holds_a_whole_address(void **state);

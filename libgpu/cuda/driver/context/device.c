@@ -38,6 +38,11 @@ static const struct {
 	FROM_LIBGPU(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, MAX_SHARED_BYTES_PER_BLOCK),
 	FROM_LIBGPU(MAX_BLOCKS_PER_MULTIPROCESSOR, MAX_BLOCKS_PER_SM),
 	FROM_LIBGPU(RESERVED_SHARED_MEMORY_PER_BLOCK, RESERVED_SHARED_BYTES_PER_BLOCK),
+	FROM_LIBGPU(CLOCK_RATE, SM_CLOCK_KHZ),
+	FROM_LIBGPU(MEMORY_CLOCK_RATE, MEMORY_CLOCK_KHZ),
+	FROM_LIBGPU(GLOBAL_MEMORY_BUS_WIDTH, MEMORY_BUS_BITS),
+	FROM_LIBGPU(COOPERATIVE_LAUNCH, HAS_COOPERATIVE_LAUNCH),
+	FROM_LIBGPU(TENSOR_MAP_ACCESS_SUPPORTED, HAS_TENSOR_MAPS),
 	FIXED(MAX_SHARED_MEMORY_PER_BLOCK, DEFAULT_SHARED_BYTES),
 	FIXED(TOTAL_CONSTANT_MEMORY, 64 * 1024),
 	FIXED(MAX_PITCH, INT_MAX),
@@ -52,25 +57,12 @@ static const struct {
 	FIXED(UNIFIED_ADDRESSING, 1),
 	FIXED(GLOBAL_L1_CACHE_SUPPORTED, 1),
 	FIXED(LOCAL_L1_CACHE_SUPPORTED, 1),
-	FIXED(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2),
 	FIXED(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1),
-	FIXED(COOPERATIVE_LAUNCH, 1),
 	FIXED(HOST_REGISTER_SUPPORTED, 1),
 	FIXED(MEMORY_POOLS_SUPPORTED, 1),
-	FIXED(CLUSTER_LAUNCH, 1),
 	FIXED(MEM_SYNC_DOMAIN_COUNT, 1),
-	FIXED(TENSOR_MAP_ACCESS_SUPPORTED, 1),
 	FIXED(NUMA_ID, -1),
 	FIXED(HOST_NUMA_ID, -1),
-};
-
-/* Top clocks, which the kernel drivers' open interfaces do not give. The first row is the default. */
-static const struct board {
-	uint32_t pci_device_id;
-	int clock_khz, memory_clock_khz, bus_bits;
-} boards[] = {
-	{ 0x2330, 1980000, 2619000, 5120 }, /* H100 SXM */
-	{ 0x2335, 1980000, 3201000, 6016 }, /* H200 SXM */
 };
 
 cu_result device_check(int ordinal)
@@ -92,12 +84,20 @@ static int copy_text(struct gpu_device *gpu, enum gpu_device_text key, char to[T
 	return ret;
 }
 
+/* The others change over time, or cost a call to the kernel driver and are not needed. */
+static bool is_cached(enum gpu_device_attribute key)
+{
+	return key != GPU_DEVICE_FREE_MEMORY_BYTES && key != GPU_DEVICE_POOL_BYTES &&
+	       key != GPU_DEVICE_POOL_USED_BYTES && key != GPU_DEVICE_GPC_COUNT &&
+	       key != GPU_DEVICE_COPY_ENGINE_COUNT;
+}
+
 static int read_attributes(struct device *device)
 {
 	int ret = device->unused_gpu ? 0 : gpu_device_open(device->index, 0, &device->unused_gpu);
 
 	for (int key = 1; key < DEVICE_ATTRIBUTE_COUNT && !ret; key++) {
-		if (key != GPU_DEVICE_FREE_MEMORY_BYTES)
+		if (is_cached(key))
 			ret = gpu_device_get_attribute(device->unused_gpu, key,
 						       &device->attributes[key]);
 	}
@@ -190,19 +190,14 @@ cu_result cuDeviceTotalMem_v2(size_t *bytes_out, int ordinal)
 
 static int attribute_value(const struct device *device, unsigned int attribute)
 {
-	const struct board *board = boards;
+	const uint64_t *values = device->attributes;
 
-	for (size_t i = 0; i < ARRAY_SIZE(boards); i++) {
-		if (boards[i].pci_device_id == device->info.pci_device_id)
-			board = &boards[i];
-	}
 	switch (attribute) {
-	case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
-		return board->clock_khz;
-	case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
-		return board->memory_clock_khz;
-	case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH:
-		return board->bus_bits;
+	case CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO:
+		return (int)(values[GPU_DEVICE_CORES_PER_SM] /
+			     values[GPU_DEVICE_FP64_CORES_PER_SM]);
+	case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:
+		return values[GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER] > 0;
 	case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID:
 		return device->info.pci_domain;
 	case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
@@ -212,7 +207,7 @@ static int attribute_value(const struct device *device, unsigned int attribute)
 	case CU_DEVICE_ATTRIBUTE_GPU_PCI_DEVICE_ID:
 		return device->info.pci_device_id << 16 | PCI_VENDOR_NVIDIA;
 	default:
-		return sources[attribute].key ? (int)device->attributes[sources[attribute].key] :
+		return sources[attribute].key ? (int)values[sources[attribute].key] :
 						sources[attribute].value;
 	}
 }

@@ -7,7 +7,7 @@
 #include "cuda/driver/context/thread.h"
 
 #define MAX_DEVICES 32
-#define DEVICE_ATTRIBUTE_COUNT (GPU_DEVICE_RESERVED_SHARED_BYTES_PER_BLOCK + 1)
+#define DEVICE_ATTRIBUTE_COUNT (GPU_DEVICE_HAS_TENSOR_MAPS + 1)
 #define TEXT_BYTES 64
 /* Of the rows that cuMemAllocPitch() gives. */
 #define PITCH_ALIGN 512
@@ -36,5 +36,12 @@ cu_result device_check(int ordinal);
 /* The same, and fills in the attributes and texts. */
 cu_result device_describe(int ordinal);
 cu_result device_open(struct device *device, struct gpu_device **gpu_out);
+
+/* Needs the device to have been described. */
+static inline unsigned int device_sm_version(const struct device *device)
+{
+	return device->attributes[GPU_DEVICE_COMPUTE_MAJOR] * 10 +
+	       device->attributes[GPU_DEVICE_COMPUTE_MINOR];
+}
 
 #endif

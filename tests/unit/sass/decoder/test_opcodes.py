@@ -31,7 +31,7 @@ def test_decoder_agrees_with_nvdisasm():
     cubins = [
         *(BUILD / "tests/cubins").glob("*.cubin"),
         *(BUILD / "tests/cubins/linkage").glob("*.cubin"),
-        *ROOT.glob("libgpu/kernels/*.cubin"),
+        *ROOT.glob("libgpu/kernels/*/*.cubin"),
         *ROOT.glob("tools/*/*.cubin"),
     ]
     tallies = opcodes.survey(opcodes.disassemble(nvdisasm, cubins))

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* What the library reads of machine code. The format is the same since Turing; opcodes differ. */
+#ifndef LIBGPU_HW_SASS_H
+#define LIBGPU_HW_SASS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SASS_INSTRUCTION_BYTES 16
+
+/* An instruction starts with its opcode, its operands' form, a predicate and its destination. */
+#define SASS_OPCODE_MASK 0x1ff
+#define SASS_FORM_MASK 0xe00
+#define SASS_FORM_IMMEDIATE 0x800
+#define SASS_DESTINATION(word) ((word) >> 16 & 0xff)
+#define SASS_STACK_POINTER 1
+
+enum sass_write {
+	SASS_WRITE_NONE,
+	SASS_WRITE_ADD,
+	SASS_WRITE_OTHER,
+};
+
+struct sass_opcodes {
+	uint16_t trap; /* with its form */
+	/* An enum sass_write for each opcode with which ptxas changes the stack pointer. */
+	uint8_t writes[SASS_OPCODE_MASK + 1];
+};
+
+/* Reads two bytes. */
+static inline bool sass_is_trap(const struct sass_opcodes *opcodes, const void *instruction)
+{
+	uint16_t start;
+
+	memcpy(&start, instruction, sizeof(start));
+	return (start & (SASS_OPCODE_MASK | SASS_FORM_MASK)) == opcodes->trap;
+}
+
+/* How an instruction changes the stack pointer. Only adding a constant gives SASS_WRITE_ADD. */
+static inline enum sass_write sass_stack_write(const struct sass_opcodes *opcodes,
+					       const void *instruction)
+{
+	enum sass_write write;
+	uint32_t word;
+
+	memcpy(&word, instruction, sizeof(word));
+	if (SASS_DESTINATION(word) != SASS_STACK_POINTER)
+		return SASS_WRITE_NONE;
+	write = opcodes->writes[word & SASS_OPCODE_MASK];
+	if (write == SASS_WRITE_ADD && (word & SASS_FORM_MASK) != SASS_FORM_IMMEDIATE)
+		return SASS_WRITE_OTHER;
+	return write;
+}
+
+#endif
