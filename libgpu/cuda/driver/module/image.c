@@ -66,8 +66,7 @@ bool write_all(int fd, const void *bytes, size_t size_bytes)
 static cu_result make_image(struct image *image, const struct device *device, const void *data,
 			    size_t size_bytes, const struct jit_list *jit)
 {
-	unsigned int sm_version = device->attributes[GPU_DEVICE_COMPUTE_MAJOR] * 10 +
-				  device->attributes[GPU_DEVICE_COMPUTE_MINOR];
+	unsigned int sm_version = device_sm_version(device);
 	struct gpu_code code = { .size = sizeof(code) };
 	cu_result ret = jit_check(jit);
 	int error;
@@ -90,8 +89,31 @@ static cu_result make_image(struct image *image, const struct device *device, co
 	return ret;
 }
 
+static cu_result save_source(struct image_source *source, const void *data, size_t size_bytes,
+			     const struct jit_list *jit)
+{
+	void *bytes;
+
+	if (!source)
+		return CUDA_SUCCESS;
+	bytes = malloc(size_bytes);
+	if (!bytes)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	source->code = (struct blob){ memcpy(bytes, data, size_bytes), size_bytes };
+	jit_save_flags(source, jit);
+	return CUDA_SUCCESS;
+}
+
+cu_result image_from_source(struct image *image, const struct device *device,
+			    struct image_source *source)
+{
+	struct jit_list jit = { source->count, source->options, source->values };
+
+	return make_image(image, device, source->code.bytes, source->code.size_bytes, &jit);
+}
+
 cu_result image_from_memory(struct image *image, const struct device *device, const void *data,
-			    const struct jit_list *jit)
+			    const struct jit_list *jit, struct image_source *source_out)
 {
 	size_t size_bytes;
 	cu_result ret = require(data);
@@ -100,11 +122,12 @@ cu_result image_from_memory(struct image *image, const struct device *device, co
 	if (!ret && !strncmp(data, WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)))
 		data = ((const struct wrapper *)data)->fatbin;
 	ret = ret ?: translate(NULL, gpu_image_get_size(data, &size_bytes));
-	return ret ?: make_image(image, device, data, size_bytes, jit);
+	ret = ret ?: make_image(image, device, data, size_bytes, jit);
+	return ret ?: save_source(source_out, data, size_bytes, jit);
 }
 
 cu_result image_from_file(struct image *image, const struct device *device, const char *path,
-			  const struct jit_list *jit)
+			  const struct jit_list *jit, struct image_source *source_out)
 {
 	struct blob file = { 0 };
 	cu_result ret;
@@ -120,6 +143,7 @@ cu_result image_from_file(struct image *image, const struct device *device, cons
 	if (error)
 		return refuse(INVALID_IMAGE, "%s: %s", path, strerror(-error));
 	ret = make_image(image, device, file.bytes, file.size_bytes, jit);
+	ret = ret ?: save_source(source_out, file.bytes, file.size_bytes, jit);
 	free(file.bytes);
 	return ret;
 }

@@ -23,17 +23,28 @@ struct jit_list {
 	void **values;
 };
 
-/* Both need the device to have been described. */
+/* What an image was made from, and the options that affect compiling it. */
+struct image_source {
+	struct blob code;
+	unsigned int count;
+	unsigned int options[CU_JIT_NUM_OPTIONS];
+	void *values[CU_JIT_NUM_OPTIONS];
+};
+
+/* These need the device to have been described. @source_out is zeroed, or NULL. */
 cu_result image_from_memory(struct image *image, const struct device *device, const void *data,
-			    const struct jit_list *jit);
+			    const struct jit_list *jit, struct image_source *source_out);
 cu_result image_from_file(struct image *image, const struct device *device, const char *path,
-			  const struct jit_list *jit);
+			  const struct jit_list *jit, struct image_source *source_out);
+cu_result image_from_source(struct image *image, const struct device *device,
+			    struct image_source *source);
 
 /* Returns zero or a negative errno. A zero follows the bytes. */
 int blob_read(struct blob *blob, int fd);
 bool write_all(int fd, const void *bytes, size_t size_bytes);
 
 cu_result jit_check(const struct jit_list *jit);
+void jit_save_flags(struct image_source *source, const struct jit_list *jit);
 /* Fills in the options that are results. */
 void jit_set_results(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns);
 cu_result ptx_compile(struct image *image, const char *ptx, unsigned int sm_version,

@@ -12,7 +12,38 @@ static int usual_ordinal(void)
 		       0;
 }
 
+/* Tells without opening a device. */
+static bool devices_may_differ(void)
+{
+	for (int i = 1; i < device_count; i++) {
+		if (devices[i].info.pci_device_id != devices[0].info.pci_device_id)
+			return true;
+	}
+	return false;
+}
+
+static bool image_suits(const struct cu_library *library, const struct cu_context *context)
+{
+	return device_sm_version(context->device) == library->sm_version;
+}
+
 /* These, down to list_kernels(), need modules_lock. */
+static cu_result create_module(struct cu_library *library, struct cu_context *context,
+			       struct cu_module **module_out)
+{
+	struct image image;
+	cu_result ret;
+
+	if (image_suits(library, context))
+		return module_create(context, &library->image, module_out);
+	ret = image_from_source(&image, context->device, library->source);
+	if (ret)
+		return ret;
+	ret = module_create(context, &image, module_out);
+	free(image.cubin.bytes);
+	return ret;
+}
+
 static cu_result get_module(struct cu_library *library, struct cu_context *context,
 			    struct cu_module **module_out)
 {
@@ -24,7 +55,7 @@ static cu_result get_module(struct cu_library *library, struct cu_context *conte
 			return CUDA_SUCCESS;
 		}
 	}
-	ret = module_create(context, &library->image, module_out);
+	ret = create_module(library, context, module_out);
 	if (!ret) {
 		(*module_out)->library = library;
 		list_append(&library->modules, &(*module_out)->library_link);
@@ -68,6 +99,9 @@ static void library_destroy(struct cu_library *library)
 	free(library->kernels);
 	free(library->names);
 	free(library->image.cubin.bytes);
+	if (library->source)
+		free(library->source->code.bytes);
+	free(library->source);
 	handle_free(&library->handle);
 }
 
@@ -144,8 +178,14 @@ static cu_result load(struct cu_library **library_out, const void *data, const c
 	if (!library)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	list_init(&library->modules);
-	ret = path ? image_from_file(&library->image, device, path, jit) :
-		     image_from_memory(&library->image, device, data, jit);
+	library->sm_version = device_sm_version(device);
+	if (devices_may_differ()) {
+		library->source = calloc(1, sizeof(*library->source));
+		ret = require_memory(library->source);
+	}
+	if (!ret)
+		ret = path ? image_from_file(&library->image, device, path, jit, library->source) :
+			     image_from_memory(&library->image, device, data, jit, library->source);
 	if (!ret)
 		ret = describe_library(library, device);
 	if (ret)
@@ -252,17 +292,30 @@ cu_result cuLibraryGetGlobal(cu_address *address_out, size_t *size_bytes_out,
 
 /* Kernels */
 
+/* Needs modules_lock. */
+static cu_result get_function(const struct cu_kernel *kernel, struct cu_context *context,
+			      struct cu_function **function_out)
+{
+	struct cu_library *library = kernel->library;
+	uint32_t index = kernel->index;
+	struct cu_module *module;
+	cu_result ret = get_module(library, context, &module);
+
+	/* The image for another chip can hold other kernels. */
+	if (!ret && !image_suits(library, context))
+		ret = find_name(module->names, module->count, library->names[index], &index);
+	return ret ?: module_get_function(module, index, function_out);
+}
+
 cu_result kernel_load(struct cu_kernel *kernel, struct cu_context *context,
 		      struct cu_function **function_out)
 {
 	struct cu_function *function = kernel->last;
-	struct cu_module *module;
 	cu_result ret = CUDA_SUCCESS;
 
 	if (!function || function->handle.context != context || function->kernel != kernel) {
 		pthread_mutex_lock(&modules_lock);
-		ret = get_module(kernel->library, context, &module);
-		ret = ret ?: module_get_function(module, kernel->index, &function);
+		ret = get_function(kernel, context, &function);
 		if (!ret && !function->kernel)
 			function->kernel = kernel;
 		if (!ret)

@@ -160,8 +160,8 @@ static cu_result load(struct cu_module **module_out, const void *data, const cha
 	cu_result ret = context_current(&context) ?: require(module_out);
 
 	if (!ret)
-		ret = path ? image_from_file(&image, context->device, path, jit) :
-			     image_from_memory(&image, context->device, data, jit);
+		ret = path ? image_from_file(&image, context->device, path, jit, NULL) :
+			     image_from_memory(&image, context->device, data, jit, NULL);
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&modules_lock);

@@ -60,6 +60,8 @@ struct cu_kernel {
 struct cu_library {
 	struct handle handle;
 	struct image image;
+	unsigned int sm_version; /* that the image is for */
+	struct image_source *source; /* NULL unless another device may need another image */
 	uint32_t count;
 	const char **names;
 	struct cu_kernel **kernels; /* each is made at its first use */

@@ -96,6 +96,18 @@ void jit_set_results(const struct jit_list *jit, const char *log, bool failed, u
 		memcpy(time, &elapsed_ms, sizeof(elapsed_ms));
 }
 
+void jit_save_flags(struct image_source *source, const struct jit_list *jit)
+{
+	for (unsigned int option = 0; option < ARRAY_SIZE(flags); option++) {
+		void **given = has_flag(option) ? find_option(jit, option) : NULL;
+
+		if (given) {
+			source->options[source->count] = option;
+			source->values[source->count++] = *given;
+		}
+	}
+}
+
 static void add_flags(struct command *command, const struct jit_list *jit)
 {
 	for (unsigned int option = 0; option < ARRAY_SIZE(flags); option++) {
