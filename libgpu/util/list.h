@@ -14,17 +14,21 @@ struct list {
 
 #define list_first(head, type, member) container_of((head)->next, type, member)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them. */
+
 /* Declares @entry. The body must not remove it. */
-#define list_for_each_entry(type, entry, head, member)                               \
-	for (type *entry = list_first(head, type, member); &entry->member != (head); \
+#define list_for_each_entry(type, entry, head, member)                                        \
+	for (typeof(type *) entry = list_first(head, type, member); &entry->member != (head); \
 	     entry = list_first(&entry->member, type, member))
 
 /* The same, but the body may remove or free @entry. */
-#define list_for_each_entry_safe(type, entry, head, member)                   \
-	for (type *entry = list_first(head, type, member), *entry##_next;     \
-	     &entry->member != (head) &&                                      \
-	     (entry##_next = list_first(&entry->member, type, member), true); \
+#define list_for_each_entry_safe(type, entry, head, member)                       \
+	for (typeof(type *) entry = list_first(head, type, member), entry##_next; \
+	     &entry->member != (head) &&                                          \
+	     (entry##_next = list_first(&entry->member, type, member), true);     \
 	     entry = entry##_next)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void list_init(struct list *head)
 {
