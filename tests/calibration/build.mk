@@ -9,10 +9,11 @@ TEST_FILES += $(BUILD)/tests/calibration-run $(RECORDED_SUITE)
 $(BUILD)/tests/calibration-run: $(call objects,tests/calibration/run.c) $(LIBGPU_SO)
 	$(LINK) $< $(LINK_LIBGPU)
 
-# An older nvcc may lack some of the instructions. That leaves no plan, and the test skips.
+# Status 3 is nvcc's own failure. An nvcc 12 may lack some instructions, and the test then skips.
 $(RECORDED_SUITE): $(filter-out %/test_calibration.py,$(wildcard tests/calibration/*.py))
+	rm -f $(@D)/nvcc_too_old
 	$(CALIBRATE) generate $(@D) --seed 0 --programs 50 --jobs 1 --nvcc '$(NVCC)' || \
-		$(NVCC) --version | grep -q 'release 12\.'
+		{ [ $$? = 3 ] && [ -n '$(CUDA_IS_OLD)' ] && touch $(@D)/nvcc_too_old; }
 
 CALIBRATION := $(BUILD)/calibration
 SEED ?= 0

@@ -17,6 +17,8 @@ from comparison import differences  # noqa: E402
 from record import record  # noqa: E402
 from suite import Suite  # noqa: E402
 
+EXIT_NVCC_FAILED = 3
+
 
 def generate(args: argparse.Namespace) -> int:
     suite = Suite(args.seed, args.programs, not args.no_sweeps)
@@ -101,4 +103,4 @@ if __name__ == "__main__":
         sys.exit(arguments.run(arguments))
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         print(f"calibrate.py: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(EXIT_NVCC_FAILED if isinstance(error, subprocess.CalledProcessError) else 2)

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 from comparison import agree, operands_at, rows_of
 from kernels import Kernel, Row
 from suite import Suite
-from values import COLUMN, CORNERS, EDGES, OPERANDS
+from values import COLUMN, CORNERS, EDGES, F64, OPERANDS
 
 # Each edge value as the first operand, and some random ones.
 SAMPLES = [CORNERS**OPERANDS + i * (EDGES + 1) for i in range(EDGES)] + [*range(COLUMN)[-12:]]
@@ -61,7 +62,14 @@ def record(directory: Path, results: Path) -> Iterator[str]:
             yield " ".join([kernel.name, code[kernel.name], *rows])
 
 
-def disagreements(kernel: Kernel, seed: int, ours: list[str], theirs: list[str]) -> Iterator[str]:
+def is_other_nan_of_asin(row: Row, first: int, second: int) -> bool:
+    """Outside its domain, nvcc 12's asin() returns the negative of nvcc 13's NaN."""
+    return row.what == "asin($1)" and math.isnan(F64.decode(first)) and first ^ second == 1 << 63
+
+
+def disagreements(
+    kernel: Kernel, seed: int, ours: list[str], theirs: list[str], same_code: bool
+) -> Iterator[str]:
     """Between the summaries of a kernel's rows."""
     for index, (row, first, second) in enumerate(zip(kernel.rows, ours, theirs, strict=True)):
         if is_exact(row):
@@ -69,6 +77,7 @@ def disagreements(kernel: Kernel, seed: int, ours: list[str], theirs: list[str])
         else:
             same = all(
                 agree(row.operation, operands_at(row, seed, thread), int(a, 16), int(b, 16))
+                or (not same_code and is_other_nan_of_asin(row, int(a, 16), int(b, 16)))
                 for thread, a, b in zip(SAMPLES, first.split(","), second.split(","), strict=True)
             )
         if not same:

@@ -15,8 +15,9 @@ sys.dont_write_bytecode = True
 from comparison import differences  # noqa: E402
 from kernels import Kernel, Row  # noqa: E402
 from operations import APPROXIMATIONS  # noqa: E402
-from record import disagreements, record  # noqa: E402
+from record import SAMPLES, disagreements, record  # noqa: E402
 from suite import Suite  # noqa: E402
+from sweeps import all_sweeps  # noqa: E402
 from values import F32, column  # noqa: E402
 
 HERE = Path(__file__).parent
@@ -44,32 +45,80 @@ def comparison_finds_differences():
     )
 
 
+def judge(kernel, seed, line, recorded_line):
+    """A difference fails, whichever nvcc made the code."""
+    (_, code, *rows), (_, recorded_code, *recorded_rows) = line.split(), recorded_line.split()
+    found = list(disagreements(kernel, seed, rows, recorded_rows, code == recorded_code))
+    if found and code != recorded_code:
+        found.append("This nvcc made other code than the card ran: try nvcc 13.0.")
+    return not found, "\n# ".join([kernel.name, *found])
+
+
+def a_wrong_result_fails_with_any_code():
+    kernel = Kernel("k", 1, 1, [Row("exact")], [])
+    return all(
+        judge(kernel, 0, f"k {code} right", "k recorded right")[0]
+        and not judge(kernel, 0, f"k {code} wrong", "k recorded right")[0]
+        for code in ("recorded", "other")
+    )
+
+
+def other_code_may_change_only_the_sign_of_asins_nan():
+    rows = {row.what: row for kernel in all_sweeps() for row in kernel.rows}
+
+    def passes(what, code, value, recorded):
+        values = [",".join([f"{x:x}"] * len(SAMPLES)) for x in (value, recorded)]
+        kernel = Kernel("k", 1, 1, [rows[what]], [])
+        return judge(kernel, 0, f"k {code} {values[0]}", f"k recorded {values[1]}")[0]
+
+    nan, one, sign = 0x7FF8 << 48, 0x3FF0 << 48, 1 << 63
+    return (
+        passes("asin($1)", "other", nan | sign, nan)
+        and not passes("asin($1)", "recorded", nan | sign, nan)
+        and not passes("asin($1)", "other", nan | 1, nan)
+        and not passes("asin($1)", "other", one | sign, one)
+        and not passes("atan($1)", "other", nan | sign, nan)
+    )
+
+
+def an_unfinished_suite_fails():
+    with tempfile.TemporaryDirectory() as directory:
+        command = [HERE / "calibrate.py", "generate", directory, "--no-sweeps", "--programs", "1"]
+        done = subprocess.run([*command, "--nvcc", "false"], capture_output=True)
+        passed, text = next(verdicts_of_suite(Path(directory)))
+    return done.returncode == 3 and not passed and "SKIP" not in text
+
+
 def verdicts():
     """Whether each test passed, and the rest of its report."""
     yield comparison_finds_differences(), "the comparison finds differences"
-    if not (DIRECTORY / "plan").exists() and (DIRECTORY / "suite.json").exists():
-        yield True, "the card's results # SKIP this nvcc cannot compile the kernels"
+    yield a_wrong_result_fails_with_any_code(), "a wrong result fails with any code"
+    yield other_code_may_change_only_the_sign_of_asins_nan(), "other code has one exception"
+    yield an_unfinished_suite_fails(), "an unfinished suite fails"
+    yield from verdicts_of_suite(DIRECTORY)
+
+
+def verdicts_of_suite(directory):
+    if not (directory / "plan").exists():
+        if (directory / "nvcc_too_old").exists():
+            yield True, "the card's results # SKIP this nvcc 12 cannot compile the kernels"
+        else:
+            yield False, f"the kernels were not all compiled: remove {directory}, and run make"
         return
 
     with tempfile.NamedTemporaryFile() as results:
-        command = [BUILD / "tests/calibration-run", DIRECTORY, results.name]
+        command = [BUILD / "tests/calibration-run", directory, results.name]
         print("# ran on:", subprocess.check_output(command, text=True).strip())
-        source, *lines = record(DIRECTORY, Path(results.name))
+        source, *lines = record(directory, Path(results.name))
     origin, recorded_source, *recorded_lines = (HERE / "recorded.txt").read_text().splitlines()
     print(origin)
     if source != recorded_source:
         yield False, "the generator has changed: record it again, as docs/testing.md says"
         return
 
-    suite = Suite.read(DIRECTORY)
+    suite = Suite.read(directory)
     for kernel, line, recorded_line in zip(suite.kernels, lines, recorded_lines, strict=True):
-        (_, code, *rows), (_, recorded_code, *recorded_rows) = line.split(), recorded_line.split()
-        found = list(disagreements(kernel, suite.seed, rows, recorded_rows))
-        if found and code != recorded_code:
-            # Which NaN survives, for example, depends on the order in which nvcc puts operands.
-            yield True, f"{kernel.name} # SKIP this nvcc made other code; it differs in {found[0]}"
-        else:
-            yield not found, "\n# ".join([kernel.name, *found])
+        yield judge(kernel, suite.seed, line, recorded_line)
 
 
 def main():
