@@ -9,18 +9,19 @@ RACE_BUILD := $(BUILD)/races
 MANIFEST := $(BUILD)/tests/manifest
 manifest_lines = $(foreach test,$(2),'$(1) $(patsubst $(BUILD)/%,@BUILD@/%,$(test))')
 
-# Copying a tree changes its timestamps, so check-hw judges a build by the contents of its sources.
-CARD_SOURCES := libgpu tools/model tests/conformance tests/harness tests/kernels tests/probe \
-	tests/selftests uapi
-card_sources_hash = $(firstword $(shell find $(CARD_SOURCES) -type f -exec sha256sum {} + | \
-	LC_ALL=C sort | sha256sum))
+# Copying a tree changes its timestamps, so check-hw judges a build by the contents of its sources:
+# every file in each directory that has a make fragment, and the module's headers.
+SOURCE_ROOTS := uapi $(foreach file,$(MAKEFILE_LIST),$(firstword $(subst /, ,$(file))))
+find_sources = find $(sort $(SOURCE_ROOTS)) \( -name '.*' -o -name __pycache__ \) -prune -o -xtype f
+card_sources_hash = $(firstword $(shell $(find_sources) -exec sha256sum {} + | LC_ALL=C sort | sha256sum))
+nvcc_release = $(shell $(NVCC) --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
 
 .PHONY: test-programs card-programs race-build race-programs guest check check-kernel check-hw
 test-programs: card-programs $(UNIT_TESTS)
 
 # The selftests never run under sanitizers.
 card-programs: all $(CONFORMANCE_TESTS) $(if $(SANITIZE),,$(SELFTESTS)) $(TEST_FILES)
-	@printf '%s\n' 'sources $(card_sources_hash)' 'sanitize $(SANITIZE)' \
+	@printf '%s\n' 'sources $(card_sources_hash)' 'sanitize $(SANITIZE)' 'nvcc $(nvcc_release)' \
 		$(call manifest_lines,unit,$(UNIT_TESTS)) \
 		$(call manifest_lines,selftest,$(SELFTESTS)) \
 		$(call manifest_lines,guest,$(GUEST_TESTS)) \

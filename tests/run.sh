@@ -13,6 +13,7 @@ usage: $0 PROGRAM...        these programs, on the model, with the build in \$BU
 
 TEST_TIMEOUT is the limit for each program, in seconds (default $default_timeout_s).
 JOBS is how many programs --all and --kernel run at once (default: one for each core).
+Those two also fail on a skip that tests/expected_skips does not list.
 EOT
 }
 
@@ -23,8 +24,12 @@ passed=0 failed=0 skipped=0
 results=()
 at_once=${JOBS:-$(nproc)}
 # Of the running programs, by process.
-names=() logs=()
+names=() logs=() paths=() builds=()
 in_qemu="QEMU, with the model as the card"
+checks_skips=false
+
+# shellcheck source=tests/skips.sh
+. "$top/tests/skips.sh"
 
 # Prints "passed failed skipped problem" for the TAP on standard input, given the exit status.
 # cmocka prints a plan for each group, and version 1.1.5 reports a skip as "not ok N # SKIP".
@@ -64,17 +69,18 @@ record() {
 
 # start_program PROGRAM WHERE: leaves its process in $!.
 start_program() {
-	local log
+	local log path=${1#"$BUILD"/}
 
 	# A file, not a pipe: a child that outlives the program must not hold up the run.
 	log=$(mktemp -p "$log_directory")
 	timeout --kill-after=10 "$timeout_s" "$(realpath -ms "$1")" </dev/null >>"$log" 2>&1 &
 	names[$!]="${1#"$top"/} [$2]" logs[$!]=$log
+	paths[$!]=${path#"$top"/} builds[$!]=$BUILD
 }
 
 # finish_program PID: shows its output until it ends, and records its results.
 finish_program() {
-	local name=${names[$1]} log=${logs[$1]} counts status
+	local name=${names[$1]} log=${logs[$1]} counts status problem
 
 	echo "== $name"
 	tail --lines=+1 --follow --sleep-interval=0.05 --pid="$1" "$log" &
@@ -84,7 +90,12 @@ finish_program() {
 	wait $!
 	[ -z "$(tail --bytes=1 "$log")" ] || echo
 	read -r -a counts < <(count_tap "$status" <"$log")
-	record "$name" "${counts[@]:0:3}" "${counts[*]:3}"
+	problem=${counts[*]:3}
+	if $checks_skips && [ -z "$problem" ]; then
+		problem=$(BUILD=${builds[$1]} skip_problem "${paths[$1]}" "$log")
+		[ -z "$problem" ] || counts[1]=$((counts[1] + 1))
+	fi
+	record "$name" "${counts[@]:0:3}" "$problem"
 }
 
 # run_program PROGRAM WHERE
@@ -116,6 +127,16 @@ manifest() {
 	done <"$BUILD/tests/manifest"
 }
 
+# listed_programs KEY: by their full paths.
+listed_programs() {
+	local program
+
+	manifest "$1" | while read -r program; do
+		[[ $program == /* ]] || program=$top/$program
+		echo "$program"
+	done
+}
+
 open_build() {
 	BUILD=$(realpath -m "$1")
 	[ -f "$BUILD/tests/manifest" ] ||
@@ -126,9 +147,8 @@ open_build() {
 start_listed() {
 	local program programs
 
-	mapfile -t programs < <(manifest "$1")
+	mapfile -t programs < <(listed_programs "$1")
 	for program in "${programs[@]}"; do
-		[[ $program == /* ]] || program=$top/$program
 		finish_until "$at_once"
 		start_program "$program" "$2"
 	done
@@ -171,12 +191,12 @@ run_hardware() {
 		record "finding a card" 0 1 0 "the model is no card; unset LIBGPU_BACKEND"
 		return
 	fi
-	mapfile -t programs < <(manifest conformance)
+	mapfile -t programs < <(listed_programs conformance)
 	for program in "${programs[@]}"; do
 		# A card that has failed one program may be in no state for the next.
 		run_program "$program" "card, $card" || return
 	done
-	mapfile -t programs < <(manifest selftest)
+	mapfile -t programs < <(listed_programs selftest)
 	for program in "${programs[@]}"; do
 		run_selftest "$program" "card, $card" || return
 	done
@@ -213,11 +233,13 @@ case ${1-} in
 	;;
 --kernel)
 	[ $# = 2 ] || misuse "--kernel takes one build directory"
+	checks_skips=true
 	open_build "$2" && start_listed guest "$in_qemu"
 	finish_until 1
 	;;
 --all)
 	[ $# -ge 2 ] || misuse "--all takes build directories"
+	checks_skips=true
 	export LIBGPU_BACKEND=model
 	for build in "${@:2}"; do
 		start_all "$build"

@@ -19,9 +19,8 @@ run_tests() {
 			"$name"
 		) >"$scratch/test.log" 2>&1
 		status=$?
-		if [ -e "$scratch/test.skip" ]; then
+		if [ $status = 0 ] && [ -e "$scratch/test.skip" ]; then
 			echo "ok $number - ${name#test_} # SKIP $(<"$scratch/test.skip")"
-			rm "$scratch/test.skip"
 		elif [ $status = 0 ]; then
 			echo "ok $number - ${name#test_}"
 		else
@@ -29,6 +28,7 @@ run_tests() {
 			sed 's/^/# /' "$scratch/test.log"
 			failures=$((failures + 1))
 		fi
+		rm -f "$scratch/test.skip"
 	done
 	[ $failures = 0 ]
 }

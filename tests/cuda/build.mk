@@ -11,5 +11,5 @@ CUDA_SUITE_OBJS := $(call objects,tests/cuda/suite.c $(wildcard tests/harness/*.
 ifeq ($(CUDA_IS_OLD),)
 include $(filter-out %/build.mk,$(wildcard tests/cuda/*.mk))
 else
-UNIT_TESTS += tests/cuda/test_old_toolkit.sh
+CONFORMANCE_TESTS += tests/cuda/test_old_toolkit.sh
 endif

@@ -9,7 +9,8 @@ RUNTIME_NVCC = mkdir -p $(@D) && $(NVCC) $(NVCC_GENCODE) -Xcompiler -fPIC \
 RUNTIME_HEADERS := tests/cuda/runtime/runtime.h tests/cuda/suite.h tests/harness/harness.h
 RUNTIME_ABI := $(call objects,tests/cuda/runtime/abi.c)
 
-UNIT_TESTS += $(RUNTIME_TEST) tests/cuda/runtime/test_library.sh
+CONFORMANCE_TESTS += $(RUNTIME_TEST)
+UNIT_TESTS += tests/cuda/runtime/test_library.sh
 TEST_FILES += $(RUNTIME_ABI) $(BENCH_RUNTIME)
 
 $(RUNTIME_ABI): ALL_CPPFLAGS += $(CUDA_TEST_CPPFLAGS)

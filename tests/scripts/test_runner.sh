@@ -62,12 +62,13 @@ test_real_output_of_shell_tests() {
 		test_a() { skip 'the reason'; false; }
 		test_b() { false; true; }
 		test_c() { true; }
+		test_d() { (skip 'in a subshell'); false; }
 		run_tests
 	EOT
 	chmod +x sample
 	expect 1 "$runner" sample
 	said 'SKIP the reason'
-	closes_with 1 1 1
+	closes_with 1 2 1
 }
 
 test_a_failure_counts_whatever_the_status_and_the_run_goes_on() {
@@ -179,6 +180,111 @@ test_guests_run_side_by_side_and_each_counts() {
 	JOBS=2 TEST_TIMEOUT=30 expect 1 "$runner" --kernel pair
 	said 'second [QEMU, with the model as the card]: passed 1, failed 1'
 	closes_with 3 1 0
+}
+
+# A tree of its own, whose set-up scripts find what $OBSTACLE and $NVDISASM say.
+# pin_skips TEXT
+pin_skips() {
+	mkdir -p tree/tests
+	cp "$runner" "${runner%/*}/skips.sh" tree/tests
+	printf '%b\n' "$1" >tree/tests/expected_skips
+	program tree/tools/setup/kernel.sh 'echo "${OBSTACLE-}"'
+	program tree/tools/setup/tool.sh '[ -n "${NVDISASM-}" ]'
+	runner=tree/tests/run.sh
+	make_build plain
+}
+
+# skips PROGRAM LINE: it passes one test, and reports another so.
+skips() {
+	program "$1" "echo 1..2; echo ok 1; echo '$2'"
+}
+
+test_a_new_skip_fails_in_each_form_of_tap() {
+	local line
+
+	pin_skips 'always tests/one\n\tknown'
+	skips plain/tests/one 'ok 2 - known # SKIP why'
+	expect 0 "$runner" --all plain
+	closes_with 3 0 1
+	for line in 'ok 2 - new # SKIP why' 'ok 2 new # skip' 'not ok 2 # SKIP new' 'ok 2 # SKIP new'; do
+		skips plain/tests/one "$line"
+		expect 1 "$runner" --all plain
+		said 'does not let it skip new)'
+		closes_with 3 1 1
+	done
+	skips plain/tests/one 'ok # SKIP'
+	expect 1 "$runner" --all plain
+	said 'does not let it skip (unnamed)'
+}
+
+test_a_skip_is_expected_once_and_of_one_program() {
+	pin_skips 'always tests/one\n\tknown'
+	skips plain/tests/one 'ok 2 - known # SKIP why'
+	cp plain/tests/{one,two}
+	expect 1 "$runner" --all plain
+	grep -q '^FAIL .*/two .*does not let it skip known' output
+	make_build plain
+	program plain/tests/one 'echo 1..2; echo "ok 1 known # SKIP"; echo "ok 2 known # SKIP"'
+	expect 1 "$runner" --all plain
+}
+
+test_an_expected_skip_that_is_gone_fails() {
+	pin_skips 'always tests/one\n\tknown'
+	expect 1 "$runner" --all plain
+	said 'says that it skips known'
+}
+
+# The first build's program ends while the second's are running.
+test_a_skip_is_judged_by_its_own_build() {
+	pin_skips 'sanitized tests/unit\n\tslow'
+	make_build checked address
+	skips checked/tests/unit 'ok 2 - slow # SKIP why'
+	JOBS=8 expect 0 "$runner" --all checked plain
+	cp checked/tests/unit plain/tests
+	JOBS=8 expect 1 "$runner" --all plain checked
+	grep -q '^FAIL .*plain/tests/unit' output
+	closes_with 6 1 2
+}
+
+test_guests_may_skip_only_where_there_is_no_guest() {
+	pin_skips 'no_guest tests/qemu/*\n\t(all)\nalways tests/qemu/boot\n\tinside'
+	program tree/tests/qemu/boot 'echo "1..0 # SKIP this machine is not Debian"'
+	echo 'guest tests/qemu/boot' >>plain/tests/manifest
+	OBSTACLE='not Debian' expect 0 "$runner" --all plain
+	expect 1 "$runner" --all plain
+	said 'does not let it skip (all)'
+	expect 1 "$runner" --kernel plain
+	said 'does not let it skip (all)'
+}
+
+test_skips_for_an_old_nvcc_need_one() {
+	local release
+
+	pin_skips 'nvcc_12 tests/one\n\told\nother_nvcc tests/two\n\tother'
+	for release in 12.4:0 13.1:1 13.0:2 :2; do
+		make_build plain
+		skips plain/tests/one 'ok 2 - old # SKIP why'
+		skips plain/tests/two 'ok 2 - other # SKIP why'
+		echo "nvcc ${release%:*}" >>plain/tests/manifest
+		expect $((${release#*:} != 0)) "$runner" --all plain
+		closes_with 3 "${release#*:}" 2
+	done
+}
+
+test_a_skip_for_a_missing_tool_fails_where_the_tool_is() {
+	pin_skips 'no_nvdisasm tests/one\n\tdecoder'
+	skips plain/tests/one 'ok 2 - decoder # SKIP why'
+	NVDISASM=found expect 1 "$runner" --all plain
+	# The machine's own may be on PATH.
+	expect "$(wc -l < <(type -P nvdisasm || true))" "$runner" --all plain
+}
+
+test_each_condition_of_the_expected_skips_exists() {
+	local condition
+
+	grep -oE '^\w+' "${runner%/*}/expected_skips" | while read -r condition; do
+		grep -qx "holds_$condition() {" "${runner%/*}/skips.sh"
+	done
 }
 
 test_hardware_stops_at_the_first_failure() {

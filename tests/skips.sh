@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For tests/run.sh: compares a program's skips with tests/expected_skips.
+# shellcheck disable=SC2154 # run.sh sets top and log_directory.
+
+# The conditions. Each asks the machine or $BUILD itself, and takes no test's word for it.
+
+holds_always() {
+	true
+}
+
+holds_sanitized() {
+	[ -n "$(manifest sanitize)" ]
+}
+
+holds_no_guest() {
+	[ -n "$("$top/tools/setup/kernel.sh" obstacle)" ]
+}
+
+holds_nvcc_12() {
+	[[ $(manifest nvcc) == 12.* ]]
+}
+
+holds_cuda_tests_built() {
+	! holds_nvcc_12
+}
+
+# Than the release that made the committed cubins.
+holds_other_nvcc() {
+	[[ $(manifest nvcc) == [0-9]* && $(manifest nvcc) != 13.0 ]]
+}
+
+# lacks_library DIRECTORY FILE
+lacks_library() {
+	[ ! -e "$1/lib64/$2" ] && [ ! -e "$1/lib/$2" ]
+}
+
+holds_no_libcuda_stub() {
+	lacks_library "$(tail -n 1 "$BUILD/tests/cubins/driver/toolkit")/.." stubs/libcuda.so
+}
+
+holds_no_libcudart() {
+	local nvcc
+
+	! nvcc=$("$top/tools/setup/tool.sh" find nvcc) ||
+		lacks_library "$(dirname "$(realpath "$nvcc")")/.." libcudart.so.13
+}
+
+holds_no_nvdisasm() {
+	! "$top/tools/setup/tool.sh" find nvdisasm && ! type -P nvdisasm
+}
+
+holds_no_debug_info() {
+	[[ $(readelf --section-headers "$BUILD/lib/libgpu.so.1") != *debug_info* ]]
+}
+
+holds_no_mount_namespace() {
+	! unshare -rm sh -c 'mount --bind /tmp /sys && mount -t tmpfs none /dev'
+}
+
+holds_may_write_any_file() {
+	install -m 444 /dev/null "$log_directory/read-only" && [ -w "$log_directory/read-only" ]
+}
+
+# The long copy needs 9 GiB, and the programs that ran beside it may have held 4 more.
+holds_little_memory() {
+	grep -hs '^MemAvailable:\|^[0-9]' /proc/meminfo \
+		/sys/fs/cgroup/{memory.max,memory/memory.limit_in_bytes} |
+		awk '{ bytes = NF > 1 ? $2 * 1024 : $1 } bytes < 13 * 2 ^ 30 { little = 1 }
+			END { exit !little }'
+}
+
+# skipped_tests: their names, from the TAP on standard input. cmocka puts the name after SKIP.
+skipped_tests() {
+	sed -nE -e 's/^1\.\.0 +# *skip.*/(all)/Ip' \
+		-e 's/^(not )?ok [0-9]+ # SKIP (.+)/\2/p' \
+		-e 's/^ok( [0-9]+)?( -)? ?(.*) # *skip.*/\3/Ip' | sed 's/^$/(unnamed)/' | sort
+}
+
+# expected_skips PROGRAM [CONDITION...]: the tests that it may skip here, under any or these conditions.
+expected_skips() {
+	local line words pattern applies=false
+
+	while IFS= read -r line; do
+		case $line in
+		'' | '#'*) ;;
+		$'\t'*) ! $applies || echo "${line#$'\t'}" ;;
+		*)
+			read -r -a words <<<"$line"
+			applies=false
+			[[ $# = 1 || " ${*:2} " == *" ${words[0]} "* ]] || continue
+			for pattern in "${words[@]:1}"; do
+				# shellcheck disable=SC2053
+				[[ $1 == $pattern ]] && "holds_${words[0]}" &>/dev/null && applies=true
+			done
+			;;
+		esac
+	done <"$top/tests/expected_skips" | sort -u
+}
+
+# skip_problem PROGRAM LOG: prints what is wrong with its skips, if anything.
+skip_problem() {
+	local skips wrong
+
+	skips=$(skipped_tests <"$2")
+	wrong=${skips:+$(comm -23 - <(expected_skips "$1") <<<"$skips")}
+	if [ -n "$wrong" ]; then
+		echo "tests/expected_skips does not let it skip ${wrong//$'\n'/, }"
+	elif [ "$skips" != '(all)' ]; then
+		wrong=$(comm -13 - <(expected_skips "$1" always sanitized) <<<"$skips")
+		echo "${wrong:+"tests/expected_skips says that it skips ${wrong//$'\n'/, }"}"
+	fi
+}
