@@ -3,7 +3,7 @@
  * Stands in for libcuda.so.1, on top of the model, so that gpu-bench's CUDA side runs with no card.
  * It shares gpu-bench's prototypes, so only a card shows that those are NVIDIA's.
  *
- * FAKE_CUDA_FLAW names something to get wrong, which gpu-bench must notice.
+ * FAKE_CUDA_BUG names something to get wrong, which gpu-bench must notice.
  */
 #include <elf.h>
 #include <gpu.h>
@@ -30,11 +30,11 @@
 static struct gpu_device *primary;
 static _Thread_local struct gpu_device *current;
 
-static bool has_flaw(const char *name)
+static bool has_bug(const char *name)
 {
-	const char *flaw = getenv("FAKE_CUDA_FLAW");
+	const char *bug = getenv("FAKE_CUDA_BUG");
 
-	return flaw && !strcmp(flaw, name);
+	return bug && !strcmp(bug, name);
 }
 
 static int result(int ret)
@@ -46,7 +46,7 @@ static int result(int ret)
 
 int cuInit(unsigned int flags)
 {
-	return has_flaw("no_device") ? ERROR_NO_DEVICE : 0;
+	return has_bug("no_device") ? ERROR_NO_DEVICE : 0;
 }
 
 int cuDriverGetVersion(int *version_out)
@@ -155,10 +155,10 @@ int cuMemFreeAsync(uint64_t address, void *stream)
 	return result(gpu_stream_free(stream, address));
 }
 
-/* How many of a copy's first bytes a flaw leaves out. */
-static size_t lost_bytes(const char *flaw, size_t size_bytes)
+/* How many of a copy's first bytes a bug leaves out. */
+static size_t lost_bytes(const char *bug, size_t size_bytes)
 {
-	return size_bytes >= LARGE_COPY_BYTES && has_flaw(flaw) ? sizeof(uint64_t) : 0;
+	return size_bytes >= LARGE_COPY_BYTES && has_bug(bug) ? sizeof(uint64_t) : 0;
 }
 
 int cuMemcpyHtoDAsync_v2(uint64_t dst, const void *src, size_t size_bytes, void *stream)
@@ -208,8 +208,8 @@ int cuLaunchKernel(void *function, unsigned int grid_x, unsigned int grid_y, uns
 
 	if (!current)
 		return ERROR_INVALID_CONTEXT;
-	if ((number == 1 && has_flaw("lose_first_launch")) ||
-	    (number == 18 && has_flaw("lose_later_launch")))
+	if ((number == 1 && has_bug("lose_first_launch")) ||
+	    (number == 18 && has_bug("lose_later_launch")))
 		return 0;
 	while (desc.arg_count < MAX_PARAMS &&
 	       !gpu_kernel_get_param(function, desc.arg_count, NULL, &size_bytes)) {
@@ -238,11 +238,11 @@ int cuGraphInstantiateWithFlags(void **executable_out, void *graph, unsigned lon
 
 int cuGraphLaunch(void *executable, void *stream)
 {
-	if (has_flaw("fault_in_graph"))
+	if (has_bug("fault_in_graph"))
 		return ERROR_ILLEGAL_ADDRESS;
-	if (has_flaw("crash_in_graph"))
+	if (has_bug("crash_in_graph"))
 		raise(SIGKILL);
-	if (has_flaw("lose_graph"))
+	if (has_bug("lose_graph"))
 		return 0;
 	return result(gpu_graph_launch(executable, stream));
 }

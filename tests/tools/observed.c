@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* observed BASIC_CUBIN SCENE: work for LIBGPU_TRACE and LIBGPU_DUMP to record. */
+/* observed BASIC_CUBIN SCENARIO: work for LIBGPU_TRACE and LIBGPU_DUMP to record. */
 #include <errno.h>
 #include <gpu.h>
 #include <pthread.h>
@@ -218,20 +218,20 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenes[] = { { "each", one_of_each }, { "many", many },      { "chain", chain },
-		       { "leave", leave },	{ "fault", fault },    { "family", family },
-		       { "crowd", crowd },	{ "cramped", cramped } };
+	} scenarios[] = { { "each", one_of_each }, { "many", many },	  { "chain", chain },
+			  { "leave", leave },	   { "fault", fault },	  { "family", family },
+			  { "crowd", crowd },	   { "cramped", cramped } };
 
 	first_process = getpid();
-	for (size_t i = 0; argc == 3 && i < sizeof(scenes) / sizeof(*scenes); i++) {
-		if (strcmp(argv[2], scenes[i].name) != 0)
+	for (size_t i = 0; argc == 3 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
+		if (strcmp(argv[2], scenarios[i].name) != 0)
 			continue;
 		cubin = argv[1];
 		open_rig(rigs, 0);
-		scenes[i].run();
+		scenarios[i].run();
 		must(gpu_device_close(rigs->device));
 		return EXIT_SUCCESS;
 	}
-	fputs("usage: observed BASIC_CUBIN SCENE\n", stderr);
+	fputs("usage: observed BASIC_CUBIN SCENARIO\n", stderr);
 	return EXIT_FAILURE;
 }

@@ -36,12 +36,12 @@ def tool(name, *args, status=0, says=(), env=None, **options):
     command = [BUILD / "bin" / name, *args]
     done = subprocess.run(command, stderr=subprocess.PIPE, env=merged, timeout=120, **options)
     errors = done.stderr.decode(errors="replace")
-    story = f"{name} {args} exited with {done.returncode}: {errors}"
-    assert done.returncode == status, story
+    report = f"{name} {args} exited with {done.returncode}: {errors}"
+    assert done.returncode == status, report
     # A sanitizer exits with 1, as a clean failure does.
-    assert "Sanitizer" not in errors and "runtime error" not in errors, story
+    assert "Sanitizer" not in errors and "runtime error" not in errors, report
     for text in [says] if isinstance(says, str) else says:
-        assert text in errors, f"no {text!r}: {story}"
+        assert text in errors, f"no {text!r}: {report}"
     return done
 
 
@@ -50,9 +50,9 @@ def run(*args, **options):
     return tool("gpu-run", CUBIN, *args, **options)
 
 
-def observe(scene, **options):
-    """Runs a scene of observed.c."""
-    return tool("../tests/observed", BASIC_CUBIN, scene, **options)
+def observe(scenario, **options):
+    """Runs a scenario of observed.c."""
+    return tool("../tests/observed", BASIC_CUBIN, scenario, **options)
 
 
 def main(names):

@@ -119,7 +119,7 @@ def test_table_with_cuda():
 
 
 def test_wrong_data_fails_the_run_and_gives_no_figure():
-    flaws = {
+    bugs = {
         "lose_first_launch": ["first_kernel"],
         "lose_later_launch": ["round_trip", "launch_cpu", "launch_stream", "launch_threads"],
         "lose_graph": ["graph_build", "graph_replay"],
@@ -127,19 +127,19 @@ def test_wrong_data_fails_the_run_and_gives_no_figure():
         "short_upload": [name for name in UNITS if name.startswith("h2d")],
         "short_download": [name for name in UNITS if name.startswith("d2h")],
     }
-    for flaw, names in flaws.items():
-        done = bench("--json", "--cuda", FAKE_CUDA, *names, env={"FAKE_CUDA_FLAW": flaw}, status=1)
-        assert not done.stdout and done.stderr.count(b"wrong data") == len(names), (flaw, done)
+    for bug, names in bugs.items():
+        done = bench("--json", "--cuda", FAKE_CUDA, *names, env={"FAKE_CUDA_BUG": bug}, status=1)
+        assert not done.stdout and done.stderr.count(b"wrong data") == len(names), (bug, done)
 
 
 def test_other_rows_outlive_a_failure_but_not_a_fault():
     args = "--cuda", FAKE_CUDA, "round_trip", "graph_replay", "h2d_4k"
-    for flaw, says, names in [
+    for bug, says, names in [
         ("lose_graph", "graph_replay: cuda: wrong data", ["round_trip", "h2d_4k"]),
         ("crash_in_graph", "ended by a signal", ["round_trip", "h2d_4k"]),
         ("fault_in_graph", "no more rows", ["round_trip"]),
     ]:
-        text = bench(*args, env={"FAKE_CUDA_FLAW": flaw}, status=1, says=says).stdout.decode()
+        text = bench(*args, env={"FAKE_CUDA_BUG": bug}, status=1, says=says).stdout.decode()
         _, table = text.split("\n\n")
         assert [line.split()[0] for line in table.splitlines()] == ["name", *names], text
 
@@ -147,7 +147,7 @@ def test_other_rows_outlive_a_failure_but_not_a_fault():
 def test_a_chosen_cuda_must_work():
     bench("--cuda", "./missing.so", status=1, says="missing.so")
     bench("--cuda", "libm.so.6", status=1, says="cuInit")
-    env = {"FAKE_CUDA_FLAW": "no_device"}
+    env = {"FAKE_CUDA_BUG": "no_device"}
     bench("--cuda", FAKE_CUDA, env=env, status=1, says=["cuInit", "the fake has no device"])
 
 

@@ -10,7 +10,7 @@
 
 #define SWEEP_FIRST_BYTES 16
 #define SWEEP_FACTOR 4
-/* A sample of small copies is many, which move up to so much. */
+/* A sample repeats small copies until it moves at most this much. */
 #define SWEEP_SAMPLE_BYTES (4 * MIB)
 #define SWEEP_MAX_COUNT 32
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Greedy decoding, with a launch for each operator as in an eager framework. A sample continues the
- * same prompt by a few tokens. Each must be the CPU's choice, and the last one's logits the CPU's.
+ * same prompt by a few tokens. Each must be the CPU's choice, and the last one's logits must match.
  */
 #include <assert.h>
 #include <math.h>

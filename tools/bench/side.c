@@ -28,7 +28,7 @@ void side_start(struct side *side, uint32_t stream_count)
 		stream->side = side;
 		stream->handle = side->ops->create_stream();
 		stream->sum = side->ops->alloc_device(sizeof(stream->expected_sum));
-		/* New each time, so that an old sum cannot pass; odd, so that no lost launch can. */
+		/* New, so that a stale sum fails; odd, so that lost launches never cancel. */
 		stream->amount = (uint32_t)now_ns() | 1;
 		stream->is_first = true;
 	}

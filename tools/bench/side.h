@@ -48,7 +48,7 @@ struct side {
 };
 
 bool side_open(struct side *side);
-/* Makes a side ready for work on so many streams, opening it if need be. */
+/* Makes a side ready for work on @stream_count streams, opening it if need be. */
 void side_start(struct side *side, uint32_t stream_count);
 void side_end_row(struct side *side);
 void side_close(struct side *side);
@@ -69,7 +69,7 @@ void side_wake(struct side *side);
 /* Queues or records launches that are not yet counted in the expected sum. */
 void stream_record(struct stream *stream, uint32_t count);
 void stream_expect(struct stream *stream, uint32_t count);
-/* Both of those. */
+/* Records and expects them. */
 void stream_launch(struct stream *stream, uint32_t count);
 /* Ends the program unless every launch so far took effect, once. */
 void stream_check(struct stream *stream);

@@ -142,7 +142,7 @@ static void rms_norm(const struct transformer *net, size_t gains)
 		out[i] = in[i] * scale * transformer_floats(net, gains)[i];
 }
 
-/* In streams, which the compiler turns into vectors. */
+/* In lanes, which the compiler turns into vectors. */
 static void project(const struct transformer *net, size_t out, size_t matrix, size_t in,
 		    size_t rows, size_t columns)
 {
@@ -153,11 +153,11 @@ static void project(const struct transformer *net, size_t out, size_t matrix, si
 		float sums[LANES] = { 0 }, sum = 0;
 
 		for (size_t i = 0; i < columns; i += LANES) {
-			for (size_t stream = 0; stream < LANES; stream++)
-				sums[stream] += widen(weights[i + stream]) * inputs[i + stream];
+			for (size_t lane = 0; lane < LANES; lane++)
+				sums[lane] += widen(weights[i + lane]) * inputs[i + lane];
 		}
-		for (size_t stream = 0; stream < LANES; stream++)
-			sum += sums[stream];
+		for (size_t lane = 0; lane < LANES; lane++)
+			sum += sums[lane];
 		transformer_floats(net, out)[row] = sum;
 	}
 }

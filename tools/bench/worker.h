@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Rows run in a worker process, so that one that fails or crashes does not take the rest along. */
+/* Rows run in a worker process, so that one that fails or crashes does not stop the others. */
 #ifndef BENCH_WORKER_H
 #define BENCH_WORKER_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What gpu-info finds out. A text that is empty is not known. */
+/* What gpu-info finds out. An empty string means unknown. */
 #ifndef TOOLS_INFO_CARD_H
 #define TOOLS_INFO_CARD_H
 
@@ -74,7 +74,7 @@ struct cards {
 int bus_scan(struct cards *cards);
 void bus_format_address(char address[WORD_BYTES], uint32_t domain, uint32_t bus, uint32_t slot,
 			uint32_t function);
-/* The first line of a file, without its end; false and empty if there is none. */
+/* The first line of a file, without the newline; false and empty if there is none. */
 bool read_line(char line[NAME_BYTES], const char *path_format, ...)
 	__attribute__((format(printf, 2, 3)));
 

@@ -44,7 +44,7 @@ static void number_cards(struct cards *cards)
 	uint32_t count;
 	int ret = gpu_device_count(&count);
 
-	/* Other errors are some card's, and are shown with it. */
+	/* Other errors belong to one card, and are shown with that card. */
 	if (ret == -EINVAL || (ret && strstr(gpu_last_error(), VISIBLE)))
 		cli_message("%s", gpu_last_error());
 	for (uint32_t i = 0; i < count; i++) {
@@ -86,7 +86,7 @@ static void open_card(struct card *card, uint32_t index)
 	struct gpu_device *device = NULL;
 	int ret = gpu_device_open(index, 0, &device);
 
-	/* libgpu goes by the chip, which is better than the table of products. */
+	/* libgpu checks the chip itself, which is more exact than the table of PCI ids. */
 	if (!ret || ret == -ENOTSUP)
 		card->is_supported = !ret;
 	else if (!card->is_on_bus)

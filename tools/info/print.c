@@ -104,7 +104,7 @@ void print_text(const struct cards *cards)
 	}
 }
 
-/* Each member but an object's first comes behind a comma. */
+/* Prints a comma before every member but an object's first. */
 static void json_text(const char *key, const char *text)
 {
 	printf(", \"%s\": ", key);

@@ -7,7 +7,7 @@
 
 struct argument {
 	const char *text;
-	/* From one, as in messages. */
+	/* Counted from one, as in messages. */
 	uint32_t number;
 
 	/* What the kernel receives: the scalar, or the buffer's address. */

@@ -84,7 +84,7 @@ static int upload(const struct job *job, struct argument *buffer)
 	if (ret || gpu_stream_wait(job->stream, COPY_TIMEOUT_NS))
 		return cli_fail("%s", gpu_last_error());
 
-	/* Room for the result, while a failure still costs no work. */
+	/* Allocated before the launch, so that a failure here loses no result. */
 	if (buffer->output_path && !buffer->input_path) {
 		array->data = malloc(room_bytes);
 		if (!array->data)
@@ -130,7 +130,7 @@ static int write_temporary(const struct job *job, struct argument *buffer)
 	return buffer->output.path ? output_write(&buffer->output, &buffer->array) : 0;
 }
 
-/* Goes on after a failure, since each file that is left would be a result lost. */
+/* Continues after a failure, to save as many results as possible. */
 static int commit_all(struct arguments *arguments)
 {
 	int status = 0;
@@ -149,7 +149,7 @@ int buffers_save(struct arguments *arguments)
 	static const int endings[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ };
 	const struct job job = { arguments };
 
-	/* Streams come first: a pipe can block for good, so it must stay interruptible. */
+	/* Streams come first: a pipe can block forever, so it must stay interruptible. */
 	if (visit_buffers(&job, write_stream))
 		return EXIT_FAILURE;
 

@@ -154,7 +154,7 @@ static int parse_header(const unsigned char *bytes, size_t size_bytes, struct ar
 	if (status || parse_descr(header.descr, array))
 		return EXIT_FAILURE;
 
-	/* Whether the kernel expects rows or columns is anyone's guess. */
+	/* There is no way to know whether the kernel expects rows or columns. */
 	if (header.is_fortran_order && order_matters(array))
 		return cli_fail(
 			"the array is in Fortran order; save numpy.ascontiguousarray(a) for rows, or a.T for columns");

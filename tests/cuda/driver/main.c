@@ -121,7 +121,7 @@ void gate_hold(CUstream stream)
 	OK(cuLaunchHostFunc(stream, wait_at_gate, NULL));
 }
 
-/* If the gate has given up, some call blocked that should not have. */
+/* If the gate has timed out, some call blocked that should not have. */
 void gate_open(void)
 {
 	assert_false(gate_is_open());

@@ -23,7 +23,7 @@ struct job {
 	char values[MAX_ARGS][GPU_TENSOR_MAP_BYTES] __attribute__((aligned(64)));
 };
 
-/* A problem's arrays all have one shape: so many rows of so many columns. */
+/* All arrays of a problem have the same shape. */
 struct shape {
 	uint32_t rows;
 	uint32_t columns;
