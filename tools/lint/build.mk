@@ -105,7 +105,9 @@ lint-checks: lint-shell lint-python
 lint-shell:
 	$(if $(lint_shell),shellcheck --external-sources $(lint_shell))
 
+# With namespace packages, mypy would take the directory tools/bench/triton for Triton.
 lint-python:
 	$(if $(lint_python),$(RUFF) check --quiet --no-cache $(lint_python))
-	$(if $(lint_python_source),$(MYPY) --strict --cache-dir=$(BUILD)/mypy $(lint_python_source))
+	$(if $(lint_python_source),$(MYPY) --strict --no-namespace-packages \
+		--cache-dir=$(BUILD)/mypy $(lint_python_source))
 endif
