@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Each check of each file leaves a mark under $(BUILD)/lint, so a second run checks what changed.
 
-LINT_FILES ?= .ci firmware kernel libgpu tests tools uapi
+LINT_FILES ?= .ci Makefile README.md docs firmware kernel libgpu tests tools uapi
 # How far clang-tidy's analyser follows each function. Its own default, 225000, takes four times as
 # long as 30000, which CI has no time for.
 ANALYSER_NODES ?= $(if $(filter tests/%,$<),5000,30000)
@@ -101,6 +101,12 @@ include tools/lint/kernel.mk
 
 .PHONY: lint-shell lint-python
 lint-checks: lint-shell lint-python
+
+.PHONY: lint-links
+lint-checks: lint-links
+
+lint-links:
+	tools/lint/links.py $(LINT_FILES)
 
 lint-shell:
 	$(if $(lint_shell),shellcheck --external-sources $(lint_shell))
