@@ -157,7 +157,8 @@ def test_no_cuda_is_quiet():
 
 def test_a_fresh_process_loads_only_its_own_side():
     log = bench("--cuda", FAKE_CUDA, "resident_memory", env={"LD_DEBUG": "files"}).stderr.decode()
-    loads = re.findall(r"(\d+):\s+file=\S*(libgpu|libfake-cuda)\S* \[0\];\s+(\w+) .*by (\S+)", log)
+    pattern = r"(\d+):\s+file=\S*(libgpu|libfake-cuda)\.so\S* \[0\];\s+(\w+) .*by (\S+)"
+    loads = re.findall(pattern, log)
     by_program = {}
     for pid, library, how, loader in loads:
         if loader.endswith("gpu-bench") or how == "dynamically":
