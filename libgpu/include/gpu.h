@@ -18,8 +18,8 @@
  * it with its cause, as does every later call that needs the GPU. Releasing things still works:
  * close the device and open it again to carry on.
  *
- * Threads. Every call is thread-safe, except that one stream is used by one thread at a time, and
- * that nothing may be released while another thread passes it to a call.
+ * Threads. Every call is thread-safe, except that one stream or graph builder is used by one thread
+ * at a time, and that nothing may be released while another thread passes it to a call.
  *
  * Blocking. A call does not wait for the GPU unless it has a timeout or its comment says that it
  * "may stall". GPU_OPTION_STALL_TIMEOUT_NS bounds those. Waits spin briefly, then sleep.
@@ -74,6 +74,7 @@ extern "C" {
 struct gpu_device;
 struct gpu_event;
 struct gpu_graph;
+struct gpu_graph_builder;
 struct gpu_kernel;
 struct gpu_module;
 struct gpu_stream;
@@ -1278,19 +1279,166 @@ int gpu_event_elapsed(struct gpu_event *start, struct gpu_event *end, int64_t *e
 /**
  * DOC: Graphs
  *
- * A graph is work that was recorded once, and is replayed for about the cost of one launch. While a
- * stream is capturing, its launches, copies, fills and callbacks go into the graph and do not run.
- * Another stream joins the capture by waiting for an event that was recorded in it, and such events
- * become the graph's dependencies. The streams of one capture are used by one thread at a time.
+ * A graph is work that was recorded once, and is replayed for about the cost of one launch. Make
+ * one by adding nodes to a builder, or by capturing streams. Nodes that do not depend on each other
+ * may overlap. They are issued in the order of recording, so a node that waits can delay later
+ * ones.
  *
  * Arguments are copied when they are recorded; memory is read and written at each replay. What a
  * graph uses, memory and modules, must stay until the graph's last launch has been queued.
+ * Recording takes device memory, and may stall as gpu_memory_alloc() does.
  *
- * These cannot be recorded, and fail with -EBUSY while the capture goes on unharmed: waits by the
+ * While a stream is capturing, its launches, copies, fills and callbacks go into the graph and do
+ * not run. Another stream joins the capture by waiting for an event that was recorded in it, and
+ * such events become the graph's dependencies. The streams of one capture are used by one thread at
+ * a time.
+ *
+ * These cannot be captured, and fail with -EBUSY while the capture goes on unharmed: waits by the
  * CPU, pageable copies, gpu_stream_alloc() and gpu_stream_free(), gpu_graph_launch(), and waits for
  * unfinished events from outside. An event that was last recorded in a capture has no time, and
  * counts as never recorded once the capture has ended.
  */
+
+/**
+ * gpu_graph_builder_create() - Start to build a graph from nodes.
+ * @device: the device
+ * @flags: none defined, must be zero
+ * @builder_out: the handle
+ *
+ * Nodes are numbered from zero in the order in which they are added. A node depends only on earlier
+ * ones, so a graph has no cycle. Building takes time in proportion to the nodes and dependencies.
+ *
+ * Return: 0.
+ */
+int gpu_graph_builder_create(struct gpu_device *device, uint32_t flags,
+			     struct gpu_graph_builder **builder_out);
+
+/**
+ * struct gpu_node_desc - Where a new node stands in its graph.
+ * @size: sizeof(struct gpu_node_desc)
+ * @dependency_count: the length of @dependencies
+ * @dependencies: the numbers of the nodes that must be done before it starts; repeats are allowed
+ */
+struct gpu_node_desc {
+	uint32_t size;
+	uint32_t dependency_count;
+	const uint32_t *dependencies;
+};
+
+/**
+ * gpu_graph_builder_add_empty() - Add a node that does nothing, to stand for its dependencies.
+ * @builder: the builder
+ * @node: read before the call returns; NULL for no dependencies
+ * @node_out: the node's number; may be NULL
+ *
+ * May stall as gpu_memory_alloc() does.
+ *
+ * Return: 0, or -ENOENT if a dependency is not a node of the builder yet.
+ */
+int gpu_graph_builder_add_empty(struct gpu_graph_builder *builder, const struct gpu_node_desc *node,
+				uint32_t *node_out);
+
+/**
+ * gpu_graph_builder_add_launch() - Add a node that launches a kernel.
+ * @builder: the builder
+ * @node: read before the call returns; NULL for no dependencies
+ * @kernel: a kernel of the builder's device
+ * @desc: it and the arguments are copied before the call returns
+ * @node_out: the node's number; may be NULL
+ *
+ * gpu_graph_update_kernel() takes the launch's number among the launches, not the node's number.
+ * May stall as gpu_memory_alloc() does.
+ *
+ * Return: as gpu_launch() and gpu_graph_builder_add_empty().
+ */
+int gpu_graph_builder_add_launch(struct gpu_graph_builder *builder,
+				 const struct gpu_node_desc *node, struct gpu_kernel *kernel,
+				 const struct gpu_launch_desc *desc, uint32_t *node_out);
+
+/**
+ * gpu_graph_builder_add_copy() - Add a node that copies device or pinned memory.
+ * @builder: the builder
+ * @node: read before the call returns; NULL for no dependencies
+ * @desc: read before the call returns; a plain range is one row of one slice
+ * @node_out: the node's number; may be NULL
+ *
+ * May stall as gpu_memory_alloc() does.
+ *
+ * Return: as gpu_copy_strided() and gpu_graph_builder_add_empty(); -EINVAL for pageable memory.
+ */
+int gpu_graph_builder_add_copy(struct gpu_graph_builder *builder, const struct gpu_node_desc *node,
+			       const struct gpu_copy_desc *desc, uint32_t *node_out);
+
+/**
+ * struct gpu_fill_desc - A fill of rows with a repeated pattern.
+ * @size: sizeof(struct gpu_fill_desc)
+ * @pattern_bytes: 1, 2, 4 or 8
+ * @pattern: it starts anew in each row
+ * @dst: device or pinned memory: the first row
+ * @row_pitch_bytes: from one row to the next, at least @width_bytes; ignored for one row
+ * @width_bytes: of a row, a multiple of @pattern_bytes
+ * @rows: 1 for a plain range
+ */
+struct gpu_fill_desc {
+	uint32_t size;
+	uint32_t pattern_bytes;
+	const void *pattern;
+	uint64_t dst;
+	uint64_t row_pitch_bytes;
+	uint64_t width_bytes;
+	uint64_t rows;
+};
+
+/**
+ * gpu_graph_builder_add_fill() - Add a node that fills device or pinned memory.
+ * @builder: the builder
+ * @node: read before the call returns; NULL for no dependencies
+ * @desc: it and the pattern are read before the call returns
+ * @node_out: the node's number; may be NULL
+ *
+ * May stall as gpu_memory_alloc() does.
+ *
+ * Return: as gpu_fill_strided() and gpu_graph_builder_add_empty().
+ */
+int gpu_graph_builder_add_fill(struct gpu_graph_builder *builder, const struct gpu_node_desc *node,
+			       const struct gpu_fill_desc *desc, uint32_t *node_out);
+
+/**
+ * gpu_graph_builder_add_callback() - Add a node that calls a host function.
+ * @builder: the builder
+ * @node: read before the call returns; NULL for no dependencies
+ * @function: called once in each replay, under the rules of gpu_stream_callback()
+ * @context: passed to @function
+ * @node_out: the node's number; may be NULL
+ *
+ * In a replay, this node may wait for all nodes added before it, and delay all added after it.
+ * May stall as gpu_memory_alloc() does.
+ *
+ * Return: as gpu_graph_builder_add_empty().
+ */
+int gpu_graph_builder_add_callback(struct gpu_graph_builder *builder,
+				   const struct gpu_node_desc *node,
+				   void (*function)(void *context, int status), void *context,
+				   uint32_t *node_out);
+
+/**
+ * gpu_graph_builder_finish() - Turn a builder into a graph.
+ * @builder: the builder; this call destroys it, also when it fails
+ * @graph_out: the handle, ready to launch
+ *
+ * A replay ends when all nodes have ended. May stall as gpu_memory_alloc() does.
+ *
+ * Return: 0.
+ */
+int gpu_graph_builder_finish(struct gpu_graph_builder *builder, struct gpu_graph **graph_out);
+
+/**
+ * gpu_graph_builder_destroy() - Destroy a builder and its nodes, without making a graph.
+ * @builder: the builder, or NULL to do nothing
+ *
+ * Return: 0, also after a fault.
+ */
+int gpu_graph_builder_destroy(struct gpu_graph_builder *builder);
 
 /**
  * gpu_stream_begin_capture() - Start to record a graph.
@@ -1317,7 +1465,8 @@ int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_o
  * @graph: the graph
  * @stream: any stream of its device
  *
- * Replays of one graph run one after another, also on different streams. May stall on a full channel.
+ * Replays of one graph run one after another, also on different streams. May stall on a full
+ * channel.
  *
  * Return: 0, or -ENOMEM if local memory cannot grow.
  */
@@ -1326,7 +1475,7 @@ int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream);
 /**
  * gpu_graph_kernel_count() - Count a graph's launches of kernels.
  * @graph: the graph
- * @count_out: how many calls of gpu_launch() it recorded
+ * @count_out: how many launches were captured, or added to its builder
  *
  * Return: 0.
  */
@@ -1335,7 +1484,7 @@ int gpu_graph_kernel_count(struct gpu_graph *graph, uint32_t *count_out);
 /**
  * gpu_graph_update_kernel() - Change a recorded launch: its arguments, grid, block or shared memory.
  * @graph: the graph
- * @index: the launch's number, from zero in the order of recording
+ * @index: the launch's number among the graph's launches, from zero in the order of recording
  * @desc: as for gpu_launch() of the same kernel, with the same flags
  *
  * Replays that are already queued keep the old values.

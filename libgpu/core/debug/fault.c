@@ -45,13 +45,13 @@ static void add_branch_suspect(struct suspects *suspects, const struct branch *b
 {
 	uint64_t done = semaphore_load(branch->semaphore.cpu);
 
-	for (uint64_t i = max_u64(done, workload->first_node); i < workload->end_node; i++) {
-		const struct node *node = graph_node(branch->graph, i);
+	for (uint64_t i = max_u64(done, workload->first_step); i < workload->end_step; i++) {
+		const struct step *step = graph_step(branch->graph, i);
 
-		if (node->branch != branch)
+		if (step->branch != branch)
 			continue;
-		if (node->kind == NODE_LAUNCH)
-			add_suspect(branch->graph->device, suspects, node->launch.code_va);
+		if (step->kind == STEP_LAUNCH)
+			add_suspect(branch->graph->device, suspects, step->launch.code_va);
 		return;
 	}
 }

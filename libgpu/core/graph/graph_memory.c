@@ -4,7 +4,7 @@
 #include "core/graph/graph.h"
 #include "core/memory/reclaim.h"
 
-#define SLAB_CHUNKS (BACKEND_HUGE_PAGE_BYTES / GRAPH_CHUNK_BYTES)
+#define BLOCK_CHUNKS (BACKEND_HUGE_PAGE_BYTES / GRAPH_CHUNK_BYTES)
 
 struct chunk {
 	const struct graph_memory *owner;
@@ -13,24 +13,24 @@ struct chunk {
 };
 
 /* Under the graph set's lock. */
-struct graph_slab {
-	struct graph_slab *next;
+struct graph_block {
+	struct graph_block *next;
 	struct buffer *buffer;
 	size_t owned_count;
-	struct chunk chunks[SLAB_CHUNKS];
+	struct chunk chunks[BLOCK_CHUNKS];
 };
 
-static bool take_from_slab(struct graph_slab *slab, struct graph_memory *memory)
+static bool take_from_block(struct graph_block *block, struct graph_memory *memory)
 {
-	for (size_t i = 0; i < SLAB_CHUNKS && slab->owned_count < SLAB_CHUNKS; i++) {
-		struct chunk *chunk = &slab->chunks[i];
+	for (size_t i = 0; i < BLOCK_CHUNKS && block->owned_count < BLOCK_CHUNKS; i++) {
+		struct chunk *chunk = &block->chunks[i];
 
 		if (chunk->owner || (chunk->queue && queue_reached(chunk->queue) < chunk->point))
 			continue;
 		chunk->owner = memory;
-		slab->owned_count++;
-		memory->next.cpu = (char *)slab->buffer->cpu + i * GRAPH_CHUNK_BYTES;
-		memory->next.va = slab->buffer->va + i * GRAPH_CHUNK_BYTES;
+		block->owned_count++;
+		memory->next.cpu = (char *)block->buffer->cpu + i * GRAPH_CHUNK_BYTES;
+		memory->next.va = block->buffer->va + i * GRAPH_CHUNK_BYTES;
 		memory->left_bytes = GRAPH_CHUNK_BYTES;
 		return true;
 	}
@@ -39,28 +39,28 @@ static bool take_from_slab(struct graph_slab *slab, struct graph_memory *memory)
 
 static int take_chunk(struct gpu_device *device, struct graph_memory *memory)
 {
-	struct graph_slab *slab;
+	struct graph_block *block;
 	int ret;
 
 	pthread_mutex_lock(&device->graphs->lock);
-	for (slab = device->graphs->slabs; slab && !take_from_slab(slab, memory);)
-		slab = slab->next;
+	for (block = device->graphs->blocks; block && !take_from_block(block, memory);)
+		block = block->next;
 	pthread_mutex_unlock(&device->graphs->lock);
-	if (slab)
+	if (block)
 		return 0;
 
-	slab = calloc(1, sizeof(*slab));
-	if (!slab)
+	block = calloc(1, sizeof(*block));
+	if (!block)
 		return fail_no_memory();
-	ret = buffer_create(device, BUFFER_COMMANDS, BACKEND_HUGE_PAGE_BYTES, &slab->buffer);
+	ret = buffer_create(device, BUFFER_COMMANDS, BACKEND_HUGE_PAGE_BYTES, &block->buffer);
 	if (ret) {
-		free(slab);
+		free(block);
 		return ret;
 	}
-	take_from_slab(slab, memory);
+	take_from_block(block, memory);
 	pthread_mutex_lock(&device->graphs->lock);
-	slab->next = device->graphs->slabs;
-	device->graphs->slabs = slab;
+	block->next = device->graphs->blocks;
+	device->graphs->blocks = block;
 	pthread_mutex_unlock(&device->graphs->lock);
 	return 0;
 }
@@ -83,54 +83,54 @@ int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, si
 	return 0;
 }
 
-static void return_to_slab(struct graph_slab *slab, const struct graph_memory *memory,
-			   struct queue *queue, uint64_t point)
+static void return_to_block(struct graph_block *block, const struct graph_memory *memory,
+			    struct queue *queue, uint64_t point)
 {
-	for (size_t i = 0; i < SLAB_CHUNKS; i++) {
-		if (slab->chunks[i].owner == memory) {
-			slab->chunks[i] = (struct chunk){ NULL, queue, point };
-			slab->owned_count--;
+	for (size_t i = 0; i < BLOCK_CHUNKS; i++) {
+		if (block->chunks[i].owner == memory) {
+			block->chunks[i] = (struct chunk){ NULL, queue, point };
+			block->owned_count--;
 		}
 	}
 }
 
-/* One unused slab is kept for the next graph. */
+/* One unused block is kept for the next graph. */
 void graph_memory_return(struct gpu_device *device, struct graph_memory *memory,
 			 struct queue *queue, uint64_t point)
 {
-	struct graph_slab **place = &device->graphs->slabs, *surplus = NULL;
+	struct graph_block **place = &device->graphs->blocks, *surplus = NULL;
 	size_t unused_count = 0;
 
 	pthread_mutex_lock(&device->graphs->lock);
 	while (*place) {
-		struct graph_slab *slab = *place;
+		struct graph_block *block = *place;
 
-		return_to_slab(slab, memory, queue, point);
-		if (slab->owned_count || !unused_count++) {
-			place = &slab->next;
+		return_to_block(block, memory, queue, point);
+		if (block->owned_count || !unused_count++) {
+			place = &block->next;
 			continue;
 		}
-		*place = slab->next;
-		slab->next = surplus;
-		surplus = slab;
+		*place = block->next;
+		block->next = surplus;
+		surplus = block;
 	}
 	pthread_mutex_unlock(&device->graphs->lock);
 
 	while (surplus) {
-		struct graph_slab *slab = surplus;
+		struct graph_block *block = surplus;
 
-		surplus = slab->next;
-		buffer_retire(device, slab->buffer);
-		free(slab);
+		surplus = block->next;
+		buffer_retire(device, block->buffer);
+		free(block);
 	}
 }
 
-void graph_slabs_release(struct gpu_device *device)
+void graph_blocks_release(struct gpu_device *device)
 {
-	while (device->graphs->slabs) {
-		struct graph_slab *slab = device->graphs->slabs;
+	while (device->graphs->blocks) {
+		struct graph_block *block = device->graphs->blocks;
 
-		device->graphs->slabs = slab->next;
-		free(slab);
+		device->graphs->blocks = block->next;
+		free(block);
 	}
 }

@@ -22,9 +22,9 @@ struct patcher {
 	uint32_t words[PATCH_MAX_DW];
 };
 
-static struct launch_update *update_of(struct gpu_graph *graph, struct node *node)
+static struct launch_update *update_of(struct gpu_graph *graph, struct step *step)
 {
-	struct launch_node *launch = &node->launch;
+	struct launch_step *launch = &step->launch;
 	uint32_t param_bytes = launch->hw.kernel->param_bytes;
 	struct launch_update *update = launch->update;
 
@@ -33,8 +33,8 @@ static struct launch_update *update_of(struct gpu_graph *graph, struct node *nod
 	update = malloc(sizeof(*update) + param_bytes);
 	if (!update)
 		return NULL;
-	*update = (struct launch_update){ graph->updates, node, launch->hw };
-	memcpy(update->params, node_blob(graph, node), param_bytes);
+	*update = (struct launch_update){ graph->updates, step, launch->hw };
+	memcpy(update->params, step_blob(graph, step), param_bytes);
 	graph->updates = update;
 	launch->update = update;
 	return update;
@@ -44,7 +44,7 @@ int gpu_graph_update_kernel(struct gpu_graph *graph, uint32_t index,
 			    const struct gpu_launch_desc *desc)
 {
 	struct launch_update *update;
-	struct node *node;
+	struct step *step;
 	uint32_t count;
 	int ret = gpu_graph_kernel_count(graph, &count);
 
@@ -52,18 +52,18 @@ int gpu_graph_update_kernel(struct gpu_graph *graph, uint32_t index,
 		return ret;
 	if (index >= count)
 		return fail(-ENOENT, "there is no launch %u: the graph has %u", index, count);
-	node = graph_node(graph, ((uint32_t *)graph->launches.items)[index]);
-	ret = launch_check(node->launch.kernel, desc);
+	step = graph_step(graph, ((uint32_t *)graph->launches.items)[index]);
+	ret = launch_check(step->launch.kernel, desc);
 	if (ret)
 		return ret;
 
 	pthread_mutex_lock(&graph->lock);
-	if (node->launch.hw.cooperative != !!(desc->flags & GPU_LAUNCH_COOPERATIVE))
+	if (step->launch.hw.cooperative != !!(desc->flags & GPU_LAUNCH_COOPERATIVE))
 		ret = fail(-EINVAL, "the flags of a recorded launch cannot change");
-	update = ret ? NULL : update_of(graph, node);
+	update = ret ? NULL : update_of(graph, step);
 	if (update) {
-		launch_set_shape(&update->hw, node->launch.kernel, desc);
-		launch_pack_args(update->params, node->launch.kernel, desc);
+		launch_set_shape(&update->hw, step->launch.kernel, desc);
+		launch_pack_args(update->params, step->launch.kernel, desc);
 	}
 	pthread_mutex_unlock(&graph->lock);
 	return ret || update ? ret : fail_no_memory();
@@ -71,14 +71,14 @@ int gpu_graph_update_kernel(struct gpu_graph *graph, uint32_t index,
 
 int graph_set_local_bytes(struct gpu_graph *graph, uint32_t bytes_per_thread)
 {
-	for (uint32_t i = 0; i < graph_node_count(graph); i++) {
-		struct node *node = graph_node(graph, i);
+	for (uint32_t i = 0; i < graph_step_count(graph); i++) {
+		struct step *step = graph_step(graph, i);
 		struct launch_update *update;
 
-		if (node->kind != NODE_LAUNCH || !(kernel_stack_bytes(node->launch.kernel) ||
-						   node->launch.kernel->info->may_recurse))
+		if (step->kind != STEP_LAUNCH || !(kernel_stack_bytes(step->launch.kernel) ||
+						   step->launch.kernel->info->may_recurse))
 			continue;
-		update = update_of(graph, node);
+		update = update_of(graph, step);
 		if (!update)
 			return fail_no_memory();
 		update->hw.local_bytes_per_thread = bytes_per_thread;
@@ -112,20 +112,20 @@ static int queue_stores(struct patcher *patcher)
 
 static int patch_launch(struct patcher *patcher, const struct launch_update *update)
 {
-	const struct launch_node *launch = &update->node->launch;
+	const struct launch_step *launch = &update->step->launch;
 	size_t count = launch_image_bytes(&launch->hw) / sizeof(uint64_t);
 	const uint64_t *words = patcher->new_image;
 	int ret = 0;
 
 	graph_encode_launch(patcher->old_image, &launch->hw,
-			    node_blob(patcher->graph, update->node));
+			    step_blob(patcher->graph, update->step));
 	graph_encode_launch(patcher->new_image, &update->hw, update->params);
 	dump_graph_piece(patcher->graph, DUMP_LAUNCH, launch->hw.image_va, words,
 			 count * sizeof(*words));
 	for (size_t i = 0; i < count && !ret; i++) {
 		struct release store = { launch->hw.image_va + i * sizeof(*words), words[i] };
 
-		if (words[i] == patcher->old_image[i] && !patcher->graph->patch_was_cut_short)
+		if (words[i] == patcher->old_image[i] && !patcher->graph->patch_failed)
 			continue;
 		if (patcher->by_cpu)
 			((uint64_t *)launch->image)[i] = words[i];
@@ -141,11 +141,11 @@ static void end_updates(struct gpu_graph *graph)
 {
 	while (graph->updates) {
 		struct launch_update *update = graph->updates;
-		struct node *node = update->node;
+		struct step *step = update->step;
 
-		node->launch.hw = update->hw;
-		node->launch.update = NULL;
-		memcpy(node_blob(graph, node), update->params, update->hw.kernel->param_bytes);
+		step->launch.hw = update->hw;
+		step->launch.update = NULL;
+		memcpy(step_blob(graph, step), update->params, update->hw.kernel->param_bytes);
 		graph->updates = update->next;
 		free(update);
 	}
@@ -174,7 +174,7 @@ int graph_apply_updates(struct gpu_graph *graph, struct gpu_stream *stream)
 	if (!ret)
 		end_updates(graph);
 	barrier_upload_before_use();
-	graph->patch_was_cut_short = ret;
+	graph->patch_failed = ret;
 	free(patcher);
 	return ret;
 }

@@ -75,8 +75,8 @@ struct channel {
 struct workload {
 	uint64_t code_va;
 	uint64_t graph_number;
-	uint32_t first_node;
-	uint32_t end_node;
+	uint32_t first_step;
+	uint32_t end_step;
 };
 
 struct point_record {

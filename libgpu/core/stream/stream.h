@@ -35,7 +35,7 @@ struct stream_set {
 /* Where an event stands in a capture. */
 struct capture_place {
 	uint64_t graph_number; /* zero if in none */
-	uint32_t node;
+	uint32_t step;
 };
 
 int streams_init(struct gpu_device *device);

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: MIT
+/* The graph layer's part of opening and closing a device. */
+#include <stdlib.h>
+
+#include "core/graph/builder.h"
+#include "core/graph/capture.h"
+
+int graphs_init(struct gpu_device *device)
+{
+	struct graph_set *graphs = calloc(1, sizeof(*graphs));
+
+	if (!graphs)
+		return fail_no_memory();
+	pthread_mutex_init(&graphs->lock, NULL);
+	list_init(&graphs->all);
+	list_init(&graphs->builders);
+	device->graphs = graphs;
+	device->hooks.capture = &capture_hooks;
+	return 0;
+}
+
+void graphs_release(struct gpu_device *device)
+{
+	list_for_each_entry_safe(struct gpu_graph_builder, builder, &device->graphs->builders, link)
+		builder_free(builder);
+	list_for_each_entry_safe(struct gpu_graph, graph, &device->graphs->all, link)
+		graph_free(graph);
+	graph_blocks_release(device);
+	pthread_mutex_destroy(&device->graphs->lock);
+	free(device->graphs);
+}
