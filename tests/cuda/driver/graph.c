@@ -276,6 +276,27 @@ static void graph_exec_takes_new_parameters(void **state)
 	release(graph, exec);
 }
 
+/* Removing a node moves the later ones in the graph, but not in what was instantiated before. */
+static void graph_exec_ignores_edits_of_its_graph(void **state)
+{
+	CUdeviceptr word = new_memory(4);
+	CUgraph graph = new_graph();
+	CUgraphNode first = add_kernel(graph, NULL, call_of("append", word, 1));
+	CUgraphNode second = add_kernel(graph, first, call_of("append", word, 2));
+	CUgraphNode third = add_kernel(graph, second, call_of("append", word, 3));
+	CUgraphExec exec = instantiate(graph);
+
+	OK(cuGraphDestroyNode(first));
+	OK(cuGraphKernelNodeSetParams(second, call_of("append", word, 9)));
+	OK(cuGraphExecKernelNodeSetParams(exec, third, call_of("append", word, 4)));
+	assert_int_equal(run(exec, word), 124);
+	OK(cuGraphNodeSetEnabled(exec, second, 0));
+	assert_int_equal(run(exec, word), 14);
+	OK(cuGraphExecKernelNodeSetParams(exec, third, call_of("append", word, 5)));
+	assert_int_equal(run(exec, word), 15);
+	release(graph, exec);
+}
+
 static void graph_exec_keeps_queued_launches_as_they_were(void **state)
 {
 	CUstream first = new_stream(CU_STREAM_NON_BLOCKING),
@@ -403,6 +424,7 @@ int run_graph_tests(void)
 		cuda_test(graph_checks_nodes),
 		cuda_test(graph_kernel_attributes),
 		cuda_test(graph_exec_takes_new_parameters),
+		cuda_test(graph_exec_ignores_edits_of_its_graph),
 		cuda_test(graph_exec_keeps_queued_launches_as_they_were),
 		cuda_test(graph_exec_updates_from_a_graph),
 		cuda_test(graph_keeps_user_objects),

@@ -16,31 +16,20 @@ struct capture {
 	struct list streams;
 };
 
-/* Guards all captures, and what streams and events know of them. */
+/* Guards all captures, and the members of streams and events that refer to them. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list captures = { &captures, &captures };
 static atomic_uint capture_count; /* also read with no lock */
 
-static struct capture *capture_of(struct list *link)
+/* Returns @error. If there is one, it invalidates the capture, which may be NULL. */
+static cu_result invalidate_on_error(struct capture *capture, cu_result error)
 {
-	return container_of(link, struct capture, link);
-}
-
-static struct cu_stream *stream_of(struct list *link)
-{
-	return container_of(link, struct cu_stream, capture_link);
-}
-
-/* Ends a call that took the lock. */
-static cu_result unlock(struct capture *invalidated_by_error, cu_result error)
-{
-	if (error && invalidated_by_error)
-		invalidated_by_error->is_invalidated = true;
-	pthread_mutex_unlock(&lock);
+	if (error && capture)
+		capture->is_invalidated = true;
 	return error;
 }
 
-static cu_result check_sound(const struct capture *capture)
+static cu_result check_valid(const struct capture *capture)
 {
 	return capture && !capture->is_invalidated ? CUDA_SUCCESS :
 						     CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
@@ -48,9 +37,9 @@ static cu_result check_sound(const struct capture *capture)
 
 static struct capture *find_capture(uint64_t id)
 {
-	for (struct list *link = captures.next; link != &captures; link = link->next) {
-		if (capture_of(link)->id == id)
-			return capture_of(link);
+	list_for_each_entry(struct capture, capture, &captures, link) {
+		if (capture->id == id)
+			return capture;
 	}
 	return NULL;
 }
@@ -73,8 +62,8 @@ static void leave(struct cu_stream *stream)
 
 static void end(struct capture *capture, bool keeps_graph)
 {
-	while (!list_empty(&capture->streams))
-		leave(stream_of(capture->streams.next));
+	list_for_each_entry_safe(struct cu_stream, stream, &capture->streams, capture_link)
+		leave(stream);
 	capture->graph->is_capturing = false;
 	if (capture->owns_graph && !keeps_graph)
 		graph_destroy(capture->graph);
@@ -92,9 +81,12 @@ static cu_result capture_add(struct cu_stream *stream, const struct work *work)
 	cu_result ret;
 
 	pthread_mutex_lock(&lock);
-	ret = check_sound(stream->capture);
+	ret = check_valid(stream->capture);
 	ret = ret ?: graph_add(stream->capture->graph, before->nodes, before->count, work, &node);
-	return unlock(stream->capture, ret ?: set_assign(before, &node, 1));
+	ret = ret ?: set_assign(before, &node, 1);
+	invalidate_on_error(stream->capture, ret);
+	pthread_mutex_unlock(&lock);
+	return ret;
 }
 
 static cu_result capture_record(struct cu_stream *stream, struct cu_event *event)
@@ -102,35 +94,41 @@ static cu_result capture_record(struct cu_stream *stream, struct cu_event *event
 	cu_result ret;
 
 	pthread_mutex_lock(&lock);
-	ret = check_sound(stream->capture);
+	ret = check_valid(stream->capture);
 	ret = ret ?: set_assign(&event->captured, stream->captured.nodes, stream->captured.count);
 	if (!ret)
 		event->capture_id = stream->capture->id;
-	return unlock(stream->capture, ret);
+	invalidate_on_error(stream->capture, ret);
+	pthread_mutex_unlock(&lock);
+	return ret;
+}
+
+static cu_result wait_locked(struct cu_stream *stream, struct cu_event *event)
+{
+	struct capture *capture = find_capture(event->capture_id);
+	cu_result ret = check_valid(capture);
+
+	if (!capture)
+		return invalidate_on_error(stream->capture,
+					   refuse(INVALID_VALUE, "the event's capture has ended"));
+	if (stream_is_legacy(stream))
+		ret = CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+	else if (stream->capture && stream->capture != capture)
+		ret = invalidate_on_error(stream->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE);
+	if (!ret && !stream->capture)
+		join(capture, stream);
+	ret = ret ?: set_add(&stream->captured, event->captured.nodes, event->captured.count);
+	return invalidate_on_error(capture, ret);
 }
 
 static cu_result capture_wait(struct cu_stream *stream, struct cu_event *event)
 {
-	struct capture *capture;
 	cu_result ret;
 
 	pthread_mutex_lock(&lock);
-	capture = find_capture(event->capture_id);
-	if (!capture)
-		return unlock(stream->capture,
-			      refuse(INVALID_VALUE, "the event's capture has ended"));
-	ret = check_sound(capture);
-	if (stream_is_legacy(stream)) {
-		ret = CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-	} else if (stream->capture && stream->capture != capture) {
-		stream->capture->is_invalidated = true;
-		ret = CUDA_ERROR_STREAM_CAPTURE_MERGE;
-	}
-	if (!ret && !stream->capture)
-		join(capture, stream);
-	return unlock(
-		capture,
-		ret ?: set_add(&stream->captured, event->captured.nodes, event->captured.count));
+	ret = wait_locked(stream, event);
+	pthread_mutex_unlock(&lock);
+	return ret;
 }
 
 static void capture_leave(struct cu_stream *stream)
@@ -148,7 +146,8 @@ static void capture_leave(struct cu_stream *stream)
 static void capture_invalidate(struct cu_stream *stream)
 {
 	pthread_mutex_lock(&lock);
-	unlock(stream->capture, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+	invalidate_on_error(stream->capture, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+	pthread_mutex_unlock(&lock);
 }
 
 static cu_result capture_check_event(struct cu_event *event)
@@ -159,16 +158,15 @@ static cu_result capture_check_event(struct cu_event *event)
 		return CUDA_SUCCESS;
 	pthread_mutex_lock(&lock);
 	capture = find_capture(event->capture_id);
-	return unlock(capture, capture ? CUDA_ERROR_CAPTURED_EVENT : CUDA_ERROR_INVALID_VALUE);
+	invalidate_on_error(capture, CUDA_ERROR_CAPTURED_EVENT);
+	pthread_mutex_unlock(&lock);
+	return capture ? CUDA_ERROR_CAPTURED_EVENT : CUDA_ERROR_INVALID_VALUE;
 }
 
 static bool has_stream(struct capture *capture, const struct cu_context *context,
 		       bool only_blocking)
 {
-	for (struct list *link = capture->streams.next; link != &capture->streams;
-	     link = link->next) {
-		const struct cu_stream *stream = stream_of(link);
-
+	list_for_each_entry(struct cu_stream, stream, &capture->streams, capture_link) {
 		if (stream->handle.context == context &&
 		    !(only_blocking && (stream->flags & CU_STREAM_NON_BLOCKING)))
 			return true;
@@ -205,9 +203,9 @@ static bool any_forbids(bool (*forbids)(struct capture *capture, const struct cu
 	if (!atomic_load(&capture_count))
 		return false;
 	pthread_mutex_lock(&lock);
-	for (struct list *link = captures.next; link != &captures; link = link->next) {
-		if (forbids(capture_of(link), context)) {
-			capture_of(link)->is_invalidated |= invalidates;
+	list_for_each_entry(struct capture, capture, &captures, link) {
+		if (forbids(capture, context)) {
+			capture->is_invalidated |= invalidates;
 			found = true;
 		}
 	}
@@ -255,23 +253,16 @@ cu_result cuThreadExchangeStreamCaptureMode(unsigned int *mode)
 
 /* Beginning and ending */
 
-static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
-		       struct cu_node *const *before, size_t count)
+static cu_result begin_locked(struct cu_stream *stream, const struct capture *wanted,
+			      struct cu_node *const *before, size_t count)
 {
-	cu_result ret =
-		stream_find(&stream) ?: require(wanted->mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
 	struct capture *capture;
 
-	if (ret)
-		return ret;
-	if (stream_is_legacy(stream))
-		return refuse(STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot capture");
-	pthread_mutex_lock(&lock);
 	if (stream->capture || wanted->graph->is_capturing)
-		return unlock(NULL, refuse(ILLEGAL_STATE, "the capture has begun already"));
+		return refuse(ILLEGAL_STATE, "the capture has begun already");
 	capture = malloc(sizeof(*capture));
 	if (!capture)
-		return unlock(NULL, CUDA_ERROR_OUT_OF_MEMORY);
+		return CUDA_ERROR_OUT_OF_MEMORY;
 
 	*capture = *wanted;
 	capture->id = new_id();
@@ -283,7 +274,23 @@ static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
 	capture_count++;
 	join(capture, stream);
 	capture->is_invalidated = set_assign(&stream->captured, before, count);
-	return unlock(NULL, CUDA_SUCCESS);
+	return CUDA_SUCCESS;
+}
+
+static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
+		       struct cu_node *const *before, size_t count)
+{
+	cu_result ret =
+		stream_find(&stream) ?: require(wanted->mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
+
+	if (ret)
+		return ret;
+	if (stream_is_legacy(stream))
+		return refuse(STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot capture");
+	pthread_mutex_lock(&lock);
+	ret = begin_locked(stream, wanted, before, count);
+	pthread_mutex_unlock(&lock);
+	return ret;
 }
 
 cu_result cuStreamBeginCapture_v2(struct cu_stream *stream, unsigned int mode)
@@ -310,12 +317,11 @@ cu_result cuStreamBeginCaptureToGraph(struct cu_stream *stream, struct cu_graph 
 	return begin(stream, &(struct capture){ .mode = mode, .graph = graph }, before, count);
 }
 
-/* Each stream's last nodes must lead on to others, or be among the origin's last. */
+/* Each stream's last nodes must have dependents, or be among the origin's last nodes. */
 static cu_result check_joined(struct capture *capture)
 {
-	for (struct list *link = capture->streams.next; link != &capture->streams;
-	     link = link->next) {
-		const struct node_set *last = &stream_of(link)->captured;
+	list_for_each_entry(struct cu_stream, stream, &capture->streams, capture_link) {
+		const struct node_set *last = &stream->captured;
 
 		for (size_t i = 0; i < last->count; i++) {
 			if (!last->nodes[i]->after.count &&
@@ -326,31 +332,39 @@ static cu_result check_joined(struct capture *capture)
 	return CUDA_SUCCESS;
 }
 
+static cu_result end_locked(struct cu_stream *stream, struct cu_graph **graph_out)
+{
+	struct capture *capture = stream->capture;
+	cu_result ret = CUDA_SUCCESS;
+
+	if (!capture)
+		return refuse(ILLEGAL_STATE, "the stream is not capturing");
+	if (capture->origin != stream)
+		return invalidate_on_error(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
+	if (capture->thread != &this_thread && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+		ret = CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+	ret = ret ?: check_valid(capture) ?: check_joined(capture);
+	if (!ret && graph_out)
+		*graph_out = capture->graph;
+	end(capture, !ret && graph_out);
+	return ret;
+}
+
 cu_result cuStreamEndCapture(struct cu_stream *stream, struct cu_graph **graph_out)
 {
 	cu_result ret = stream_find(&stream);
-	struct capture *capture;
 
 	if (graph_out)
 		*graph_out = NULL;
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&lock);
-	capture = stream->capture;
-	if (!capture)
-		return unlock(NULL, refuse(ILLEGAL_STATE, "the stream is not capturing"));
-	if (capture->origin != stream)
-		return unlock(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
-	if (capture->thread != &this_thread && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED)
-		ret = CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
-	ret = ret ?: check_sound(capture) ?: check_joined(capture);
-	if (!ret && graph_out)
-		*graph_out = capture->graph;
-	end(capture, !ret && graph_out);
-	return unlock(NULL, ret);
+	ret = end_locked(stream, graph_out);
+	pthread_mutex_unlock(&lock);
+	return ret;
 }
 
-/* Questions and changes */
+/* Queries and changes */
 
 cu_result cuStreamGetCaptureInfo_v3(struct cu_stream *stream, unsigned int *status_out,
 				    uint64_t *id_out, struct cu_graph **graph_out,
@@ -370,10 +384,10 @@ cu_result cuStreamGetCaptureInfo_v3(struct cu_stream *stream, unsigned int *stat
 
 	pthread_mutex_lock(&lock);
 	capture = stream->capture;
-	*status_out = check_sound(capture) ? CU_STREAM_CAPTURE_STATUS_INVALIDATED :
-					     CU_STREAM_CAPTURE_STATUS_ACTIVE;
-	if (check_sound(capture))
-		return unlock(NULL, CUDA_SUCCESS);
+	*status_out = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+	if (check_valid(capture))
+		goto unlock;
+	*status_out = CU_STREAM_CAPTURE_STATUS_ACTIVE;
 	if (id_out)
 		*id_out = capture->id;
 	if (graph_out)
@@ -388,7 +402,9 @@ cu_result cuStreamGetCaptureInfo_v3(struct cu_stream *stream, unsigned int *stat
 		*edges_out = stream->edges;
 		ret = require_memory(stream->edges);
 	}
-	return unlock(NULL, ret);
+unlock:
+	pthread_mutex_unlock(&lock);
+	return ret;
 }
 
 cu_result cuStreamIsCapturing(struct cu_stream *stream, unsigned int *status_out)
@@ -407,11 +423,12 @@ cu_result cuStreamUpdateCaptureDependencies_v2(struct cu_stream *stream, struct 
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&lock);
-	if (!stream->capture)
-		return unlock(NULL, refuse(ILLEGAL_STATE, "the stream is not capturing"));
-	ret = check_sound(stream->capture);
-	if (!ret)
-		ret = graph_check_nodes(stream->capture->graph, before, count);
-	return unlock(NULL,
-		      ret ?: (flags ? set_assign : set_add)(&stream->captured, before, count));
+	if (stream->capture)
+		ret = check_valid(stream->capture);
+	else
+		ret = refuse(ILLEGAL_STATE, "the stream is not capturing");
+	ret = ret ?: graph_check_nodes(stream->capture->graph, before, count);
+	ret = ret ?: (flags ? set_assign : set_add)(&stream->captured, before, count);
+	pthread_mutex_unlock(&lock);
+	return ret;
 }

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: MIT
-/*
- * Instantiated graphs. A change to a kernel's arguments or shape goes straight to libgpu's graph.
- * Any other has the nodes recorded again, at the next launch.
- */
+/* Instantiating a graph, and launching it. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "cuda/driver/graph/graph.h"
+#include "cuda/driver/graph/exec.h"
 
 static cu_result choose_context(const struct cu_graph *graph, struct cu_context **context_out)
 {
@@ -16,7 +12,39 @@ static cu_result choose_context(const struct cu_graph *graph, struct cu_context 
 	return context_find(context_out);
 }
 
-/* The flags for memory nodes and priorities have nothing to act on, and a graph is always uploaded. */
+static cu_result copy_graph(struct cu_graph_exec *exec, const struct cu_graph *graph)
+{
+	const struct node_set *all = &graph->nodes;
+	size_t edge_count = 0;
+	uint32_t *edge;
+	cu_result ret;
+
+	for (size_t i = 0; i < all->count; i++)
+		edge_count += all->nodes[i]->before.count;
+	exec->nodes = reallocarray(NULL, all->count + 1, sizeof(*exec->nodes));
+	exec->order = reallocarray(NULL, all->count + edge_count + 1, sizeof(*exec->order));
+	if (!exec->nodes || !exec->order)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+
+	ret = graph_sort(graph, exec->order);
+	edge = exec->order + all->count;
+	while (!ret && exec->node_count < all->count) {
+		const struct cu_node *original = all->nodes[exec->node_count];
+		struct exec_node *node = &exec->nodes[exec->node_count++];
+
+		node->original_id = original->handle.id;
+		node->is_disabled = false;
+		node->before = edge;
+		node->before_count = original->before.count;
+		for (size_t i = 0; i < original->before.count; i++)
+			*edge++ = original->before.nodes[i]->index;
+		node->args = NULL;
+		ret = work_assign(&node->work, &node->args, &original->work);
+	}
+	return ret ?: object_refs_copy(&exec->refs, graph->refs);
+}
+
+/* The flags for memory nodes and priorities have no effect, and a graph is always uploaded. */
 static cu_result instantiate(struct cu_graph_exec **exec_out, struct cu_graph *graph,
 			     uint64_t flags)
 {
@@ -35,7 +63,7 @@ static cu_result instantiate(struct cu_graph_exec **exec_out, struct cu_graph *g
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	exec->flags = flags & ~(uint64_t)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
 	pthread_mutex_init(&exec->lock, NULL);
-	ret = cuGraphClone(&exec->graph, graph) ?: exec_record(exec);
+	ret = copy_graph(exec, graph) ?: exec_build(exec);
 	if (ret)
 		exec_destroy(exec);
 	else
@@ -64,20 +92,21 @@ cu_result cuGraphInstantiateWithParams(struct cu_graph_exec **exec_out, struct c
 	return ret;
 }
 
-static void replace_holds(struct cu_graph_exec *exec, struct hold *holds)
+void exec_replace_refs(struct cu_graph_exec *exec, struct object_ref *refs)
 {
-	holds_release_after(exec->graph->holds, exec->handle.context, exec->launches_done);
-	exec->graph->holds = holds;
+	object_refs_release_after(exec->refs, exec->handle.context, exec->launches_done);
+	exec->refs = refs;
 	exec->launches_done = NULL;
 }
 
 void exec_destroy(struct cu_graph_exec *exec)
 {
-	exec_forget_recording(exec);
-	if (exec->graph) {
-		replace_holds(exec, NULL);
-		graph_destroy(exec->graph);
-	}
+	exec_drop_build(exec);
+	exec_replace_refs(exec, NULL);
+	for (size_t i = 0; i < exec->node_count; i++)
+		free(exec->nodes[i].args);
+	free(exec->nodes);
+	free(exec->order);
 	pthread_mutex_destroy(&exec->lock);
 	handle_free(&exec->handle);
 }
@@ -102,22 +131,16 @@ cu_result cuGraphExecGetFlags(struct cu_graph_exec *exec, uint64_t *flags_out)
 
 /* Launching */
 
-static bool is_stale(const struct cu_graph_exec *exec)
-{
-	return exec->is_stale || exec->modules_unloaded != exec->handle.context->modules->unloaded;
-}
-
 static cu_result refresh(struct cu_graph_exec *exec)
 {
-	if (!is_stale(exec))
+	if (!exec_is_stale(exec))
 		return CUDA_SUCCESS;
 	exec->old_stream_id = exec->last_stream_id;
-	return exec_record(exec);
+	return exec_build(exec);
 }
 
 /* libgpu orders the replays of one graph, but not against those of the graph that it replaced. */
-static cu_result order_after_old_recording(struct cu_graph_exec *exec,
-					   const struct cu_stream *stream)
+static cu_result order_after_old_build(struct cu_graph_exec *exec, const struct cu_stream *stream)
 {
 	bool is_elsewhere = exec->old_stream_id && exec->old_stream_id != stream->handle.id;
 
@@ -151,7 +174,7 @@ static int queue_replay(struct cu_graph_exec *exec, struct gpu_stream *stream)
 {
 	int ret = 0;
 
-	if (exec->graph->holds && !exec->launches_done)
+	if (exec->refs && !exec->launches_done)
 		ret = gpu_event_create(exec->handle.context->gpu, 0, &exec->launches_done);
 	ret = ret ?: gpu_graph_launch(exec->gpu, stream);
 	return ret || !exec->launches_done ? ret : gpu_event_record(exec->launches_done, stream);
@@ -164,7 +187,7 @@ cu_result cuGraphLaunch(struct cu_graph_exec *exec, struct cu_stream *stream)
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&exec->lock);
-	ret = refresh(exec) ?: order_after_old_recording(exec, stream);
+	ret = refresh(exec) ?: order_after_old_build(exec, stream);
 	if (!ret)
 		ret = stream_lock(stream);
 	if (!ret) {
@@ -172,184 +195,6 @@ cu_result cuGraphLaunch(struct cu_graph_exec *exec, struct cu_stream *stream)
 
 		stream_unlock(stream);
 		ret = translate(exec->handle.context, error);
-	}
-	pthread_mutex_unlock(&exec->lock);
-	return ret;
-}
-
-/* Changing */
-
-static bool is_same_work(const struct work *a, const struct work *b)
-{
-	switch (a->type) {
-	case CU_GRAPH_NODE_TYPE_MEMCPY:
-		return !memcmp(&a->copy.desc, &b->copy.desc, sizeof(a->copy.desc));
-	case CU_GRAPH_NODE_TYPE_MEMSET:
-		return !memcmp(&a->fill, &b->fill, sizeof(a->fill));
-	case CU_GRAPH_NODE_TYPE_HOST:
-		return a->host.function == b->host.function && a->host.data == b->host.data;
-	default:
-		return a->type == CU_GRAPH_NODE_TYPE_EMPTY;
-	}
-}
-
-static bool is_same_kernel(const struct work *a, const struct work *b)
-{
-	return a->type == CU_GRAPH_NODE_TYPE_KERNEL &&
-	       a->launch.function_id == b->launch.function_id &&
-	       a->launch.desc.flags == b->launch.desc.flags;
-}
-
-/* Needs the lock. */
-static cu_result change(struct cu_graph_exec *exec, struct cu_node *node, const struct work *work)
-{
-	bool is_update = is_same_kernel(&node->work, work),
-	     is_same = is_same_work(&node->work, work);
-	cu_result ret = node_set_work(node, work);
-
-	if (ret || is_same || node->is_disabled || is_stale(exec))
-		return ret;
-	exec->is_stale = !is_update ||
-			 gpu_graph_update_kernel(exec->gpu, node->launch_index, &work->launch.desc);
-	return CUDA_SUCCESS;
-}
-
-static cu_result find_node(const struct cu_graph_exec *exec, struct cu_node **node)
-{
-	cu_result ret = handle_require(exec, HANDLE_EXEC) ?: handle_require(*node, HANDLE_NODE);
-
-	if (!ret)
-		*node = graph_find_clone(exec->graph, *node);
-	return ret ?: require(*node);
-}
-
-cu_result cuGraphExecNodeSetParams(struct cu_graph_exec *exec, struct cu_node *node,
-				   struct cu_node_params *params)
-{
-	cu_result ret = find_node(exec, &node);
-	struct launch_args args;
-	struct work work;
-
-	if (ret)
-		return ret;
-	ret = node_prepare(&work, node, params, &args);
-	if (!ret)
-		ret = require(work.context == node->work.context);
-	pthread_mutex_lock(&exec->lock);
-	ret = ret ?: change(exec, node, &work);
-	pthread_mutex_unlock(&exec->lock);
-	free(args.many);
-	return ret;
-}
-
-static cu_result set(struct cu_graph_exec *exec, struct cu_node *node, struct cu_node_params params)
-{
-	return cuGraphExecNodeSetParams(exec, node, &params);
-}
-
-cu_result cuGraphExecKernelNodeSetParams_v2(struct cu_graph_exec *exec, struct cu_node *node,
-					    const struct cu_kernel_params *params)
-{
-	return set(exec, node, params_of_kernel(params));
-}
-
-cu_result cuGraphExecMemcpyNodeSetParams(struct cu_graph_exec *exec, struct cu_node *node,
-					 const struct cu_copy_3d *params,
-					 struct cu_context *context)
-{
-	return set(exec, node, params_of_copy(params, context));
-}
-
-cu_result cuGraphExecMemsetNodeSetParams(struct cu_graph_exec *exec, struct cu_node *node,
-					 const struct cu_fill *params, struct cu_context *context)
-{
-	return set(exec, node, params_of_fill(params, context));
-}
-
-cu_result cuGraphExecHostNodeSetParams(struct cu_graph_exec *exec, struct cu_node *node,
-				       const struct cu_host_params *params)
-{
-	return set(exec, node, params_of_host(params));
-}
-
-static cu_result find_switchable_node(const struct cu_graph_exec *exec, struct cu_node **node)
-{
-	return find_node(exec, node) ?: require((*node)->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
-}
-
-cu_result cuGraphNodeGetEnabled(struct cu_graph_exec *exec, struct cu_node *node,
-				unsigned int *enabled_out)
-{
-	cu_result ret = find_switchable_node(exec, &node) ?: require(enabled_out);
-
-	if (!ret)
-		*enabled_out = !node->is_disabled;
-	return ret;
-}
-
-cu_result cuGraphNodeSetEnabled(struct cu_graph_exec *exec, struct cu_node *node,
-				unsigned int enabled)
-{
-	cu_result ret = find_switchable_node(exec, &node);
-
-	if (ret)
-		return ret;
-	pthread_mutex_lock(&exec->lock);
-	exec->is_stale |= node->is_disabled != !enabled;
-	node->is_disabled = !enabled;
-	pthread_mutex_unlock(&exec->lock);
-	return CUDA_SUCCESS;
-}
-
-/* Nodes are paired in the order in which they were made. */
-static struct cu_update_result compare(const struct node_set *old, const struct node_set *new)
-{
-	if (old->count != new->count)
-		return (struct cu_update_result){ CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED };
-	for (size_t i = 0; i < old->count; i++) {
-		struct cu_node *a = old->nodes[i], *b = new->nodes[i];
-		struct cu_update_result differs = { CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED,
-						    b };
-
-		if (a->before.count != b->before.count)
-			return differs;
-		for (size_t j = 0; j < a->before.count; j++) {
-			differs.from_node = b->before.nodes[j];
-			if (a->before.nodes[j]->index != differs.from_node->index)
-				return differs;
-		}
-		if (a->work.type != b->work.type)
-			return (struct cu_update_result){
-				CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, b
-			};
-		if (a->work.context != b->work.context)
-			return (struct cu_update_result){
-				CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED, b
-			};
-	}
-	return (struct cu_update_result){ CU_GRAPH_EXEC_UPDATE_SUCCESS };
-}
-
-cu_result cuGraphExecUpdate_v2(struct cu_graph_exec *exec, struct cu_graph *graph,
-			       struct cu_update_result *result_out)
-{
-	cu_result ret = handle_require(exec, HANDLE_EXEC) ?: handle_require(graph, HANDLE_GRAPH);
-	struct hold *holds = NULL;
-
-	if (ret || !result_out)
-		return ret ?: CUDA_ERROR_INVALID_VALUE;
-	*result_out = compare(&exec->graph->nodes, &graph->nodes);
-	if (result_out->result)
-		return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
-	ret = holds_copy(&holds, graph->holds);
-	pthread_mutex_lock(&exec->lock);
-	for (size_t i = 0; i < graph->nodes.count && !ret; i++)
-		ret = change(exec, exec->graph->nodes.nodes[i], &graph->nodes.nodes[i]->work);
-	if (ret) {
-		holds_release(holds);
-		result_out->result = CU_GRAPH_EXEC_UPDATE_ERROR;
-	} else {
-		replace_holds(exec, holds);
 	}
 	pthread_mutex_unlock(&exec->lock);
 	return ret;

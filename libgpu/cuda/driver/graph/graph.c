@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The shape of a graph: its nodes and their dependencies. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,11 +89,19 @@ static void disconnect(struct cu_node *from, struct cu_node *to)
 	set_remove(&from->after, to);
 }
 
+/* Searches the shorter list, so that a wide fork or join costs no more than its edges. */
+static bool is_connected(const struct cu_node *from, const struct cu_node *to)
+{
+	if (from->after.count < to->before.count)
+		return set_has(&from->after, to);
+	return set_has(&to->before, from);
+}
+
 static cu_result connect(struct cu_node *from, struct cu_node *to)
 {
 	cu_result ret;
 
-	if (from == to || set_has(&to->before, from))
+	if (from == to || is_connected(from, to))
 		return refuse(INVALID_VALUE, "a node depends on itself, or twice on another");
 	ret = set_append(&to->before, from) ?: set_append(&from->after, to);
 	if (ret)
@@ -137,7 +144,7 @@ cu_result graph_add(struct cu_graph *graph, struct cu_node *const *before, size_
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	node->graph = graph;
 	node->index = graph->nodes.count;
-	ret = node_set_work(node, work) ?: set_append(&graph->nodes, node);
+	ret = work_assign(&node->work, &node->args, work) ?: set_append(&graph->nodes, node);
 	for (size_t i = 0; i < count && !ret; i++)
 		ret = connect(before[i], node);
 	if (ret)
@@ -187,7 +194,7 @@ cu_result cuGraphRemoveDependencies_v2(struct cu_graph *graph, struct cu_node *c
 	cu_result ret = check_pairs(graph, from, to, edges, count);
 
 	for (size_t i = 0; i < count && !ret; i++)
-		ret = require(set_has(&to[i]->before, from[i]));
+		ret = require(is_connected(from[i], to[i]));
 	for (size_t i = 0; i < count && !ret; i++)
 		disconnect(from[i], to[i]);
 	return ret;
@@ -210,7 +217,7 @@ void graph_destroy(struct cu_graph *graph)
 	for (size_t i = 0; i < graph->nodes.count; i++)
 		free_node(graph->nodes.nodes[i]);
 	free(graph->nodes.nodes);
-	holds_release(graph->holds);
+	object_refs_release(graph->refs);
 	handle_free(&graph->handle);
 }
 
@@ -253,7 +260,7 @@ cu_result cuGraphClone(struct cu_graph **clone_out, struct cu_graph *graph)
 	ret = ret ?: cuGraphCreate(&clone, 0);
 	if (ret)
 		return ret;
-	ret = copy_nodes(clone, &graph->nodes) ?: holds_copy(&clone->holds, graph->holds);
+	ret = copy_nodes(clone, &graph->nodes) ?: object_refs_copy(&clone->refs, graph->refs);
 	if (ret)
 		graph_destroy(clone);
 	else
@@ -261,7 +268,7 @@ cu_result cuGraphClone(struct cu_graph **clone_out, struct cu_graph *graph)
 	return ret;
 }
 
-struct cu_node *graph_find_clone(const struct cu_graph *clone, const struct cu_node *original)
+static struct cu_node *find_clone(const struct cu_graph *clone, const struct cu_node *original)
 {
 	const struct node_set *all = &clone->nodes;
 
@@ -282,131 +289,32 @@ cu_result cuGraphNodeFindInClone(struct cu_node **node_out, struct cu_node *node
 
 	if (ret || !node_out)
 		return ret ?: CUDA_ERROR_INVALID_VALUE;
-	*node_out = graph_find_clone(clone, node);
+	*node_out = find_clone(clone, node);
 	return require(*node_out);
 }
 
-/* Questions. With no array, each counts. With one, it fills that, and clears what is left of it. */
-
-struct answer {
-	struct cu_node **nodes;
-	size_t room;
-	size_t count;
-};
-
-static void answer_add(struct answer *answer, struct cu_node *node)
+cu_result graph_sort(const struct cu_graph *graph, uint32_t *order)
 {
-	if (answer->nodes && answer->count < answer->room)
-		answer->nodes[answer->count] = node;
-	answer->count++;
-}
+	const struct node_set *all = &graph->nodes;
+	size_t *listed_before = calloc(all->count + 1, sizeof(*listed_before));
+	size_t count = 0;
 
-static size_t answer_end(const struct answer *answer, struct cu_edge *edges)
-{
-	if (!answer->nodes)
-		return answer->count;
-	for (size_t i = answer->count; i < answer->room; i++)
-		answer->nodes[i] = NULL;
-	if (edges)
-		memset(edges, 0, answer->room * sizeof(*edges));
-	return min_u64(answer->count, answer->room);
-}
-
-static cu_result list_nodes(const struct node_set *set, bool only_roots, struct cu_node **nodes_out,
-			    struct cu_edge *edges_out, size_t *count)
-{
-	struct answer answer = { nodes_out };
-
-	if (!count || (edges_out && !nodes_out))
-		return CUDA_ERROR_INVALID_VALUE;
-	answer.room = nodes_out ? *count : 0;
-	for (size_t i = 0; i < set->count; i++) {
-		if (!only_roots || !set->nodes[i]->before.count)
-			answer_add(&answer, set->nodes[i]);
+	if (!listed_before)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	for (size_t i = 0; i < all->count; i++) {
+		if (!all->nodes[i]->before.count)
+			order[count++] = i;
 	}
-	*count = answer_end(&answer, edges_out);
-	return CUDA_SUCCESS;
-}
+	for (size_t i = 0; i < count; i++) {
+		const struct node_set *after = &all->nodes[order[i]]->after;
 
-cu_result cuGraphGetNodes(struct cu_graph *graph, struct cu_node **nodes_out, size_t *count)
-{
-	cu_result ret = handle_require(graph, HANDLE_GRAPH);
+		for (size_t j = 0; j < after->count; j++) {
+			const struct cu_node *next = after->nodes[j];
 
-	return ret ?: list_nodes(&graph->nodes, false, nodes_out, NULL, count);
-}
-
-cu_result cuGraphGetRootNodes(struct cu_graph *graph, struct cu_node **nodes_out, size_t *count)
-{
-	cu_result ret = handle_require(graph, HANDLE_GRAPH);
-
-	return ret ?: list_nodes(&graph->nodes, true, nodes_out, NULL, count);
-}
-
-cu_result cuGraphNodeGetDependencies_v2(struct cu_node *node, struct cu_node **nodes_out,
-					struct cu_edge *edges_out, size_t *count)
-{
-	cu_result ret = handle_require(node, HANDLE_NODE);
-
-	return ret ?: list_nodes(&node->before, false, nodes_out, edges_out, count);
-}
-
-cu_result cuGraphNodeGetDependentNodes_v2(struct cu_node *node, struct cu_node **nodes_out,
-					  struct cu_edge *edges_out, size_t *count)
-{
-	cu_result ret = handle_require(node, HANDLE_NODE);
-
-	return ret ?: list_nodes(&node->after, false, nodes_out, edges_out, count);
-}
-
-cu_result cuGraphGetEdges_v2(struct cu_graph *graph, struct cu_node **from_out,
-			     struct cu_node **to_out, struct cu_edge *edges_out, size_t *count)
-{
-	cu_result ret = handle_require(graph, HANDLE_GRAPH);
-	struct answer from = { from_out }, to = { to_out };
-
-	ret = ret ?: require(count && !from_out == !to_out && (from_out || !edges_out));
-	if (ret)
-		return ret;
-	from.room = from_out ? *count : 0;
-	to.room = from.room;
-	for (size_t i = 0; i < graph->nodes.count; i++) {
-		struct cu_node *node = graph->nodes.nodes[i];
-
-		for (size_t j = 0; j < node->after.count; j++) {
-			answer_add(&from, node);
-			answer_add(&to, node->after.nodes[j]);
+			if (++listed_before[next->index] == next->before.count)
+				order[count++] = next->index;
 		}
 	}
-	answer_end(&from, NULL);
-	*count = answer_end(&to, edges_out);
-	return CUDA_SUCCESS;
-}
-
-/* The flags ask for more detail, which this does not have. */
-cu_result cuGraphDebugDotPrint(struct cu_graph *graph, const char *path, unsigned int flags)
-{
-	static const char *const types[] = {
-		[CU_GRAPH_NODE_TYPE_KERNEL] = "kernel", [CU_GRAPH_NODE_TYPE_MEMCPY] = "copy",
-		[CU_GRAPH_NODE_TYPE_MEMSET] = "fill",	[CU_GRAPH_NODE_TYPE_HOST] = "host",
-		[CU_GRAPH_NODE_TYPE_EMPTY] = "empty",
-	};
-	cu_result ret = handle_require(graph, HANDLE_GRAPH) ?: require(path);
-	FILE *file = ret ? NULL : fopen(path, "we");
-
-	if (!file)
-		return ret ?: refuse(OPERATING_SYSTEM, "%s: %m", path);
-	fprintf(file, "digraph dot {\n");
-	for (size_t i = 0; i < graph->nodes.count; i++) {
-		const struct cu_node *node = graph->nodes.nodes[i];
-		const char *label = types[node->work.type];
-
-		if (node->work.type == CU_GRAPH_NODE_TYPE_KERNEL &&
-		    launch_is_loaded(&node->work.launch))
-			cuFuncGetName(&label, node->work.launch.function);
-		fprintf(file, "\t%zu [label=\"%s\"];\n", i, label);
-		for (size_t j = 0; j < node->before.count; j++)
-			fprintf(file, "\t%zu -> %zu;\n", node->before.nodes[j]->index, i);
-	}
-	fprintf(file, "}\n");
-	return fclose(file) ? refuse(OPERATING_SYSTEM, "%s: %m", path) : CUDA_SUCCESS;
+	free(listed_before);
+	return count == all->count ? CUDA_SUCCESS : refuse(INVALID_VALUE, "the graph has a cycle");
 }

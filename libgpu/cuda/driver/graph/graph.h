@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * CUDA's graphs can be edited and asked about, and libgpu's cannot. So nodes are kept here, and
- * instantiating records them into a libgpu graph. As in CUDA, one thread at a time uses a graph.
+ * What a program can edit and ask about a CUDA graph: its nodes, with their parameters as given,
+ * and its dependencies. exec.h has the instantiated form. As in CUDA, one thread at a time uses a
+ * graph.
  */
 #ifndef LIBGPU_CUDA_DRIVER_GRAPH_H
 #define LIBGPU_CUDA_DRIVER_GRAPH_H
@@ -20,35 +21,14 @@ struct cu_node {
 	struct node_set before;
 	struct node_set after;
 	struct work work;
-	void **args; /* a launch's; one allocation with all that work.launch.desc.args needs */
-
-	/* Only in an instantiated graph */
-	bool is_disabled;
-	uint32_t launch_index; /* in libgpu's graph */
+	void **args; /* from work_assign() */
 };
 
 struct cu_graph {
 	struct handle handle;
 	struct node_set nodes; /* oldest first */
-	struct hold *holds; /* its references to user objects */
+	struct object_ref *refs; /* to user objects */
 	bool is_capturing;
-};
-
-struct cu_graph_exec {
-	struct handle handle;
-	uint64_t flags;
-
-	/* Guards the rest. */
-	pthread_mutex_t lock;
-	struct cu_graph *graph; /* a clone, which is its own */
-	struct gpu_graph *gpu;
-	struct host_task *tasks;
-	bool is_stale; /* the nodes must be recorded again before the next launch */
-	uint64_t modules_unloaded; /* the context's, when they were recorded */
-	uint64_t last_stream_id;
-	/* Where an earlier recording ran last, until this one is launched. */
-	uint64_t old_stream_id;
-	struct gpu_event *launches_done; /* only if it has user objects and has been launched */
 };
 
 bool set_has(const struct node_set *set, const struct cu_node *node);
@@ -62,13 +42,13 @@ cu_result graph_check_edges(const struct cu_edge *edges, size_t count);
 cu_result graph_add(struct cu_graph *graph, struct cu_node *const *before, size_t count,
 		    const struct work *work, struct cu_node **node_out);
 void graph_destroy(struct cu_graph *graph);
-/* NULL if the clone has no node for it. */
-struct cu_node *graph_find_clone(const struct cu_graph *clone, const struct cu_node *original);
+/* Lists the nodes' indexes breadth first, each after its dependencies. Refuses a cycle. */
+cu_result graph_sort(const struct cu_graph *graph, uint32_t *order);
 
-/* Copies the work, with a launch's arguments. */
-cu_result node_set_work(struct cu_node *node, const struct work *work);
-/* Checks parameters, to make or to change a node. A launch keeps the node's options, if any. */
-cu_result node_prepare(struct work *work, const struct cu_node *node,
+/* Replaces @to with a copy of @from. A launch's arguments go into *@args, to be freed later. */
+cu_result work_assign(struct work *to, void ***args, const struct work *from);
+/* Checks parameters, for new work or to replace @old. A launch keeps the options of @old. */
+cu_result node_prepare(struct work *work, const struct work *old,
 		       const struct cu_node_params *params, struct launch_args *args);
 /* The general form of each type's parameters. Null ones get a type that is refused. */
 struct cu_node_params params_of_kernel(const struct cu_kernel_params *params);
@@ -76,14 +56,12 @@ struct cu_node_params params_of_copy(const struct cu_copy_3d *params, struct cu_
 struct cu_node_params params_of_fill(const struct cu_fill *params, struct cu_context *context);
 struct cu_node_params params_of_host(const struct cu_host_params *params);
 
-cu_result holds_copy(struct hold **to, const struct hold *from);
-void holds_release(struct hold *holds);
+cu_result object_refs_copy(struct object_ref **to, const struct object_ref *from);
+void object_refs_release(struct object_ref *refs);
 /* Takes over the event, which may be NULL, and does not wait for it. */
-void holds_release_after(struct hold *holds, struct cu_context *context, struct gpu_event *event);
+void object_refs_release_after(struct object_ref *refs, struct cu_context *context,
+			       struct gpu_event *event);
 
-/* Makes exec->gpu anew from its nodes. */
-cu_result exec_record(struct cu_graph_exec *exec);
-void exec_forget_recording(struct cu_graph_exec *exec);
 void exec_destroy(struct cu_graph_exec *exec);
 
 extern const struct capture_ops graph_capture_ops;

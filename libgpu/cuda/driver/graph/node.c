@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a graph's nodes do. Each type's calls go through the general ones. */
+/* The parameters of a graph's nodes. Each type's calls go through the general ones. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +9,8 @@
 /* As strict as any parameter, since the caller can read the arguments in place. */
 #define ARGS_ALIGN 128
 
-/* Returns the list of pointers that CUDA has. libgpu's list and the values follow it. */
-static void **copy_args(struct gpu_launch_desc *desc)
+/* One allocation: CUDA's list of pointers, then libgpu's list of arguments, then the values. */
+static void **copy_args(const struct gpu_launch_desc *desc)
 {
 	size_t lists_bytes = desc->arg_count * (sizeof(void *) + sizeof(struct gpu_arg));
 	size_t offset = align_up(lists_bytes + 1, ARGS_ALIGN), size_bytes = offset;
@@ -32,43 +32,43 @@ static void **copy_args(struct gpu_launch_desc *desc)
 		args[i] = (struct gpu_arg){ pointers[i], arg_bytes };
 		offset += arg_bytes;
 	}
-	desc->args = args;
 	return pointers;
 }
 
-cu_result node_set_work(struct cu_node *node, const struct work *work)
+cu_result work_assign(struct work *to, void ***args, const struct work *from)
 {
-	struct work own = *work;
-	void **args = NULL;
+	void **copied = NULL;
 
-	if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) {
-		args = copy_args(&own.launch.desc);
-		if (!args)
+	if (from->type == CU_GRAPH_NODE_TYPE_KERNEL) {
+		copied = copy_args(&from->launch.desc);
+		if (!copied)
 			return CUDA_ERROR_OUT_OF_MEMORY;
 	}
-	free(node->args);
-	node->args = args;
-	node->work = own;
+	*to = *from;
+	if (copied)
+		to->launch.desc.args = (struct gpu_arg *)(copied + to->launch.desc.arg_count);
+	free(*args);
+	*args = copied;
 	return CUDA_SUCCESS;
 }
 
-static cu_result find_context(struct cu_context **context, const struct cu_node *node)
+static cu_result find_context(struct cu_context **context, const struct work *old)
 {
-	if (!*context && node)
-		*context = node->work.context;
+	if (!*context && old)
+		*context = old->context;
 	return context_find(context);
 }
 
-cu_result node_prepare(struct work *work, const struct cu_node *node,
+cu_result node_prepare(struct work *work, const struct work *old,
 		       const struct cu_node_params *params, struct launch_args *args)
 {
 	static const struct launch_options none;
-	const struct launch_options *options = node ? &node->work.launch.options : &none;
+	const struct launch_options *options = old ? &old->launch.options : &none;
 	struct cu_context *context;
 	cu_result ret;
 
 	args->many = NULL;
-	if (!params || (node && node->work.type != params->type))
+	if (!params || (old && old->type != params->type))
 		return CUDA_ERROR_INVALID_VALUE;
 	switch (params->type) {
 	case CU_GRAPH_NODE_TYPE_KERNEL:
@@ -77,11 +77,11 @@ cu_result node_prepare(struct work *work, const struct cu_node *node,
 		return ret ?: launch_prepare(work, context, &params->kernel, options, args);
 	case CU_GRAPH_NODE_TYPE_MEMCPY:
 		context = params->copy.context;
-		ret = find_context(&context, node);
+		ret = find_context(&context, old);
 		return ret ?: copy_prepare(work, context, &params->copy.params);
 	case CU_GRAPH_NODE_TYPE_MEMSET:
 		context = params->fill.context;
-		ret = find_context(&context, node);
+		ret = find_context(&context, old);
 		return ret ?: fill_prepare(work, context, &params->fill.params);
 	case CU_GRAPH_NODE_TYPE_HOST:
 		return host_prepare(work, &params->host);
@@ -187,7 +187,8 @@ cu_result cuGraphNodeSetParams(struct cu_node *node, struct cu_node_params *para
 
 	if (ret)
 		return ret;
-	ret = node_prepare(&work, node, params, &args) ?: node_set_work(node, &work);
+	ret = node_prepare(&work, &node->work, params, &args);
+	ret = ret ?: work_assign(&node->work, &node->args, &work);
 	free(args.many);
 	return ret;
 }
@@ -217,7 +218,7 @@ cu_result cuGraphHostNodeSetParams(struct cu_node *node, const struct cu_host_pa
 	return set(node, params_of_host(params));
 }
 
-/* Asking */
+/* Queries */
 
 static cu_result check_type(const struct cu_node *node, unsigned int type, const void *result)
 {
@@ -322,7 +323,7 @@ cu_result cuGraphKernelNodeSetAttribute(struct cu_node *node, unsigned int id,
 	if (!ret)
 		ret = launch_prepare(&work, NULL, &params, &options, &args);
 	if (!ret)
-		ret = node_set_work(node, &work);
+		ret = work_assign(&node->work, &node->args, &work);
 	free(args.many);
 	return ret;
 }

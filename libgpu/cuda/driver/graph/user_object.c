@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Counted objects of the program's, which graphs keep alive. Destructors run on a thread of their
- * own, as in CUDA, since whoever drops the last reference may hold a lock that they take.
+ * The program's reference-counted objects, which graphs keep alive. As in CUDA, destructors run on
+ * a thread of their own, since whoever drops the last reference may hold a lock that they take.
  */
 #include <stdlib.h>
 
@@ -10,24 +10,24 @@
 struct cu_user_object {
 	struct handle handle;
 	struct cu_host_params destructor;
-	_Atomic uint64_t references;
-	struct cu_user_object *next_dead;
+	_Atomic uint64_t count;
+	struct cu_user_object *next_unreferenced;
 };
 
-struct hold {
-	struct hold *next;
+struct object_ref {
+	struct object_ref *next;
 	struct cu_user_object *object;
-	uint64_t references;
+	uint64_t count;
 };
 
-/* The references of an instantiated graph that has gone, while its launches may still run. */
+/* The references of a destroyed or updated instantiated graph, whose launches may still run. */
 struct late_release {
-	struct hold *holds;
+	struct object_ref *refs;
 	struct cu_context *context;
 	struct gpu_event *launches_done;
 };
 
-static void run_apart(void *(*function)(void *argument), void *argument)
+static void run_detached(void *(*function)(void *argument), void *argument)
 {
 	pthread_t thread;
 
@@ -37,44 +37,44 @@ static void run_apart(void *(*function)(void *argument), void *argument)
 		pthread_detach(thread);
 }
 
-static void *destroy_objects(void *dead)
+static void *destroy_objects(void *unreferenced)
 {
-	for (struct cu_user_object *object = dead, *next; object; object = next) {
+	for (struct cu_user_object *object = unreferenced, *next; object; object = next) {
 		struct cu_host_params destructor = object->destructor;
 
-		next = object->next_dead;
+		next = object->next_unreferenced;
 		handle_free(&object->handle);
 		host_call(&destructor, 0);
 	}
 	return NULL;
 }
 
-/* Returns the list of the dead, with the object if it is now one of them. */
-static struct cu_user_object *drop(struct cu_user_object *object, uint64_t references,
-				   struct cu_user_object *dead)
+/* Adds the object to a list of unreferenced ones if these were its last references. */
+static struct cu_user_object *drop(struct cu_user_object *object, uint64_t count,
+				   struct cu_user_object *unreferenced)
 {
-	if (!references || atomic_fetch_sub(&object->references, references) != references)
-		return dead;
-	object->next_dead = dead;
+	if (!count || atomic_fetch_sub(&object->count, count) != count)
+		return unreferenced;
+	object->next_unreferenced = unreferenced;
 	return object;
 }
 
-static void destroy_async(struct cu_user_object *dead)
+static void destroy_async(struct cu_user_object *unreferenced)
 {
-	if (dead)
-		run_apart(destroy_objects, dead);
+	if (unreferenced)
+		run_detached(destroy_objects, unreferenced);
 }
 
-void holds_release(struct hold *holds)
+void object_refs_release(struct object_ref *refs)
 {
-	struct cu_user_object *dead = NULL;
+	struct cu_user_object *unreferenced = NULL;
 
-	for (struct hold *next; holds; holds = next) {
-		next = holds->next;
-		dead = drop(holds->object, holds->references, dead);
-		free(holds);
+	for (struct object_ref *next; refs; refs = next) {
+		next = refs->next;
+		unreferenced = drop(refs->object, refs->count, unreferenced);
+		free(refs);
 	}
-	destroy_async(dead);
+	destroy_async(unreferenced);
 }
 
 static void finish_release(const struct late_release *release)
@@ -82,7 +82,7 @@ static void finish_release(const struct late_release *release)
 	gpu_event_wait(release->launches_done, GPU_WAIT_FOREVER);
 	gpu_event_destroy(release->launches_done);
 	release->context->graphs->late_releases--;
-	holds_release(release->holds);
+	object_refs_release(release->refs);
 }
 
 static void *finish_and_free(void *release)
@@ -92,44 +92,45 @@ static void *finish_and_free(void *release)
 	return NULL;
 }
 
-void holds_release_after(struct hold *holds, struct cu_context *context, struct gpu_event *event)
+void object_refs_release_after(struct object_ref *refs, struct cu_context *context,
+			       struct gpu_event *event)
 {
-	struct late_release wanted = { holds, context, event }, *release;
+	struct late_release wanted = { refs, context, event }, *release;
 
 	if (!event) {
-		holds_release(holds);
+		object_refs_release(refs);
 		return;
 	}
 	context->graphs->late_releases++;
 	release = malloc(sizeof(*release));
 	if (release) {
 		*release = wanted;
-		run_apart(finish_and_free, release);
+		run_detached(finish_and_free, release);
 	} else {
 		finish_release(&wanted);
 	}
 }
 
-/* The object must have the references already. */
-static cu_result add_hold(struct hold **holds, struct cu_user_object *object, uint64_t references)
+/* The object must count these references already. */
+static cu_result add_ref(struct object_ref **refs, struct cu_user_object *object, uint64_t count)
 {
-	struct hold *hold = malloc(sizeof(*hold));
+	struct object_ref *ref = malloc(sizeof(*ref));
 
-	if (!hold)
+	if (!ref)
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	*hold = (struct hold){ *holds, object, references };
-	*holds = hold;
+	*ref = (struct object_ref){ *refs, object, count };
+	*refs = ref;
 	return CUDA_SUCCESS;
 }
 
-cu_result holds_copy(struct hold **to, const struct hold *from)
+cu_result object_refs_copy(struct object_ref **to, const struct object_ref *from)
 {
 	cu_result ret = CUDA_SUCCESS;
 
 	for (; from && !ret; from = from->next) {
-		ret = add_hold(to, from->object, from->references);
+		ret = add_ref(to, from->object, from->count);
 		if (!ret)
-			from->object->references += from->references;
+			from->object->count += from->count;
 	}
 	return ret;
 }
@@ -156,7 +157,7 @@ cu_result cuUserObjectCreate(struct cu_user_object **object_out, void *data,
 	if (!*object_out)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	(*object_out)->destructor = (struct cu_host_params){ destroy, data };
-	(*object_out)->references = count;
+	(*object_out)->count = count;
 	return CUDA_SUCCESS;
 }
 
@@ -165,13 +166,13 @@ cu_result cuUserObjectRetain(struct cu_user_object *object, unsigned int count)
 	cu_result ret = check_object(object, count);
 
 	if (!ret)
-		object->references += count;
+		object->count += count;
 	return ret;
 }
 
 cu_result cuUserObjectRelease(struct cu_user_object *object, unsigned int count)
 {
-	cu_result ret = check_object(object, count) ?: require(count <= object->references);
+	cu_result ret = check_object(object, count) ?: require(count <= object->count);
 
 	if (!ret)
 		destroy_async(drop(object, count, NULL));
@@ -184,9 +185,9 @@ cu_result cuGraphRetainUserObject(struct cu_graph *graph, struct cu_user_object 
 	cu_result ret = handle_require(graph, HANDLE_GRAPH) ?: check_object(object, count);
 
 	ret = ret ?: require(flags <= CU_GRAPH_USER_OBJECT_MOVE);
-	ret = ret ?: add_hold(&graph->holds, object, count);
+	ret = ret ?: add_ref(&graph->refs, object, count);
 	if (!ret && !flags)
-		object->references += count;
+		object->count += count;
 	return ret;
 }
 
@@ -198,17 +199,17 @@ cu_result cuGraphReleaseUserObject(struct cu_graph *graph, struct cu_user_object
 
 	if (ret)
 		return ret;
-	for (struct hold **link = &graph->holds; *link && left;) {
-		struct hold *hold = *link;
-		uint64_t taken = hold->object == object ? min_u64(hold->references, left) : 0;
+	for (struct object_ref **link = &graph->refs; *link && left;) {
+		struct object_ref *ref = *link;
+		uint64_t taken = ref->object == object ? min_u64(ref->count, left) : 0;
 
 		left -= taken;
-		hold->references -= taken;
-		if (hold->references) {
-			link = &hold->next;
+		ref->count -= taken;
+		if (ref->count) {
+			link = &ref->next;
 		} else {
-			*link = hold->next;
-			free(hold);
+			*link = ref->next;
+			free(ref);
 		}
 	}
 	destroy_async(drop(object, count - left, NULL));
