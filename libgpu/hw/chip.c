@@ -102,15 +102,6 @@ uint32_t chip_warps_by_registers(const struct chip *chip, uint32_t registers_per
 	return min_u64(warps, chip->warps_per_sm);
 }
 
-uint32_t chip_shared_split_bytes(const struct chip *chip, uint64_t bytes)
-{
-	const uint8_t *kib = chip->shared_splits_kib;
-
-	while (*kib * KIB < min_u64(bytes, chip->shared_bytes_per_sm))
-		kib++;
-	return *kib * KIB;
-}
-
 uint32_t chip_local_bytes_per_thread(const struct chip *chip, uint32_t stack_bytes)
 {
 	return align_up(stack_bytes + (LOCAL_WINDOW_BYTES - chip->stack_top), LOCAL_THREAD_ALIGN);

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "hw/launch.h"
+#include "util/macros.h"
 
 #define WARP_THREADS 32
 #define TPC_MASK_WORDS 2
@@ -111,7 +112,14 @@ static inline bool chip_runs_cubin(const struct chip *chip, uint32_t sm_version)
 uint32_t chip_warps_by_registers(const struct chip *chip, uint32_t registers_per_thread);
 
 /* The smallest shared-memory split that holds @bytes, or else the largest split. */
-uint32_t chip_shared_split_bytes(const struct chip *chip, uint64_t bytes);
+static inline uint32_t chip_shared_split_bytes(const struct chip *chip, uint64_t bytes)
+{
+	const uint8_t *kib = chip->shared_splits_kib;
+
+	while (*kib * KIB < min_u64(bytes, chip->shared_bytes_per_sm))
+		kib++;
+	return *kib * KIB;
+}
 
 /* The size of the local memory pool: for each thread with this stack, and for each TPC. */
 uint32_t chip_local_bytes_per_thread(const struct chip *chip, uint32_t stack_bytes);
