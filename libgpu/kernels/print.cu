@@ -139,7 +139,7 @@ SHARED_INLINE bool reserve(uint64_t bytes)
 SHARED_INLINE void notify_host(void)
 {
 	__threadfence();
-	*(volatile uint32_t *)state.news_va = 1;
+	*(volatile uint32_t *)state.pending_va = 1;
 }
 
 SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
@@ -169,7 +169,7 @@ SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
 	bytes = writer.end - (uint32_t)position;
 
 	__threadfence_system();
-	store(position, print_stamp(position) + bytes / PRINT_WORD_BYTES);
+	store(position, print_tag(position) + bytes / PRINT_WORD_BYTES);
 	/* The thread's next record, or its fault, must not overtake this one. */
 	__threadfence_system();
 	add(&state.written, bytes);

@@ -34,7 +34,7 @@
 struct print_state {
 	uint64_t ring_va;
 	uint64_t ring_mask;
-	uint64_t news_va; /* a host word, which every call sets */
+	uint64_t pending_va; /* a host word, which every call sets */
 	uint64_t limit; /* the host raises it as it reads */
 	uint64_t reserved; /* @head, plus the reservations in progress */
 	uint64_t head;
@@ -42,11 +42,11 @@ struct print_state {
 	uint64_t dropped_calls;
 };
 
-/* A header is the stamp of its position, plus the record's length in words. It is written last. */
+/* A header is a tag made from its position, plus the record's length in words. It is written last. */
 #define PRINT_HEADER_WORDS 0x7fffu
 #define PRINT_HEADER_DELIVERED 0x8000u /* set by the host */
 
-SHARED_INLINE uint64_t print_stamp(uint64_t position)
+SHARED_INLINE uint64_t print_tag(uint64_t position)
 {
 	return (position << 13) ^ 0xd1c7a53e96b40000ull;
 }

@@ -15,7 +15,7 @@ static uint32_t volume(const uint32_t size[3])
 	return size[0] * size[1] * size[2];
 }
 
-static int launch_look(const char *name, const uint32_t grid[3], const uint32_t cluster[3],
+static int launch_view(const char *name, const uint32_t grid[3], const uint32_t cluster[3],
 		       uint64_t views)
 {
 	struct gpu_launch_desc desc = LAUNCH_DESC(1, 1, GPU_ARG(views));
@@ -43,14 +43,14 @@ static struct cluster_view view_of(uint32_t block, const uint32_t grid[3], const
 }
 
 /* The launch is @given a cluster, and the blocks must find that they are in @seen. */
-static void check_look(const char *name, const uint32_t grid[3], const uint32_t given[3],
+static void check_view(const char *name, const uint32_t grid[3], const uint32_t given[3],
 		       const uint32_t seen[3])
 {
 	size_t size_bytes = volume(grid) * sizeof(struct cluster_view);
 	struct cluster_view *expected = scratch(size_bytes);
 	uint64_t views = device_poisoned(size_bytes);
 
-	assert_ok(launch_look(name, grid, given, views));
+	assert_ok(launch_view(name, grid, given, views));
 	for (uint32_t i = 0; i < volume(grid); i++)
 		expected[i] = view_of(i, grid, seen);
 	assert_device_equal(views, expected, size_bytes);
@@ -68,7 +68,7 @@ static bool fits(const char *name, const struct gpu_launch_desc *desc)
 
 static void cluster_absent_is_one_block(void)
 {
-	check_look("look_free", XYZ(3, 2, 2), NO_CLUSTER, NO_CLUSTER);
+	check_view("view_any_cluster", XYZ(3, 2, 2), NO_CLUSTER, NO_CLUSTER);
 }
 
 static void cluster_from_the_launch(void)
@@ -84,18 +84,18 @@ static void cluster_from_the_launch(void)
 		struct gpu_launch_desc desc = NO_ARGS_DESC;
 
 		memcpy(desc.cluster, shape, sizeof(desc.cluster));
-		if (fits("look_free", &desc))
-			check_look("look_free", XYZ(3 * shape[0], shape[1], 2 * shape[2]), shape,
-				   shape);
+		if (fits("view_any_cluster", &desc))
+			check_view("view_any_cluster", XYZ(3 * shape[0], shape[1], 2 * shape[2]),
+				   shape, shape);
 	}
-	check_look("look_clustered", XYZ(6, 4, 1), XYZ(3, 2, 1), XYZ(3, 2, 1));
-	check_look("look_bounded", XYZ(8, 1, 1), XYZ(BOUNDED_CLUSTER_BLOCKS, 1, 1),
+	check_view("view_clustered", XYZ(6, 4, 1), XYZ(3, 2, 1), XYZ(3, 2, 1));
+	check_view("view_bounded", XYZ(8, 1, 1), XYZ(BOUNDED_CLUSTER_BLOCKS, 1, 1),
 		   XYZ(BOUNDED_CLUSTER_BLOCKS, 1, 1));
 }
 
 static void cluster_from_the_kernel(void)
 {
-	struct gpu_kernel *kernel = find_kernel("groups", "look_fixed");
+	struct gpu_kernel *kernel = find_kernel("groups", "view_fixed");
 
 	for (int axis = 0; axis < 3; axis++)
 		assert_int_equal(kernel_attribute(kernel, GPU_KERNEL_CLUSTER_X + axis),
@@ -103,8 +103,8 @@ static void cluster_from_the_kernel(void)
 	assert_true(kernel_attribute(kernel, GPU_KERNEL_NEEDS_CLUSTER));
 	assert_false(
 		kernel_attribute(find_kernel("basic", "store_word"), GPU_KERNEL_NEEDS_CLUSTER));
-	check_look("look_fixed", XYZ(4, 6, 2), NO_CLUSTER, FIXED_CLUSTER);
-	check_look("look_fixed", XYZ(2, 2, 1), FIXED_CLUSTER, FIXED_CLUSTER);
+	check_view("view_fixed", XYZ(4, 6, 2), NO_CLUSTER, FIXED_CLUSTER);
+	check_view("view_fixed", XYZ(2, 2, 1), FIXED_CLUSTER, FIXED_CLUSTER);
 }
 
 static void check_exchange(uint32_t ranks, uint32_t clusters, uint32_t dynamic_bytes)
@@ -168,7 +168,7 @@ static void cluster_among_other_launches(void)
 	for (uint32_t i = 0; i < count; i++)
 		expected[i] = view_of(i % volume(grid), grid,
 				      shapes[i / volume(grid) % ARRAY_SIZE(shapes)]);
-	find_kernel("groups", "look_free");
+	find_kernel("groups", "view_any_cluster");
 	for (int in_graph = 0; in_graph <= 1; in_graph++) {
 		uint64_t views = device_poisoned(size_bytes);
 		struct gate *gate = in_graph ? NULL : gate_hold(fx.stream);
@@ -176,7 +176,7 @@ static void cluster_among_other_launches(void)
 		if (in_graph)
 			begin_capture();
 		for (uint32_t i = 0; i < count; i += volume(grid))
-			assert_ok(launch_look("look_free", grid,
+			assert_ok(launch_view("view_any_cluster", grid,
 					      shapes[i / volume(grid) % ARRAY_SIZE(shapes)],
 					      views + i * sizeof(*expected)));
 		if (in_graph)
@@ -196,23 +196,23 @@ static void cluster_refusals(void)
 		uint32_t cluster[3];
 		int error;
 	} cases[] = {
-		{ "look_free", { 3, 2, 2 }, { 2, 2, 2 }, -EINVAL },
-		{ "look_free", { 2, 3, 2 }, { 2, 2, 2 }, -EINVAL },
-		{ "look_free", { 2, 2, 1 }, { 2, 2, 2 }, -EINVAL },
-		{ "look_free", { 2, 2, 2 }, { 2, 0, 1 }, -EINVAL },
-		{ "look_free", { 2, 2, 2 }, { 0, 2, 1 }, -EINVAL },
-		{ "look_free", { beyond, 1, 1 }, { beyond, 1, 1 }, -ERANGE },
-		{ "look_free", { 3, 3, 2 }, { 3, 3, 2 }, -ERANGE },
-		{ "look_free", { 1u << 30, 4, 1 }, { 1u << 30, 4, 1 }, -ERANGE },
-		{ "look_fixed", { 3, 2, 1 }, { 0, 0, 0 }, -EINVAL },
-		{ "look_fixed", { 4, 4, 1 }, { 4, 1, 1 }, -EINVAL },
-		{ "look_clustered", { 2, 1, 1 }, { 0, 0, 0 }, -EINVAL },
-		{ "look_bounded", { 5, 1, 1 }, { BOUNDED_CLUSTER_BLOCKS + 1, 1, 1 }, -ERANGE },
+		{ "view_any_cluster", { 3, 2, 2 }, { 2, 2, 2 }, -EINVAL },
+		{ "view_any_cluster", { 2, 3, 2 }, { 2, 2, 2 }, -EINVAL },
+		{ "view_any_cluster", { 2, 2, 1 }, { 2, 2, 2 }, -EINVAL },
+		{ "view_any_cluster", { 2, 2, 2 }, { 2, 0, 1 }, -EINVAL },
+		{ "view_any_cluster", { 2, 2, 2 }, { 0, 2, 1 }, -EINVAL },
+		{ "view_any_cluster", { beyond, 1, 1 }, { beyond, 1, 1 }, -ERANGE },
+		{ "view_any_cluster", { 3, 3, 2 }, { 3, 3, 2 }, -ERANGE },
+		{ "view_any_cluster", { 1u << 30, 4, 1 }, { 1u << 30, 4, 1 }, -ERANGE },
+		{ "view_fixed", { 3, 2, 1 }, { 0, 0, 0 }, -EINVAL },
+		{ "view_fixed", { 4, 4, 1 }, { 4, 1, 1 }, -EINVAL },
+		{ "view_clustered", { 2, 1, 1 }, { 0, 0, 0 }, -EINVAL },
+		{ "view_bounded", { 5, 1, 1 }, { BOUNDED_CLUSTER_BLOCKS + 1, 1, 1 }, -ERANGE },
 	};
 	uint64_t views = device_poisoned(4 * KIB);
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_refused(launch_look(cases[i].kernel, cases[i].grid, cases[i].cluster, views),
+		assert_refused(launch_view(cases[i].kernel, cases[i].grid, cases[i].cluster, views),
 			       cases[i].error, "cluster");
 	assert_device_equal(views, scratch(4 * KIB), 4 * KIB);
 }

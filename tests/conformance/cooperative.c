@@ -44,7 +44,7 @@ static void rounds_on_cpu(struct job *job)
 
 static void prepare(struct job *job)
 {
-	struct roll_call call = { gate_limit_ns() };
+	struct residency_check call = { gate_limit_ns() };
 	size_t size_bytes = job_blocks(job) * sizeof(uint32_t);
 
 	job->call = device_copy(&call, sizeof(call));
@@ -67,9 +67,9 @@ static int start(const struct job *job, struct gpu_stream *stream)
 
 static void check(const struct job *job)
 {
-	struct roll_call *call = download(job->call, sizeof(*call));
+	struct residency_check *call = download(job->call, sizeof(*call));
 
-	if (call->verdict != ROLL_COMPLETE)
+	if (call->verdict != RESIDENCY_ALL)
 		fail_because("%u blocks of %u threads did not run at once", job_blocks(job),
 			     job->desc.block[0]);
 	assert_int_equal(call->present, job_blocks(job));
@@ -135,13 +135,13 @@ static void cooperative_largest_grid(void)
 
 static void cooperative_largest_grid_by_each_limit(void)
 {
-	struct job carved = sparse_job("attend", 12);
+	struct job carved = sparse_job("check_in", 12);
 
-	check_largest_grid(new_job("attend", 1, 1));
-	check_largest_grid(new_job("attend", 1, 650));
-	check_largest_grid(new_job("attend_with_barriers", 1, 32));
-	check_largest_grid(new_job("attend_with_registers", 1, 96));
-	check_largest_grid(sparse_job("attend", 5));
+	check_largest_grid(new_job("check_in", 1, 1));
+	check_largest_grid(new_job("check_in", 1, 650));
+	check_largest_grid(new_job("check_in_with_barriers", 1, 32));
+	check_largest_grid(new_job("check_in_with_registers", 1, 96));
+	check_largest_grid(sparse_job("check_in", 5));
 	carved.desc.shared_carveout_bytes = 64 * KIB;
 	check_largest_grid(carved);
 }
@@ -150,7 +150,7 @@ static void cooperative_with_clusters(void)
 {
 	for (uint32_t ranks = 1; ranks <= 8; ranks += fx.in_guest ? 3 : 1) {
 		struct job jobs[] = { sparse_job("grid_rounds", 1 + ranks % 3),
-				      new_job("attend", 1, 32) };
+				      new_job("check_in", 1, 32) };
 
 		for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
 			memcpy(jobs[i].desc.cluster, (uint32_t[]){ ranks, 1, 1 },
@@ -187,7 +187,7 @@ static void cooperative_among_other_launches(void)
 static void cooperative_in_a_graph(void)
 {
 	struct job job = new_job("grid_rounds", per_sm(1) + 1, 32);
-	struct roll_call call = { gate_limit_ns() };
+	struct residency_check call = { gate_limit_ns() };
 	struct gpu_graph *graph;
 
 	prepare(&job);
@@ -243,7 +243,7 @@ static void cooperative_grids_of_several_streams_take_turns(void)
 
 static void cooperative_grid_too_large_to_count_is_refused(void)
 {
-	struct job job = new_job("attend", 1u << 30, 1);
+	struct job job = new_job("check_in", 1u << 30, 1);
 
 	job.desc.grid[1] = 4;
 	assert_refused(start(&job, fx.stream), -ERANGE, TOO_LARGE);

@@ -155,8 +155,8 @@ static void fault_report_of_a_deadlock(void)
 	if (!fx.on_model)
 		skip_because("a deadlock would hang a card");
 	desc.block[0] = BLOCK_THREADS;
-	assert_ok(gpu_launch(fx.stream, find_kernel("basic", "part_at_barriers"), &desc));
-	expect_fault(GPU_FAULT_DEADLOCK, "part_at_barriers");
+	assert_ok(gpu_launch(fx.stream, find_kernel("basic", "deadlock_at_barriers"), &desc));
+	expect_fault(GPU_FAULT_DEADLOCK, "deadlock_at_barriers");
 	fixture_drop_device();
 }
 

@@ -32,18 +32,18 @@ static uint32_t clusters_of(const char *name, struct gpu_launch_desc desc, uint3
 
 static void occupancy_by_each_limit(void)
 {
-	uint32_t heavy_threads = kernel_attribute(find_kernel("groups", "attend_with_registers"),
+	uint32_t heavy_threads = kernel_attribute(find_kernel("groups", "check_in_with_registers"),
 						  GPU_KERNEL_MAX_THREADS_PER_BLOCK);
 
-	assert_int_equal(blocks_of("attend", shape(1, 0, 0)), 32);
-	assert_int_equal(blocks_of("attend", shape(256, 0, 0)), 8);
-	assert_int_equal(blocks_of("attend", shape(257, 0, 0)), 7);
-	assert_int_equal(blocks_of("attend_with_barriers", shape(32, 0, 0)), 64 / CROWDED_BARRIERS);
+	assert_int_equal(blocks_of("check_in", shape(1, 0, 0)), 32);
+	assert_int_equal(blocks_of("check_in", shape(256, 0, 0)), 8);
+	assert_int_equal(blocks_of("check_in", shape(257, 0, 0)), 7);
+	assert_int_equal(blocks_of("check_in_with_barriers", shape(32, 0, 0)), 64 / MANY_BARRIERS);
 	assert_in_range(heavy_threads, 256, 1023);
-	assert_int_equal(blocks_of("attend_with_registers", shape(32, 0, 0)), heavy_threads / 32);
+	assert_int_equal(blocks_of("check_in_with_registers", shape(32, 0, 0)), heavy_threads / 32);
 	/* Each block also takes the reserved KiB. */
-	assert_int_equal(blocks_of("attend", shape(32, 56 * KIB, 0)), 4);
-	assert_int_equal(blocks_of("attend", shape(32, 56 * KIB + 1, 0)), 3);
+	assert_int_equal(blocks_of("check_in", shape(32, 56 * KIB, 0)), 4);
+	assert_int_equal(blocks_of("check_in", shape(32, 56 * KIB + 1, 0)), 3);
 }
 
 static void occupancy_beyond_a_limit_is_zero(void)
@@ -52,37 +52,38 @@ static void occupancy_beyond_a_limit_is_zero(void)
 
 	deep.block[2] = 65;
 	huge.block[1] = 2;
-	assert_int_equal(blocks_of("attend", deep), 0);
-	assert_int_equal(blocks_of("attend", huge), 0);
-	assert_int_equal(blocks_of("attend", shape(1025, 0, 0)), 0);
-	assert_int_equal(blocks_of("attend_with_registers", shape(1024, 0, 0)), 0);
-	assert_int_equal(blocks_of("attend", shape(32, 227 * KIB, 0)), 1);
-	assert_int_equal(blocks_of("attend", shape(32, 227 * KIB + 1, 0)), 0);
-	assert_int_equal(blocks_of("attend", shape(32, UINT32_MAX, 0)), 0);
+	assert_int_equal(blocks_of("check_in", deep), 0);
+	assert_int_equal(blocks_of("check_in", huge), 0);
+	assert_int_equal(blocks_of("check_in", shape(1025, 0, 0)), 0);
+	assert_int_equal(blocks_of("check_in_with_registers", shape(1024, 0, 0)), 0);
+	assert_int_equal(blocks_of("check_in", shape(32, 227 * KIB, 0)), 1);
+	assert_int_equal(blocks_of("check_in", shape(32, 227 * KIB + 1, 0)), 0);
+	assert_int_equal(blocks_of("check_in", shape(32, UINT32_MAX, 0)), 0);
 }
 
 static void occupancy_follows_the_carveout(void)
 {
-	assert_int_equal(blocks_of("attend", shape(32, 15 * KIB, 0)), 14);
-	assert_int_equal(blocks_of("attend", shape(32, 15 * KIB, 1)), 1);
-	assert_int_equal(blocks_of("attend", shape(32, 15 * KIB, 64 * KIB)), 4);
-	assert_int_equal(blocks_of("attend", shape(32, 15 * KIB, 64 * KIB + 1)), 6);
-	assert_int_equal(blocks_of("attend", shape(32, 15 * KIB, 228 * KIB)), 14);
+	assert_int_equal(blocks_of("check_in", shape(32, 15 * KIB, 0)), 14);
+	assert_int_equal(blocks_of("check_in", shape(32, 15 * KIB, 1)), 1);
+	assert_int_equal(blocks_of("check_in", shape(32, 15 * KIB, 64 * KIB)), 4);
+	assert_int_equal(blocks_of("check_in", shape(32, 15 * KIB, 64 * KIB + 1)), 6);
+	assert_int_equal(blocks_of("check_in", shape(32, 15 * KIB, 228 * KIB)), 14);
 }
 
 static void occupancy_of_clusters(void)
 {
 	struct gpu_launch_desc whole_sm = shape(32, 200 * KIB, 0);
 
-	assert_int_equal(clusters_of("look_free", whole_sm, 1, 1), per_sm(1));
-	assert_int_equal(clusters_of("look_free", whole_sm, 2, 1), per_sm(1) / 2);
-	assert_in_range(clusters_of("look_free", whole_sm, 4, 2), 1, per_sm(1) / 8);
-	assert_int_equal(clusters_of("look_fixed", whole_sm, 0, 0),
-			 clusters_of("look_free", whole_sm, FIXED_CLUSTER_X, FIXED_CLUSTER_Y));
-	assert_int_equal(clusters_of("look_free", whole_sm, 17, 1), 0);
-	assert_int_equal(clusters_of("look_free", whole_sm, 1u << 31, 2), 0);
-	assert_int_equal(clusters_of("look_free", shape(1025, 0, 0), 2, 1), 0);
-	assert_int_equal(clusters_of("look_bounded", whole_sm, BOUNDED_CLUSTER_BLOCKS + 1, 1), 0);
+	assert_int_equal(clusters_of("view_any_cluster", whole_sm, 1, 1), per_sm(1));
+	assert_int_equal(clusters_of("view_any_cluster", whole_sm, 2, 1), per_sm(1) / 2);
+	assert_in_range(clusters_of("view_any_cluster", whole_sm, 4, 2), 1, per_sm(1) / 8);
+	assert_int_equal(
+		clusters_of("view_fixed", whole_sm, 0, 0),
+		clusters_of("view_any_cluster", whole_sm, FIXED_CLUSTER_X, FIXED_CLUSTER_Y));
+	assert_int_equal(clusters_of("view_any_cluster", whole_sm, 17, 1), 0);
+	assert_int_equal(clusters_of("view_any_cluster", whole_sm, 1u << 31, 2), 0);
+	assert_int_equal(clusters_of("view_any_cluster", shape(1025, 0, 0), 2, 1), 0);
+	assert_int_equal(clusters_of("view_bounded", whole_sm, BOUNDED_CLUSTER_BLOCKS + 1, 1), 0);
 }
 
 static void check_suggestion(const char *name, uint32_t dynamic_bytes, uint32_t max_threads,
@@ -99,16 +100,16 @@ static void check_suggestion(const char *name, uint32_t dynamic_bytes, uint32_t 
 
 static void occupancy_suggests_a_block(void)
 {
-	check_suggestion("attend", 0, 0, 1024);
-	check_suggestion("attend", 0, 1000, 512);
-	check_suggestion("attend", 0, 5, 5);
-	check_suggestion("attend", 200 * KIB, 1000, 1000);
-	check_suggestion("look_bounded", 0, 0, 128);
+	check_suggestion("check_in", 0, 0, 1024);
+	check_suggestion("check_in", 0, 1000, 512);
+	check_suggestion("check_in", 0, 5, 5);
+	check_suggestion("check_in", 200 * KIB, 1000, 1000);
+	check_suggestion("view_bounded", 0, 0, 128);
 }
 
 static void occupancy_refusals(void)
 {
-	struct gpu_kernel *kernel = find_kernel("groups", "look_free");
+	struct gpu_kernel *kernel = find_kernel("groups", "view_any_cluster");
 	struct gpu_launch_desc desc = shape(32, 0, 0);
 	uint32_t count = POISON_WORD;
 
@@ -121,7 +122,7 @@ static void occupancy_refusals(void)
 	desc.cluster[0] = 2;
 	assert_refused(gpu_kernel_max_clusters(kernel, &desc, &count), -EINVAL, "zero");
 	desc.cluster[1] = desc.cluster[2] = 1;
-	assert_refused(gpu_kernel_max_clusters(find_kernel("groups", "look_fixed"), &desc, &count),
+	assert_refused(gpu_kernel_max_clusters(find_kernel("groups", "view_fixed"), &desc, &count),
 		       -EINVAL, "cluster");
 	desc.block[1] = 0;
 	assert_refused(gpu_kernel_max_blocks_per_sm(kernel, &desc, &count), -EINVAL, "zero");

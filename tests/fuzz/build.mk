@@ -23,7 +23,7 @@ $(BUILD)/obj/fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_CFLAGS) -ffunction-sections -MMD -MP -c -o $@ $<
 
-# Dropping what is never called spares a target the rest of the library.
+# --gc-sections drops unused code, so a target need not link the rest of the library.
 define fuzzer_rules
 $(FUZZ_DIR)/$(1): $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,tests/fuzz/$(1).c $(FUZZ_SOURCES_$(1)))
 	@mkdir -p $$(@D)
@@ -36,7 +36,7 @@ $(foreach name,$(ALL_FUZZERS),$(eval $(call fuzzer_rules,$(name))))
 
 fuzzer_files = $(foreach name,$(1),$(FUZZ_DIR)/$(name) $(FUZZ_DIR)/$(name).seeds)
 
-# They bring their own sanitizers.
+# The fuzzers have their own sanitizers, so a sanitized build leaves them out.
 ifeq ($(SANITIZE),)
 UNIT_TESTS += tests/fuzz/test_fuzz.sh
 test-programs: $(call fuzzer_files,$(ALL_FUZZERS))

@@ -66,7 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 		return 0;
 	}
 	check_cubin(&cubin, chip);
-	/* Variables without initial values take no room in the file, and may be vast. */
+	/* Variables without initial values take no room in the file, and may be huge. */
 	image = cubin.image_bytes < MIB ? malloc(cubin.image_bytes) : NULL;
 	if (image)
 		cubin_write_image(&cubin, image, IMAGE_VA);

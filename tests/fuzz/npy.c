@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* gpu-run's .npy parser. What it accepts must come back the same through its writer. */
+/* gpu-run's .npy parser. An accepted file must survive a round trip through the writer. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The host's half of printf(). An input is read as one record, and then as the contents of a ring.
- * There, each word that begins with MARK becomes a header, since no fuzzer would guess a stamp.
+ * There, each word that begins with HEADER_PREFIX becomes a header, since no fuzzer would guess a header's tag.
  */
 #include <assert.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 #define RING_BYTES 1024
 /* Both the ring and 32 bits wrap within the input. */
 #define FIRST_POSITION ((UINT64_C(1) << 32) - 64)
-#define MARK '@'
+#define HEADER_PREFIX '@'
 
 static struct print_ring ring = { .size_bytes = RING_BYTES };
 
@@ -30,7 +30,7 @@ static void read_as_record(const uint8_t *data, size_t size_bytes)
 	size_t plain_bytes = strnlen((const char *)data, size_bytes);
 	const uint8_t *percent = memchr(data, '%', plain_bytes);
 
-	/* The bound is wide enough that nothing is ever cut. */
+	/* The bound is wide enough that nothing is truncated. */
 	assert(length < PRINT_TEXT_MAX_BYTES && !ring.text[length]);
 	assert(percent || length == plain_bytes);
 	assert(!memcmp(ring.text, data, percent ? (size_t)(percent - data) : plain_bytes));
@@ -49,8 +49,8 @@ static void read_as_ring(const uint8_t *data, size_t size_bytes)
 		uint64_t *word = &ring.words[at % RING_BYTES / PRINT_WORD_BYTES];
 
 		memcpy(word, data, sizeof(*word));
-		if (*data == MARK)
-			*word = print_stamp(at) + (uint16_t)(*word >> 8);
+		if (*data == HEADER_PREFIX)
+			*word = print_tag(at) + (uint16_t)(*word >> 8);
 	}
 
 	is_sound = print_ring_read(&ring, head, false, check_text, &first_calls);

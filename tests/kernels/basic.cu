@@ -58,7 +58,7 @@ KERNEL sum_param_block(uint32_t *sum, struct param_block block)
 	atomicAdd(sum, partial);
 }
 
-/* The rest each have a bug, for the tests of faults. */
+/* Each kernel below has a bug, for the fault tests. */
 
 /* One thread of the grid stores. */
 KERNEL store_from(uint32_t *dst, uint32_t thread)
@@ -82,7 +82,7 @@ KERNEL trap_if(uint32_t condition)
 }
 
 /* Each of two warps waits for both, at a barrier of its own. */
-KERNEL part_at_barriers(void)
+KERNEL deadlock_at_barriers(void)
 {
 	asm volatile("bar.sync %0, 64;" : : "r"(1 + threadIdx.x / 32));
 }

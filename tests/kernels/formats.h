@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernels of services.cu print, for their tests to expect. */
+/* The formats that services.cu prints, shared with its tests. */
 #ifndef TESTS_KERNELS_FORMATS_H
 #define TESTS_KERNELS_FORMATS_H
 
@@ -8,7 +8,7 @@
 #define EIGHT_FORMATS "%d %s %lld %g %c %u %s %x "
 #define EIGHT_VALUES(n) n, "a", (n) * -5000000000ll, (n) / 8.0, 'b', (n) + 1u, "", (n)*99u
 
-/* The device's printf() must give for each what the host's does. */
+/* The device's printf() must give the same text as the host's. */
 /* clang-format off */
 #define FORMAT_CASES(CASE)									\
 	CASE("plain, 100%% \xc3\xa9\n")								\

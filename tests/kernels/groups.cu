@@ -20,7 +20,7 @@ SHARED_FUNCTION uint32_t block_number(void)
 	return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
 }
 
-SHARED_FUNCTION void look(struct cluster_view *views)
+SHARED_FUNCTION void store_view(struct cluster_view *views)
 {
 	struct cluster_view *view = &views[block_number()];
 
@@ -33,26 +33,26 @@ SHARED_FUNCTION void look(struct cluster_view *views)
 	view->is_explicit = __clusterDimIsSpecified();
 }
 
-KERNEL look_free(struct cluster_view *views)
+KERNEL view_any_cluster(struct cluster_view *views)
 {
-	look(views);
+	store_view(views);
 }
 
 KERNEL __cluster_dims__(FIXED_CLUSTER_X, FIXED_CLUSTER_Y, FIXED_CLUSTER_Z)
-	look_fixed(struct cluster_view *views)
+	view_fixed(struct cluster_view *views)
 {
-	look(views);
+	store_view(views);
 }
 
 /* It needs a cluster, and leaves the size to the launch. */
-KERNEL __cluster_dims__() look_clustered(struct cluster_view *views)
+KERNEL __cluster_dims__() view_clustered(struct cluster_view *views)
 {
-	look(views);
+	store_view(views);
 }
 
-KERNEL __launch_bounds__(128, 1, BOUNDED_CLUSTER_BLOCKS) look_bounded(struct cluster_view *views)
+KERNEL __launch_bounds__(128, 1, BOUNDED_CLUSTER_BLOCKS) view_bounded(struct cluster_view *views)
 {
-	look(views);
+	store_view(views);
 }
 
 extern __shared__ uint32_t dynamic_words[];
@@ -79,32 +79,32 @@ KERNEL cluster_exchange(struct exchange *results, const uint32_t *values, uint32
 	cluster.sync();
 }
 
-SHARED_FUNCTION bool all_present(struct roll_call *call)
+SHARED_FUNCTION bool all_resident(struct residency_check *check)
 {
-	volatile struct roll_call *seen = call;
+	volatile struct residency_check *seen = check;
 
 	if (!threadIdx.x) {
 		uint64_t start_ns = global_timer_ns();
 
-		if (atomicAdd(&call->present, 1) + 1 == gridDim.x * gridDim.y * gridDim.z)
-			atomicCAS(&call->verdict, ROLL_OPEN, ROLL_COMPLETE);
-		while (seen->verdict == ROLL_OPEN) {
+		if (atomicAdd(&check->present, 1) + 1 == gridDim.x * gridDim.y * gridDim.z)
+			atomicCAS(&check->verdict, RESIDENCY_PENDING, RESIDENCY_ALL);
+		while (seen->verdict == RESIDENCY_PENDING) {
 			if (global_timer_ns() - start_ns >= seen->limit_ns)
-				atomicCAS(&call->verdict, ROLL_OPEN, ROLL_GAVE_UP);
+				atomicCAS(&check->verdict, RESIDENCY_PENDING, RESIDENCY_TIMED_OUT);
 			__nanosleep(GATE_POLL_NS);
 		}
 	}
 	__syncthreads();
-	return seen->verdict == ROLL_COMPLETE;
+	return seen->verdict == RESIDENCY_ALL;
 }
 
 /* In each round, the last thread of a block mixes in the state of another block. */
-KERNEL grid_rounds(struct roll_call *call, uint32_t *states, uint32_t rounds)
+KERNEL grid_rounds(struct residency_check *check, uint32_t *states, uint32_t rounds)
 {
 	uint32_t blocks = gridDim.x * gridDim.y * gridDim.z, block = block_number();
 	cg::grid_group grid = cg::this_grid();
 
-	if (!all_present(call) || !grid.is_valid())
+	if (!all_resident(check) || !grid.is_valid())
 		return;
 	ROLLED
 	for (uint32_t round = 1; round <= rounds; round++) {
@@ -117,23 +117,23 @@ KERNEL grid_rounds(struct roll_call *call, uint32_t *states, uint32_t rounds)
 	}
 }
 
-KERNEL attend(struct roll_call *call)
+KERNEL check_in(struct residency_check *check)
 {
-	all_present(call);
+	all_resident(check);
 }
 
-KERNEL attend_with_barriers(struct roll_call *call)
+KERNEL check_in_with_barriers(struct residency_check *check)
 {
-	asm volatile("bar.sync %0;" ::"n"(CROWDED_BARRIERS - 1));
-	all_present(call);
+	asm volatile("bar.sync %0;" ::"n"(MANY_BARRIERS - 1));
+	all_resident(check);
 }
 
 /* @spare is NULL. The code that would use it makes the kernel need its registers. */
-KERNEL attend_with_registers(struct roll_call *call, volatile uint32_t *spare)
+KERNEL check_in_with_registers(struct residency_check *check, volatile uint32_t *spare)
 {
-	uint32_t held[CROWDED_REGISTERS - 8];
+	uint32_t held[MANY_REGISTERS - 8];
 
-	all_present(call);
+	all_resident(check);
 	if (!spare)
 		return;
 	UNROLLED

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What groups.cu and its tests agree on. */
+/* Definitions that groups.cu shares with its tests. */
 #ifndef TESTS_KERNELS_GROUPS_H
 #define TESTS_KERNELS_GROUPS_H
 
@@ -9,8 +9,8 @@
 #define FIXED_CLUSTER_Y 2
 #define FIXED_CLUSTER_Z 1
 #define BOUNDED_CLUSTER_BLOCKS 4
-#define CROWDED_REGISTERS 104
-#define CROWDED_BARRIERS 7
+#define MANY_REGISTERS 104
+#define MANY_BARRIERS 7
 
 /* A block's special registers. */
 struct cluster_view {
@@ -30,14 +30,14 @@ struct exchange {
 	uint32_t sum; /* of this thread's values in all ranks, added up in rank 0 */
 };
 
-enum roll_verdict {
-	ROLL_OPEN,
-	ROLL_COMPLETE,
-	ROLL_GAVE_UP
+enum residency_verdict {
+	RESIDENCY_PENDING,
+	RESIDENCY_ALL,
+	RESIDENCY_TIMED_OUT
 };
 
-/* Finds out in bounded time whether all blocks run at once, before they wait for each other. */
-struct roll_call {
+/* Checks in bounded time whether all blocks run at once, before they wait for each other. */
+struct residency_check {
 	uint64_t limit_ns;
 	uint32_t present;
 	uint32_t verdict;

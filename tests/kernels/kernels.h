@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the test kernels and the programs that check them agree on. It is both C and CUDA. */
+/* Definitions that the test kernels share with their tests. It is both C and CUDA. */
 #ifndef TESTS_KERNELS_H
 #define TESTS_KERNELS_H
 
@@ -52,7 +52,7 @@ struct gate {
 	uint64_t limit_ns;
 };
 
-/* What a thread knows of its place. */
+/* A thread's indices and dimensions. */
 struct place {
 	uint32_t thread[3];
 	uint32_t block[3];
@@ -74,7 +74,7 @@ struct param_block {
 	uint32_t words[PARAM_BLOCK_WORDS];
 };
 
-/* A hash step. A chain of them shows a link that is missing, repeated or out of order. */
+/* A hash step. A chain of them shows a step that is missing, repeated or out of order. */
 SHARED_FUNCTION uint32_t mix(uint32_t state, uint32_t value)
 {
 	state = (state ^ value) * 0x9e3779b1u;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What linkage.cu and its tests agree on. It is both C and CUDA. */
+/* Definitions that linkage.cu shares with its tests. It is both C and CUDA. */
 #ifndef TESTS_KERNELS_LINKAGE_H
 #define TESTS_KERNELS_LINKAGE_H
 

@@ -2,14 +2,14 @@
 /* Each block reverses its own slice of bytes, and so uses every byte of its shared memory. */
 #include "device.h"
 
-SHARED_FUNCTION void stash(uint8_t *shared, const uint8_t *src, uint32_t size_bytes)
+SHARED_FUNCTION void store_slice(uint8_t *shared, const uint8_t *src, uint32_t size_bytes)
 {
 	ROLLED
 	for (uint32_t i = threadIdx.x; i < size_bytes; i += blockDim.x)
 		shared[i] = src[i];
 }
 
-SHARED_FUNCTION void unstash_reversed(uint8_t *dst, const uint8_t *shared, uint32_t size_bytes)
+SHARED_FUNCTION void load_reversed(uint8_t *dst, const uint8_t *shared, uint32_t size_bytes)
 {
 	ROLLED
 	for (uint32_t i = threadIdx.x; i < size_bytes; i += blockDim.x)
@@ -18,9 +18,9 @@ SHARED_FUNCTION void unstash_reversed(uint8_t *dst, const uint8_t *shared, uint3
 
 SHARED_FUNCTION void reverse(uint8_t *dst, const uint8_t *src, uint8_t *shared, uint32_t size_bytes)
 {
-	stash(shared, src + blockIdx.x * size_bytes, size_bytes);
+	store_slice(shared, src + blockIdx.x * size_bytes, size_bytes);
 	__syncthreads();
-	unstash_reversed(dst + blockIdx.x * size_bytes, shared, size_bytes);
+	load_reversed(dst + blockIdx.x * size_bytes, shared, size_bytes);
 }
 
 extern __shared__ uint8_t dynamic_shared[];
@@ -47,9 +47,9 @@ KERNEL reverse_mixed(uint8_t *dst, const uint8_t *src, uint32_t size_bytes)
 
 	src += blockIdx.x * size_bytes;
 	dst += blockIdx.x * size_bytes;
-	stash(head, src, sizeof(head));
-	stash(dynamic_shared, src + sizeof(head), tail_bytes);
+	store_slice(head, src, sizeof(head));
+	store_slice(dynamic_shared, src + sizeof(head), tail_bytes);
 	__syncthreads();
-	unstash_reversed(dst, dynamic_shared, tail_bytes);
-	unstash_reversed(dst + tail_bytes, head, sizeof(head));
+	load_reversed(dst, dynamic_shared, tail_bytes);
+	load_reversed(dst + tail_bytes, head, sizeof(head));
 }

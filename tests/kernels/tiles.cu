@@ -58,7 +58,7 @@ SHARED_FUNCTION bool await_load(uint32_t barrier)
 	return done;
 }
 
-/* One thread does it all. */
+/* For a single thread. */
 SHARED_FUNCTION void move_tile(const struct tensor_map *map, const struct tile_move &move)
 {
 	__shared__ __align__(SWIZZLE_ALIGN) uint4 tile[TILE_MAX_BYTES / sizeof(uint4)];
@@ -96,7 +96,7 @@ KERNEL move_by_pointer(const struct tensor_map *map, struct tile_move move)
 	move_tile(map, move);
 }
 
-/* wgmma reads its operands as cores: 8 rows of 8 halves, which lie together. */
+/* wgmma reads its operands as core matrices: 8 contiguous rows of 8 halves. */
 #define CORE 8
 #define CORE_BYTES (CORE * CORE * sizeof(uint16_t))
 #define WGMMA_STEP 16
@@ -112,7 +112,7 @@ SHARED_FUNCTION void stage(uint16_t *cores, const uint16_t *matrix, uint32_t row
 	}
 }
 
-/* The address, the distance to the next core along K, and that to the next rows; all in 16 bytes. */
+/* The address, the distance to the next core along K, and to the next rows, in 16-byte units. */
 SHARED_FUNCTION uint64_t operand(const uint16_t *cores, uint32_t k)
 {
 	return shared_address(cores + k * CORE) / 16 | CORE_BYTES / 16 << 16 |

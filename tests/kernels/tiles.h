@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What tiles.cu and its tests agree on. */
+/* Definitions that tiles.cu shares with its tests. */
 #ifndef TESTS_KERNELS_TILES_H
 #define TESTS_KERNELS_TILES_H
 
@@ -12,7 +12,7 @@
 #define WGMMA_K 64
 
 struct tile_move {
-	uint64_t image; /* the tile as it lies in shared memory; a load that times out leaves it */
+	uint64_t image; /* the tile as in shared memory; unchanged if a load times out */
 	uint32_t size_bytes;
 	uint32_t is_store;
 	uint32_t rank;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The same name and size as in twin_b.cu, and other code. */
+/* The same name and size as in twin_b.cu, but different code. */
 #include "device.h"
 
 KERNEL twin(uint32_t *dst)

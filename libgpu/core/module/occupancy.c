@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The rules are those that libcuda's answers follow: see docs/launching.md. */
+/* Occupancy, by the rules that libcuda was measured to follow: see docs/launching.md. */
 #include <string.h>
 
 #include "core/module/module.h"
@@ -177,7 +177,7 @@ int gpu_kernel_suggest_block(struct gpu_kernel *kernel, uint32_t dynamic_shared_
 	if (!threads_out)
 		return fail_null("threads_out");
 	limit = min_u64(kernel->max_threads, max_threads ? max_threads : UINT32_MAX);
-	/* A kernel that requires one block, as Triton's do, fits with no other. */
+	/* A kernel may require an exact block shape, as Triton's do. */
 	if (block_threads(kernel, kernel->info->required_block) <= limit)
 		consider(&best, kernel, kernel->info->required_block, dynamic_shared_bytes);
 	for (uint32_t threads = limit; threads; threads = align_down(threads - 1, WARP_THREADS))

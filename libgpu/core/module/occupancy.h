@@ -5,11 +5,11 @@
 
 #include <gpu.h>
 
-/* Zero if the block or its shared memory is beyond a limit. Clusters do not count. */
+/* Zero if the block or its shared memory is beyond a limit. Clusters are ignored. */
 uint32_t occupancy_blocks_per_sm(const struct gpu_kernel *kernel,
 				 const struct gpu_launch_desc *desc);
 
-/* Of the cluster that @desc gives, or else the kernel. Zero if there is none, or none fits. */
+/* Uses the cluster size of @desc, or else the kernel's. Zero if there is none, or none fits. */
 uint32_t occupancy_clusters(const struct gpu_kernel *kernel, const struct gpu_launch_desc *desc);
 
 #endif

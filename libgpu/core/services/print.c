@@ -24,7 +24,7 @@ void printer_fini(struct printer *printer)
 }
 
 int printer_start(struct printer *printer, struct gpu_device *device, struct print_state *state,
-		  uint32_t *news)
+		  uint32_t *pending)
 {
 	uint64_t capacity_bytes = option_value(device, GPU_OPTION_PRINT_BYTES);
 	struct print_ring *ring = malloc(sizeof(*ring));
@@ -44,13 +44,13 @@ int printer_start(struct printer *printer, struct gpu_device *device, struct pri
 	*state = (struct print_state){
 		.ring_va = buffer->va,
 		.ring_mask = ring->size_bytes - 1,
-		.news_va = (uintptr_t)news,
+		.pending_va = (uintptr_t)pending,
 		.limit = capacity_bytes,
 	};
 	printer->ring = ring;
 	printer->state = state;
 	printer->capacity_bytes = capacity_bytes;
-	atomic_store(&printer->news, news);
+	atomic_store(&printer->pending, pending);
 	return 0;
 }
 
@@ -115,15 +115,15 @@ static bool drain(struct printer *printer)
 
 void printer_deliver(struct printer *printer)
 {
-	uint32_t *news = atomic_load(&printer->news);
+	uint32_t *pending = atomic_load(&printer->pending);
 
 	/* Whoever clears the word has set the flag before. */
-	if (!news ||
-	    (!__atomic_load_n(news, __ATOMIC_SEQ_CST) && !atomic_load(&printer->is_behind)))
+	if (!pending ||
+	    (!__atomic_load_n(pending, __ATOMIC_SEQ_CST) && !atomic_load(&printer->is_behind)))
 		return;
 	pthread_mutex_lock(&printer->lock);
 	atomic_store(&printer->is_behind, true);
-	__atomic_exchange_n(news, 0, __ATOMIC_SEQ_CST);
+	__atomic_exchange_n(pending, 0, __ATOMIC_SEQ_CST);
 	atomic_store(&printer->is_behind, !drain(printer));
 	pthread_mutex_unlock(&printer->lock);
 }

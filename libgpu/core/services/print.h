@@ -12,7 +12,7 @@ struct gpu_device;
 
 struct printer {
 	/* The host word that each printf() sets. NULL until a module needs printf(). */
-	uint32_t *_Atomic news;
+	uint32_t *_Atomic pending;
 	atomic_bool is_behind; /* a thread is delivering, or a record was unfinished */
 
 	pthread_mutex_t lock; /* guards the rest; no other is taken under it */
@@ -30,7 +30,7 @@ void printer_init(struct printer *printer);
 void printer_fini(struct printer *printer);
 /* Makes the ring, and fills in the device's state. May stall. */
 int printer_start(struct printer *printer, struct gpu_device *device, struct print_state *state,
-		  uint32_t *news);
+		  uint32_t *pending);
 /* On return, all that finished work printed has been delivered. Only loads if there is nothing. */
 void printer_deliver(struct printer *printer);
 

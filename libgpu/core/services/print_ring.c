@@ -13,7 +13,7 @@ static uint64_t record_bytes(uint64_t header, uint64_t position, uint64_t head)
 {
 	uint64_t size_bytes = (header & PRINT_HEADER_WORDS) * PRINT_WORD_BYTES;
 
-	if ((header ^ print_stamp(position)) > (PRINT_HEADER_WORDS | PRINT_HEADER_DELIVERED))
+	if ((header ^ print_tag(position)) > (PRINT_HEADER_WORDS | PRINT_HEADER_DELIVERED))
 		return 0;
 	return size_bytes <= min_u64(head - position, PRINT_RECORD_MAX_BYTES) ? size_bytes : 0;
 }

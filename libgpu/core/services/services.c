@@ -9,14 +9,14 @@
 
 /* What kernels tell the host, in pinned memory. */
 struct service_reports {
-	_Alignas(LINE_BYTES) uint32_t print_news;
+	_Alignas(LINE_BYTES) uint32_t print_pending;
 	_Alignas(LINE_BYTES) uint64_t bad_free;
 	struct assert_report assertion;
 };
 
 static int start_print(struct gpu_device *device, struct service_reports *reports, void *state)
 {
-	return printer_start(&device->services->printer, device, state, &reports->print_news);
+	return printer_start(&device->services->printer, device, state, &reports->print_pending);
 }
 
 static int start_assert(struct gpu_device *device, struct service_reports *reports, void *state)

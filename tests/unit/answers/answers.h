@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libgpu must give the answers that libcuda gave on a card. Each file's head explains its lines. */
+/* libgpu must give the answers that libcuda gave on a card. Each file's header explains its format. */
 #ifndef TESTS_UNIT_ANSWERS_H
 #define TESTS_UNIT_ANSWERS_H
 
@@ -11,7 +11,7 @@
 
 extern struct gpu_device *model_device;
 
-/* Calls @check with the first word of each line that is no comment. */
+/* Calls @check with the first word of each line that is not a comment. */
 void replay(const char *file_name, void (*check)(const char *keyword));
 /* The current line's next word, or NULL. */
 const char *next_word(void);

@@ -77,7 +77,7 @@ static uint64_t variable_offset(const struct cubin *cubin, const char *name)
 	return variable->range.offset;
 }
 
-/* Of the file, which is loader.cu's cubin. */
+/* The current file must be loader.cu's cubin. */
 static void check_image(void)
 {
 	static const int factors[] = { 2, 3, 5, 7 }, zeroes[100];
@@ -254,7 +254,7 @@ void cubin_stack_goes_to_kernels_that_need_it(void **state)
 		assert_true(find_kernel(&cubin, "recurse")->may_recurse);
 		assert_true(find_kernel(&cubin, "recurse")->frame_bytes >= 32);
 		assert_true(find_kernel(&cubin, "use_alloca")->may_recurse);
-		/* Compiled whole, its function lies within its frame. */
+		/* Without -G or -rdc, the kernel's frame includes its function's. */
 		if (!i)
 			assert_false(find_kernel(&cubin, "share_with_function")->may_recurse);
 		assert_false(find_kernel(&cubin, "sum_largest_param")->may_recurse);

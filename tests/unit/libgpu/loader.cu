@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A little of everything that the cubin parser reads. */
+/* One use of each feature that the cubin parser reads. */
 
 struct large {
 	char bytes[9000];

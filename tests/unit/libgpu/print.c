@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* States of printf()'s ring that no kernel can be made to hold still in. */
+/* States of printf()'s ring that a real kernel passes through too quickly to test. */
 #include "unit.h"
 
 #include "core/services/print_ring.h"
@@ -27,7 +27,7 @@ static void start_ring(void)
 
 static void finish_record(uint64_t number, char letter)
 {
-	words[number * 2 % RING_WORDS] = print_stamp(number * RECORD_BYTES) + 2;
+	words[number * 2 % RING_WORDS] = print_tag(number * RECORD_BYTES) + 2;
 	words[number * 2 % RING_WORDS + 1] = (uint8_t)letter;
 }
 
@@ -43,7 +43,7 @@ void print_ring_passes_an_unfinished_record(void **state)
 		finish_record(i, (char)('0' + i));
 	assert_true(read_records(8, true));
 
-	/* The last lap's record still lies where the unfinished one will. */
+	/* A record from before the wrap still occupies the unfinished record's place. */
 	finish_record(8, 'a');
 	finish_record(10, 'c');
 	assert_true(read_records(11, false));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a stream's calls do inside, on the model. */
+/* The internal effects of a stream's calls, on the model. */
 #include "unit.h"
 
 #include "core/stream/stream.h"
@@ -64,7 +64,7 @@ void launch_allocates_nothing(void **state)
 	end();
 }
 
-/* The conformance suite's rollover tests count on this, and cannot see it. */
+/* The conformance suite's rollover tests rely on this, but cannot observe it. */
 void timeline_crosses_32_bits(void **state)
 {
 	start();

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "unit/nvrm/fake/layout.h"
-#include "unit/nvrm/rig.h"
+#include "unit/nvrm/fixture.h"
 
 /* Far fewer would mean that the fake no longer sees the backend's calls. */
-/* Too many for the CPU, so that the calls do not depend on whether the stream is idle yet. */
+/* Too many bytes for a copy by the CPU, so that the calls do not depend on whether the stream is idle yet. */
 #define COPY_BYTES 4096
 #define MIN_CALLS 30
 
@@ -18,15 +18,15 @@ static void vram_runs_out(void **state)
 	uint64_t size_bytes = fake.cards[0].vram_bytes / 2, first, second;
 	unsigned int resources;
 
-	rig_open(0);
-	assert_ok(gpu_memory_alloc(rig.device, size_bytes, 0, &first));
+	fixture_open(0);
+	assert_ok(gpu_memory_alloc(fixture.device, size_bytes, 0, &first));
 	resources = fake_count_resources();
-	assert_refused(gpu_memory_alloc(rig.device, size_bytes, 0, &second), -ENOMEM,
+	assert_refused(gpu_memory_alloc(fixture.device, size_bytes, 0, &second), -ENOMEM,
 		       "out of device memory");
 	assert_int_equal(fake_count_resources(), resources);
-	assert_stream_works(rig.stream);
-	assert_ok(gpu_memory_free(rig.device, first));
-	assert_ok(gpu_memory_alloc(rig.device, size_bytes, 0, &second));
+	assert_stream_works(fixture.stream);
+	assert_ok(gpu_memory_free(fixture.device, first));
+	assert_ok(gpu_memory_alloc(fixture.device, size_bytes, 0, &second));
 }
 
 static void memory_cannot_be_pinned(void **state)
@@ -38,14 +38,14 @@ static void memory_cannot_be_pinned(void **state)
 
 	assert_ptr_not_equal(pages, MAP_FAILED);
 	assert_int_equal(mprotect(pages + 2 * page_bytes, page_bytes, PROT_READ), 0);
-	rig_open(0);
+	fixture_open(0);
 	resources = fake_count_resources();
-	assert_refused(gpu_host_register(rig.device, pages + 1, 2 * page_bytes, 0), -EFAULT,
+	assert_refused(gpu_host_register(fixture.device, pages + 1, 2 * page_bytes, 0), -EFAULT,
 		       "writable");
 	assert_int_equal(fake_count_resources(), resources);
-	assert_ok(gpu_host_register(rig.device, pages, 2 * page_bytes, 0));
-	assert_stream_works(rig.stream);
-	rig_close();
+	assert_ok(gpu_host_register(fixture.device, pages, 2 * page_bytes, 0));
+	assert_stream_works(fixture.stream);
+	fixture_close();
 	munmap(pages, 3 * page_bytes);
 }
 
@@ -87,19 +87,20 @@ static unsigned int start_up(void)
 	void *host;
 
 	reports = 0;
-	attempt(gpu_device_open(0, 0, &rig.device));
-	attempt(gpu_device_get_attribute(rig.device, GPU_DEVICE_FREE_MEMORY_BYTES, &free_bytes));
-	/* Whatever the reason, this one goes on to try memory that is smaller or not mapped. */
+	attempt(gpu_device_open(0, 0, &fixture.device));
+	attempt(gpu_device_get_attribute(fixture.device, GPU_DEVICE_FREE_MEMORY_BYTES,
+					 &free_bytes));
+	/* After any failure, this call retries with smaller or unmapped memory. */
 	fell_back = fake.calls_until_failure;
-	attempt(gpu_memory_alloc(rig.device, COPY_BYTES, 0, &memory));
+	attempt(gpu_memory_alloc(fixture.device, COPY_BYTES, 0, &memory));
 	fell_back &= !fake.calls_until_failure;
-	attempt(gpu_host_alloc(rig.device, COPY_BYTES, 0, &host));
-	attempt(gpu_module_load_file(rig.device, cubin, 0, &rig.module));
+	attempt(gpu_host_alloc(fixture.device, COPY_BYTES, 0, &host));
+	attempt(gpu_module_load_file(fixture.device, cubin, 0, &fixture.module));
 	for (int i = 0; i < 2; i++) {
 		uint32_t value = random_u32();
 		struct gpu_stream *stream;
 
-		attempt(gpu_stream_create(rig.device, NULL, &stream));
+		attempt(gpu_stream_create(fixture.device, NULL, &stream));
 		attempt(launch_store(stream, memory, value));
 		attempt(gpu_copy(stream, (uintptr_t)host, memory, COPY_BYTES));
 		assert_ok(gpu_stream_wait(stream, TIMEOUT_NS));
@@ -119,12 +120,12 @@ static void fail_each_call(const struct failure *how)
 	assert_int_equal(start_up(), 0);
 	calls = UINT32_MAX - fake.calls_until_failure;
 	resources = fake_count_resources();
-	rig_close();
+	fixture_close();
 	assert_true(calls >= MIN_CALLS);
 
 	for (unsigned int call = 1; call <= calls; call++) {
 		fake.calls_until_failure = call;
-		/* Any allocation that lacks memory makes one more attempt. */
+		/* Every allocation that runs out of memory retries once. */
 		if (!start_up() && !fell_back && failure->result != -ENOMEM)
 			fail_because("the failure of call %u was not reported", call);
 		assert_int_equal(fake.calls_until_failure, 0);
@@ -132,7 +133,7 @@ static void fail_each_call(const struct failure *how)
 		if (fell_back ? fake_count_resources() > resources :
 				fake_count_resources() != resources)
 			fail_because("the failure of call %u leaked", call);
-		rig_close();
+		fixture_close();
 		assert_int_equal(fake_count_resources(), 0);
 	}
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finding, describing and refusing drivers and cards. */
-#include "unit/nvrm/rig.h"
+#include "unit/nvrm/fixture.h"
 
 static uint64_t attribute(struct gpu_device *device, enum gpu_device_attribute key)
 {
@@ -44,7 +44,7 @@ static void assert_no_device(int error, const char *words)
 
 	assert_refused(gpu_device_count(&count), error, words);
 	assert_int_equal(count, 0);
-	assert_refused(gpu_device_open(0, 0, &rig.device), error, words);
+	assert_refused(gpu_device_open(0, 0, &fixture.device), error, words);
 }
 
 static void add_h200(void)
@@ -68,8 +68,8 @@ static void clusters_are_counted_by_virtual_gpc(void **state)
 	uint32_t clusters;
 
 	fake.cards[0].tpc_count = 66;
-	rig_open(0);
-	assert_ok(gpu_module_find_kernel(rig.module, "empty", &kernel));
+	fixture_open(0);
+	assert_ok(gpu_module_find_kernel(fixture.module, "empty", &kernel));
 	for (; desc.cluster[0] < ARRAY_SIZE(expected); desc.cluster[0]++) {
 		assert_ok(gpu_kernel_max_clusters(kernel, &desc, &clusters));
 		if (expected[desc.cluster[0]])
@@ -85,27 +85,27 @@ static void attributes_are_the_cards(void **state)
 	fake.cards[0].vram_bytes = 79 * GIB;
 	assert_count(1);
 	assert_info(0, &fake.cards[0]);
-	assert_ok(gpu_device_open(0, 0, &rig.device));
-	assert_string_equal(text(rig.device, GPU_DEVICE_NAME), fake.cards[0].name);
-	assert_string_equal(text(rig.device, GPU_DEVICE_CHIP), "GH100");
-	assert_string_equal(text(rig.device, GPU_DEVICE_UUID), FAKE_UUID);
-	assert_string_equal(text(rig.device, GPU_DEVICE_BACKEND), "nvrm");
-	assert_string_equal(text(rig.device, GPU_DEVICE_DRIVER_VERSION), fake.version);
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_SM_COUNT), 132);
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_GPC_COUNT), 3);
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_TPC_COUNT), 66);
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_COPY_ENGINE_COUNT), 8);
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_L2_CACHE_BYTES), 50 * MIB);
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_MEMORY_BYTES), 79 * GIB);
+	assert_ok(gpu_device_open(0, 0, &fixture.device));
+	assert_string_equal(text(fixture.device, GPU_DEVICE_NAME), fake.cards[0].name);
+	assert_string_equal(text(fixture.device, GPU_DEVICE_CHIP), "GH100");
+	assert_string_equal(text(fixture.device, GPU_DEVICE_UUID), FAKE_UUID);
+	assert_string_equal(text(fixture.device, GPU_DEVICE_BACKEND), "nvrm");
+	assert_string_equal(text(fixture.device, GPU_DEVICE_DRIVER_VERSION), fake.version);
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_SM_COUNT), 132);
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_GPC_COUNT), 3);
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_TPC_COUNT), 66);
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_COPY_ENGINE_COUNT), 8);
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_L2_CACHE_BYTES), 50 * MIB);
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_MEMORY_BYTES), 79 * GIB);
 
-	assert_ok(gpu_memory_alloc(rig.device, 5 * GIB, 0, &memory));
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_FREE_MEMORY_BYTES), 74 * GIB);
-	assert_ok(gpu_memory_free(rig.device, memory));
-	assert_int_equal(attribute(rig.device, GPU_DEVICE_FREE_MEMORY_BYTES), 79 * GIB);
+	assert_ok(gpu_memory_alloc(fixture.device, 5 * GIB, 0, &memory));
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_FREE_MEMORY_BYTES), 74 * GIB);
+	assert_ok(gpu_memory_free(fixture.device, memory));
+	assert_int_equal(attribute(fixture.device, GPU_DEVICE_FREE_MEMORY_BYTES), 79 * GIB);
 	assert_int_equal(fake_count_channels(), 0);
 }
 
-/* For such a driver, the fake objects to every ioctl but the one that asks its version. */
+/* For such a driver, every ioctl but the version query is a violation. */
 static void another_branch_is_refused(void **state)
 {
 	assert_no_device(-ENOTSUP, fake.version);
@@ -117,12 +117,12 @@ static void another_chip_is_refused(void **state)
 	fake.cards[0].name = "NVIDIA GeForce RTX 4090";
 	fake.cards[0].architecture = 0x190;
 	fake.cards[0].implementation = 0x2;
-	assert_refused(gpu_device_open(0, 0, &rig.device), -ENOTSUP, "RTX 4090");
+	assert_refused(gpu_device_open(0, 0, &fixture.device), -ENOTSUP, "RTX 4090");
 	assert_error_says("AD102");
 	assert_error_says("GH100");
 
 	fake.cards[0].architecture = 0x2f0;
-	assert_refused(gpu_device_open(0, 0, &rig.device), -ENOTSUP, "RTX 4090");
+	assert_refused(gpu_device_open(0, 0, &fixture.device), -ENOTSUP, "RTX 4090");
 	assert_error_says("0x2f2");
 }
 
@@ -143,7 +143,7 @@ static void no_permission(void **state)
 
 	fake.open_errno = 0;
 	fake.cards[0].open_errno = EPERM;
-	assert_refused(gpu_device_open(0, 0, &rig.device), -EACCES, "to open /dev/nvidia3");
+	assert_refused(gpu_device_open(0, 0, &fixture.device), -EACCES, "to open /dev/nvidia3");
 }
 
 static void no_visible_card(void **state)
@@ -160,9 +160,9 @@ static void a_card_without_a_file_is_skipped(void **state)
 	fake.cards[0].open_errno = ENOENT;
 	assert_count(1);
 	assert_info(0, &fake.cards[1]);
-	rig_open(0);
-	assert_string_equal(text(rig.device, GPU_DEVICE_NAME), "NVIDIA H200");
-	assert_stream_works(rig.stream);
+	fixture_open(0);
+	assert_string_equal(text(fixture.device, GPU_DEVICE_NAME), "NVIDIA H200");
+	assert_stream_works(fixture.stream);
 }
 
 static void two_cards(void **state)
@@ -173,12 +173,12 @@ static void two_cards(void **state)
 	assert_count(2);
 	assert_refused(gpu_device_open(2, 0, &none), -ENODEV, "no device 2");
 	for (uint32_t i = 0; i < 2; i++) {
-		rig.other_device = rig.device;
-		rig.device = NULL;
+		fixture.other_device = fixture.device;
+		fixture.device = NULL;
 		assert_info(i, &fake.cards[i]);
-		rig_open(i);
-		assert_string_equal(text(rig.device, GPU_DEVICE_NAME), fake.cards[i].name);
-		assert_stream_works(rig.stream);
+		fixture_open(i);
+		assert_string_equal(text(fixture.device, GPU_DEVICE_NAME), fake.cards[i].name);
+		assert_stream_works(fixture.stream);
 	}
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Work that runs through the backend on the model, waits for it, and its faults. */
+/* Running work on the model through the backend: launches, waits and faults. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "kernels/kernels.h"
-#include "unit/nvrm/rig.h"
+#include "unit/nvrm/fixture.h"
 
 /* libgpu has a macro of this name too. */
 #undef fail
@@ -20,11 +20,11 @@ static void *pinned(size_t size_bytes)
 {
 	void *pointer;
 
-	assert_ok(gpu_host_alloc(rig.device, size_bytes, 0, &pointer));
+	assert_ok(gpu_host_alloc(fixture.device, size_bytes, 0, &pointer));
 	return pointer;
 }
 
-/* Holds the stream until the gate is opened, or for @limit_ns. */
+/* Blocks the stream until the gate is opened, or for @limit_ns. */
 static struct gate *hold(struct gpu_stream *stream, uint64_t limit_ns)
 {
 	struct gate *gate = pinned(sizeof(*gate));
@@ -43,8 +43,8 @@ static void open_gate(struct gate *gate)
 
 static void each_stream_copies_and_launches(void **state)
 {
-	rig_open(0);
-	assert_stream_works(rig.stream);
+	fixture_open(0);
+	assert_stream_works(fixture.stream);
 	assert_int_equal(fake_count_channels(), 1);
 	for (int i = 0; i < STREAMS; i++)
 		assert_stream_works(new_stream());
@@ -56,8 +56,8 @@ static void each_doorbell_names_its_channel(void **state)
 	struct gpu_stream *streams[3];
 	uint32_t *words;
 
-	fake.heed_tokens = true;
-	rig_open(0);
+	fake.honours_tokens = true;
+	fixture_open(0);
 	words = pinned(2 * sizeof(*words));
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
 		streams[i] = new_stream();
@@ -80,16 +80,16 @@ static void streams_overlap_and_follow_events(void **state)
 	struct gate *gate;
 	uint32_t *words;
 
-	rig_open(0);
+	fixture_open(0);
 	follower = new_stream();
 	bystander = new_stream();
 	words = pinned(2 * sizeof(*words));
 	words[0] = words[1] = 0;
-	assert_ok(gpu_event_create(rig.device, 0, &event));
+	assert_ok(gpu_event_create(fixture.device, 0, &event));
 
-	gate = hold(rig.stream, TIMEOUT_NS);
-	assert_ok(launch_store(rig.stream, (uintptr_t)&words[0], 0x600df00d));
-	assert_ok(gpu_event_record(event, rig.stream));
+	gate = hold(fixture.stream, TIMEOUT_NS);
+	assert_ok(launch_store(fixture.stream, (uintptr_t)&words[0], 0x600df00d));
+	assert_ok(gpu_event_record(event, fixture.stream));
 	assert_ok(gpu_stream_wait_event(follower, event));
 	assert_ok(gpu_copy(follower, (uintptr_t)&words[1], (uintptr_t)&words[0], sizeof(*words)));
 	assert_stream_works(bystander);
@@ -106,15 +106,15 @@ static void registered_memory_is_reached_in_place(void **state)
 	uint64_t memory;
 	uint8_t *copy;
 
-	rig_open(0);
+	fixture_open(0);
 	copy = pinned(sizeof(source));
 	random_fill(source, sizeof(source));
-	assert_ok(gpu_host_register(rig.device, source, sizeof(source), 0));
-	assert_ok(gpu_memory_alloc(rig.device, 4 * MIB, 0, &memory));
-	assert_ok(gpu_copy(rig.stream, memory + 3 * MIB, (uintptr_t)source, sizeof(source)));
-	assert_ok(gpu_copy(rig.stream, (uintptr_t)copy, memory + 3 * MIB, sizeof(source)));
-	assert_ok(gpu_stream_wait(rig.stream, TIMEOUT_NS));
-	assert_ok(gpu_host_unregister(rig.device, source));
+	assert_ok(gpu_host_register(fixture.device, source, sizeof(source), 0));
+	assert_ok(gpu_memory_alloc(fixture.device, 4 * MIB, 0, &memory));
+	assert_ok(gpu_copy(fixture.stream, memory + 3 * MIB, (uintptr_t)source, sizeof(source)));
+	assert_ok(gpu_copy(fixture.stream, (uintptr_t)copy, memory + 3 * MIB, sizeof(source)));
+	assert_ok(gpu_stream_wait(fixture.stream, TIMEOUT_NS));
+	assert_ok(gpu_host_unregister(fixture.device, source));
 	assert_bytes_equal(copy, source, sizeof(source));
 }
 
@@ -123,17 +123,17 @@ static void a_wait_times_out(void **state)
 	struct gate *gate;
 	uint64_t start_ns;
 
-	rig_open(0);
-	gate = hold(rig.stream, TIMEOUT_NS);
+	fixture_open(0);
+	gate = hold(fixture.stream, TIMEOUT_NS);
 	start_ns = clock_now_ns();
-	assert_refused(gpu_stream_wait(rig.stream, SHORT_WAIT_NS), -ETIMEDOUT, "timed out");
+	assert_refused(gpu_stream_wait(fixture.stream, SHORT_WAIT_NS), -ETIMEDOUT, "timed out");
 	assert_in_range(clock_now_ns() - start_ns, SHORT_WAIT_NS, TIMEOUT_NS / 2);
 	open_gate(gate);
-	assert_ok(gpu_stream_wait(rig.stream, TIMEOUT_NS));
+	assert_ok(gpu_stream_wait(fixture.stream, TIMEOUT_NS));
 	assert_int_equal(gate->state, GATE_PASSED);
 
 	/* Closing cancels this. */
-	hold(rig.stream, TIMEOUT_NS);
+	hold(fixture.stream, TIMEOUT_NS);
 }
 
 static uint64_t thread_cpu_ns(void)
@@ -149,11 +149,11 @@ static void a_long_wait_sleeps(void **state)
 	uint64_t start_ns, start_cpu_ns;
 	struct gate *gate;
 
-	rig_open(0);
-	gate = hold(rig.stream, LONG_WAIT_NS);
+	fixture_open(0);
+	gate = hold(fixture.stream, LONG_WAIT_NS);
 	start_ns = clock_now_ns();
 	start_cpu_ns = thread_cpu_ns();
-	assert_ok(gpu_stream_wait(rig.stream, TIMEOUT_NS));
+	assert_ok(gpu_stream_wait(fixture.stream, TIMEOUT_NS));
 	assert_in_range(thread_cpu_ns() - start_cpu_ns, 0, LONG_WAIT_NS / 3);
 	assert_in_range(clock_now_ns() - start_ns, 0, TIMEOUT_NS / 2);
 	assert_int_equal(gate->state, GATE_GAVE_UP);
@@ -168,30 +168,31 @@ static void a_fault_ends_the_wait_and_sticks(void **state)
 	char address[32];
 
 	snprintf(address, sizeof(address), "%#" PRIxPTR, (uintptr_t)&stray);
-	rig_open(0);
+	fixture_open(0);
 	faulting = new_stream();
-	hold(rig.stream, TIMEOUT_NS);
+	hold(fixture.stream, TIMEOUT_NS);
 	/* By then the wait below, on another channel, is asleep. */
 	hold(faulting, SHORT_WAIT_NS);
 	assert_ok(launch_store(faulting, (uintptr_t)&stray, 1));
 
 	start_ns = clock_now_ns();
-	assert_refused(gpu_stream_wait(rig.stream, TIMEOUT_NS), -EIO, "Xid 31");
+	assert_refused(gpu_stream_wait(fixture.stream, TIMEOUT_NS), -EIO, "Xid 31");
 	assert_in_range(clock_now_ns() - start_ns, 0, TIMEOUT_NS / 2);
 	assert_error_says("unmapped");
 	assert_error_says(address);
 	assert_error_says(FAKE_FAULT_TYPE);
-	/* As a second waiter asks, after the module has told the details and forgotten them. */
-	assert_refused(rig.device->ops->status(rig.device->backend, &(struct backend_fault){ 0 }),
-		       -EIO, address);
+	/* Ask as a second waiter would, after the module has reported and cleared the details. */
+	assert_refused(
+		fixture.device->ops->status(fixture.device->backend, &(struct backend_fault){ 0 }),
+		-EIO, address);
 
 	assert_refused(gpu_stream_wait(faulting, 0), -EIO, address);
-	assert_refused(gpu_device_wait(rig.device, TIMEOUT_NS), -EIO, address);
-	assert_refused(launch_store(rig.stream, 0, 0), -EIO, address);
-	assert_refused(gpu_memory_alloc(rig.device, 1, 0, &memory), -EIO, address);
-	rig_close();
-	rig_open(0);
-	assert_stream_works(rig.stream);
+	assert_refused(gpu_device_wait(fixture.device, TIMEOUT_NS), -EIO, address);
+	assert_refused(launch_store(fixture.stream, 0, 0), -EIO, address);
+	assert_refused(gpu_memory_alloc(fixture.device, 1, 0, &memory), -EIO, address);
+	fixture_close();
+	fixture_open(0);
+	assert_stream_works(fixture.stream);
 }
 
 static void each_xid_has_its_cause(void **state)
@@ -207,15 +208,15 @@ static void each_xid_has_its_cause(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		rig_open(0);
-		hold(rig.stream, TIMEOUT_NS);
+		fixture_open(0);
+		hold(fixture.stream, TIMEOUT_NS);
 		fake_raise_xid(cases[i].xid);
-		assert_refused(gpu_stream_wait(rig.stream, TIMEOUT_NS), -EIO, cases[i].words);
-		rig_close();
+		assert_refused(gpu_stream_wait(fixture.stream, TIMEOUT_NS), -EIO, cases[i].words);
+		fixture_close();
 	}
 }
 
-/* As an H100 had it after a misaligned store. */
+/* Values read from an H100 after a misaligned store. */
 static const struct fake_sm_error misaligned = {
 	.sm = 124,
 	.warp_status = 0x500000f,
@@ -229,7 +230,7 @@ static struct backend_fault raise_exception(const char *words)
 	unsigned int resources = fake_count_resources();
 
 	fake_raise_xid(13);
-	assert_refused(rig.device->ops->status(rig.device->backend, &fault), -EIO, words);
+	assert_refused(fixture.device->ops->status(fixture.device->backend, &fault), -EIO, words);
 	assert_int_equal(fake_count_resources(), resources);
 	return fault;
 }
@@ -253,7 +254,7 @@ static void an_exception_is_explained_by_its_sm(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct backend_fault fault;
 
-		rig_open(0);
+		fixture_open(0);
 		fake.sm_error = misaligned;
 		fake.sm_error.warp_status = cases[i].warp_status;
 		fault = raise_exception(cases[i].words);
@@ -263,7 +264,7 @@ static void an_exception_is_explained_by_its_sm(void **state)
 		/* A second waiter gets what the first did, whatever the SMs hold by then. */
 		fake.sm_error = (struct fake_sm_error){ 0 };
 		raise_exception(cases[i].words);
-		rig_close();
+		fixture_close();
 	}
 }
 
@@ -274,12 +275,12 @@ static void an_exception_is_reported_if_its_details_are_refused(void **state)
 	fake.failure_errno = EPERM;
 	/* The debugger, and each of the two reads. */
 	for (unsigned int call = 1; call <= 3; call++) {
-		rig_open(0);
+		fixture_open(0);
 		fake.calls_until_failure = call;
 		assert_int_equal(raise_exception("(Xid 13): a kernel raised an exception").kind,
 				 GPU_FAULT_OTHER);
 		assert_int_equal(fake.calls_until_failure, 0);
-		rig_close();
+		fixture_close();
 	}
 }
 

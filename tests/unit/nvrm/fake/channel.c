@@ -6,7 +6,7 @@
 
 #define FIRST_TOKEN 0x30010
 #define RING_ENTRY_BYTES 8
-#define NOTE_WRITTEN 0xffff
+#define NOTIFICATION_WRITTEN 0xffff
 
 uint32_t construct_group(struct object *group, const uint8_t *params)
 {
@@ -15,7 +15,7 @@ uint32_t construct_group(struct object *group, const uint8_t *params)
 	group->needs[0] = find_object(group->client, get32(params, GROUP_VASPACE), CLASS_VASPACE);
 	if (!group->needs[0] ||
 	    (engine != ENGINE_GRAPHICS && (engine < ENGINE_COPY2 || engine > ENGINE_COPY9)))
-		return object_to("a group needs an address space, and an engine with a run list");
+		return reject("a group needs an address space, and an engine with a run list");
 	group->engine_type = engine;
 	group->model = group->needs[0]->model;
 	return STATUS_OK;
@@ -25,14 +25,14 @@ uint32_t construct_share(struct object *share, const uint8_t *params)
 {
 	if (get32(params, SHARE_VASPACE) != share->parent->needs[0]->handle ||
 	    get32(params, SHARE_FLAGS) != SHARE_ASYNC)
-		return object_to("a context share is asynchronous, in its group's address space");
+		return reject("a context share is asynchronous, in its group's address space");
 	return STATUS_OK;
 }
 
 uint32_t construct_compute(struct object *compute, const uint8_t *params)
 {
 	if (compute->parent->parent->engine_type != ENGINE_GRAPHICS)
-		return object_to("a copy channel has no compute engine");
+		return reject("a copy channel has no compute engine");
 	return STATUS_OK;
 }
 
@@ -43,9 +43,9 @@ uint32_t construct_debugger(struct object *debugger, const uint8_t *params)
 
 	if (!compute || get32(params, DEBUGGER_OBSOLETE) ||
 	    get32(params, DEBUGGER_CLIENT) != debugger->client->handle)
-		return object_to("a debugger takes a compute object of the client's own");
+		return reject("a debugger takes a compute object of the client's own");
 	if (!compute->parent->channel.is_dead)
-		return object_to("a debugger on a live channel could change how its faults end");
+		return reject("a debugger on a live channel could change how its faults end");
 	debugger->needs[0] = compute;
 	return STATUS_OK;
 }
@@ -54,10 +54,10 @@ uint32_t construct_copy(struct object *copy, const uint8_t *params)
 {
 	uint32_t engine = get32(params, COPY_ENGINE), own = copy->parent->parent->engine_type;
 
-	/* Version 0 would take an index instead. */
+	/* Version 0 would take an engine index instead. */
 	if (get32(params, COPY_VERSION) != 1 ||
 	    engine != (own == ENGINE_GRAPHICS ? ENGINE_COPY0 : own))
-		return object_to("copy engine %#x is not on the channel's run list", engine);
+		return reject("copy engine %#x is not on the channel's run list", engine);
 	return STATUS_OK;
 }
 
@@ -79,11 +79,11 @@ static uint32_t claim_userd(struct object *channel, const struct object *memory,
 
 	if (!memory || !memory->memory.cpu || offset % USERD_BYTES ||
 	    !range_fits(offset, USERD_BYTES, memory->memory.size_bytes))
-		return object_to("a channel's USERD must be an aligned part of mapped memory");
+		return reject("a channel's USERD must be an aligned part of mapped memory");
 	channel->channel.userd = memory->memory.cpu + offset;
 	for (other = module.newest; other; other = other->older) {
 		if (other->channel.userd == channel->channel.userd)
-			return object_to("two channels share a USERD");
+			return reject("two channels share a USERD");
 	}
 	memset(channel->channel.userd, 0, USERD_BYTES);
 	return STATUS_OK;
@@ -107,18 +107,18 @@ uint32_t construct_channel(struct object *channel, const uint8_t *params)
 		find_object(client, get32(params, CHANNEL_NOTIFIER), CLASS_SYSTEM_MEMORY);
 
 	if (get32(params, CHANNEL_FLAGS) != (CHANNEL_DENY_PHYSICAL | CHANNEL_DENY_PRIVILEGE))
-		return object_to("a channel must deny physical copies and privilege");
+		return reject("a channel must deny physical copies and privilege");
 	if (get32(params, CHANNEL_SHARE) != (share ? share->handle : 0) ||
 	    (kind == MODEL_CHANNEL_COMPUTE && !share) || get32(params, CHANNEL_VASPACE) ||
 	    get32(params, CHANNEL_ENGINE) != group->engine_type)
-		return object_to("a channel takes its group's engine and context share");
+		return reject("a channel takes its group's engine and context share");
 	if (!notifier || !notifier->memory.cpu)
-		return object_to("a channel needs an error notifier that the CPU can read");
+		return reject("a channel needs an error notifier that the CPU can read");
 	status = claim_userd(channel, userd, get64(params, CHANNEL_USERD_OFFSET));
 	if (status)
 		return status;
 	if (!ring || model_channel_create(model, kind, ring_va, entries, &channel->channel.engine))
-		return object_to("a ring must be mapped, aligned and a power of two long");
+		return reject("a ring must be mapped, aligned and a power of two long");
 
 	channel->needs[0] = ring;
 	channel->needs[1] = share;
@@ -130,12 +130,13 @@ uint32_t construct_channel(struct object *channel, const uint8_t *params)
 	return STATUS_OK;
 }
 
-void write_note(const struct object *channel, size_t note, uint32_t info)
+void write_notification(const struct object *channel, size_t notification, uint32_t info)
 {
-	uint8_t *bytes = channel->channel.notifier + note;
+	uint8_t *bytes = channel->channel.notifier + notification;
 
-	put32(bytes, NOTE_INFO, info);
-	__atomic_store_n((uint16_t *)(bytes + NOTE_STATUS), NOTE_WRITTEN, __ATOMIC_RELEASE);
+	put32(bytes, NOTIFICATION_INFO, info);
+	__atomic_store_n((uint16_t *)(bytes + NOTIFICATION_STATUS), NOTIFICATION_WRITTEN,
+			 __ATOMIC_RELEASE);
 }
 
 static void fetch_put(const struct object *channel)
@@ -147,7 +148,7 @@ static void fetch_put(const struct object *channel)
 	model_channel_doorbell(channel->channel.engine);
 }
 
-static void answer_doorbell(const struct object *usermode)
+static void handle_doorbell(const struct object *usermode)
 {
 	uint32_t *doorbell = (uint32_t *)(usermode->memory.cpu + USERMODE_DOORBELL);
 	uint32_t token = __atomic_exchange_n(doorbell, 0, __ATOMIC_ACQ_REL);
@@ -155,27 +156,27 @@ static void answer_doorbell(const struct object *usermode)
 
 	if (!token)
 		return;
-	/* The token of a channel that has been freed since is harmless. */
+	/* The token of a channel that has since been freed is harmless. */
 	if (token < FIRST_TOKEN)
-		note_objection("the doorbell was rung with %#x, which is no token", token);
+		record_violation("the doorbell was rung with %#x, which is no token", token);
 	for (channel = module.newest; channel; channel = channel->older) {
 		if (channel->client == usermode->client && channel->channel.is_scheduled &&
 		    !channel->channel.is_dead &&
-		    (channel->channel.token == token || !fake.heed_tokens))
+		    (channel->channel.token == token || !fake.honours_tokens))
 			fetch_put(channel);
 	}
 }
 
-/* A @model of NULL stands for all. */
-static void end_channels(const struct model *model, uint32_t xid, uint64_t address)
+/* A NULL @model means all models. */
+static void kill_channels(const struct model *model, uint32_t xid, uint64_t address)
 {
 	for (struct object *channel = module.newest; channel; channel = channel->older) {
 		if (channel->class != CLASS_CHANNEL || channel->channel.is_dead ||
 		    (model && channel->model != model))
 			continue;
 		channel->channel.is_dead = true;
-		write_note(channel, NOTE_ERROR, xid);
-		/* The model does not say whose fault it was, so the newest keeps the details. */
+		write_notification(channel, NOTIFICATION_ERROR, xid);
+		/* The model does not say which channel faulted, so the newest gets the details. */
 		channel->channel.fault_address = address;
 		address = 0;
 	}
@@ -189,15 +190,15 @@ static void report_fault(struct model *model)
 	if (!fault)
 		return;
 	if (fault->kind != MODEL_FAULT_UNMAPPED)
-		note_objection("the model faulted: %s", fault->text);
-	end_channels(model, fault->xid, address ? strtoull(address, NULL, 0) : 0);
+		record_violation("the model faulted: %s", fault->text);
+	kill_channels(model, fault->xid, address ? strtoull(address, NULL, 0) : 0);
 }
 
 void serve_channels(void)
 {
 	for (const struct object *object = module.newest; object; object = object->older) {
 		if (object->class == CLASS_USERMODE && object->memory.cpu)
-			answer_doorbell(object);
+			handle_doorbell(object);
 		else if (object->class == CLASS_VASPACE)
 			report_fault(object->model);
 	}
@@ -206,7 +207,7 @@ void serve_channels(void)
 void fake_raise_xid(uint32_t xid)
 {
 	pthread_mutex_lock(&module.lock);
-	end_channels(NULL, xid, 0);
+	kill_channels(NULL, xid, 0);
 	pthread_mutex_unlock(&module.lock);
 }
 

@@ -2,12 +2,12 @@
 /* The controls that the backend may use: unprivileged in both branches, and harmless to others. */
 #include "unit/nvrm/fake/module.h"
 
-/* More places than any test's card fills, as on a real one. */
+/* More slots than any test's card fills, as on a real one. */
 #define GPCS 4
 #define TPCS_PER_GPC 18
 #define LAST_VIRTUAL_GPC 23
 
-static uint32_t tell_id(struct object *client, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_id(struct object *client, uint8_t *params, uint32_t size_bytes)
 {
 	for (const struct fake_card *card = fake.cards; card->name; card++) {
 		if (card_gpu_id(card) == get32(params, ID_INFO_GPU_ID) && card_is_open(card)) {
@@ -15,33 +15,33 @@ static uint32_t tell_id(struct object *client, uint8_t *params, uint32_t size_by
 			return STATUS_OK;
 		}
 	}
-	return object_to("the GPU id is not that of a card whose file is open");
+	return reject("the GPU id is not that of a card whose file is open");
 }
 
-static uint32_t tell_name(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_name(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	if (get32(params, NAME_ENCODING))
-		return object_to("only the ASCII name is faked");
+		return reject("only the ASCII name is faked");
 	memcpy(params + NAME_TEXT, subdevice->card->name, strlen(subdevice->card->name) + 1);
 	return STATUS_OK;
 }
 
-static uint32_t tell_uuid(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_uuid(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	if (!is_zero(params, 0, UUID_TEXT))
-		return object_to("only the ASCII UUID is faked");
+		return reject("only the ASCII UUID is faked");
 	memcpy(params + UUID_TEXT, FAKE_UUID, sizeof(FAKE_UUID));
 	return STATUS_OK;
 }
 
-static uint32_t tell_arch(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_arch(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	put32(params, ARCH_ARCHITECTURE, subdevice->card->architecture);
 	put32(params, ARCH_IMPLEMENTATION, subdevice->card->implementation);
 	return STATUS_OK;
 }
 
-static uint32_t tell_engines(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_engines(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	uint32_t count = 0;
 
@@ -53,7 +53,7 @@ static uint32_t tell_engines(struct object *subdevice, uint8_t *params, uint32_t
 	return STATUS_OK;
 }
 
-/* A list of them ends with an index of zero. */
+/* A list of these ends with an index of zero. */
 struct answer {
 	uint32_t index;
 	uint32_t data;
@@ -65,20 +65,20 @@ static uint32_t fill_list(uint8_t *params, uint32_t max_items, const struct answ
 	uint8_t *item = params + LIST_ITEMS;
 
 	if (!count || count > max_items)
-		return object_to("a list cannot have %u items", count);
+		return reject("a list cannot have %u items", count);
 	for (; count; count--, item += ITEM_BYTES) {
 		const struct answer *answer = answers;
 
 		while (answer->index && answer->index != get32(item, ITEM_INDEX))
 			answer++;
 		if (!answer->index)
-			return object_to("index %#x is not faked", get32(item, ITEM_INDEX));
+			return reject("index %#x is not faked", get32(item, ITEM_INDEX));
 		put32(item, ITEM_DATA, answer->data);
 	}
 	return STATUS_OK;
 }
 
-static uint32_t tell_graphics(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_graphics(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	const struct answer answers[] = {
 		{ GR_TPCS, subdevice->card->tpc_count },
@@ -89,18 +89,18 @@ static uint32_t tell_graphics(struct object *subdevice, uint8_t *params, uint32_
 	};
 
 	if (!is_zero(params, LIST_ITEMS + GR_INFO_ITEMS * ITEM_BYTES, size_bytes))
-		return object_to("only the default route is faked");
+		return reject("only the default route is faked");
 	return fill_list(params, GR_INFO_ITEMS, answers);
 }
 
 /* Each real GPC's last TPC is a virtual GPC of its own, numbered from the top. */
-static uint32_t tell_order(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_order(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	bool is_570 = module.branch == BRANCH_570;
 	uint16_t sms = 2 * subdevice->card->tpc_count;
 
 	if (!is_zero(params, 0, size_bytes))
-		return object_to("only the default route is faked");
+		return reject("only the default route is faked");
 	memcpy(params + (is_570 ? ORDER_570_COUNT : ORDER_580_COUNT), &sms, sizeof(sms));
 	for (uint32_t sm = 0; sm < sms; sm++) {
 		uint32_t gpc = sm / 2 / TPCS_PER_GPC;
@@ -113,7 +113,7 @@ static uint32_t tell_order(struct object *subdevice, uint8_t *params, uint32_t s
 	return STATUS_OK;
 }
 
-static uint32_t tell_memory(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_memory(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
 {
 	const struct answer answers[] = {
 		{ FB_HEAP_KIB, subdevice->card->vram_bytes / KIB },
@@ -125,17 +125,17 @@ static uint32_t tell_memory(struct object *subdevice, uint8_t *params, uint32_t 
 	return fill_list(params, (size_bytes - LIST_ITEMS) / ITEM_BYTES, answers);
 }
 
-static uint32_t tell_token(struct object *channel, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_token(struct object *channel, uint8_t *params, uint32_t size_bytes)
 {
-	/* The module wants a runlist first, which an engine's object gives. */
+	/* The module needs a run list first, which the channel gets with an engine's object. */
 	if (!find_child(channel, 0))
-		return object_to("a channel has no token before it has an engine");
+		return reject("a channel has no token before it has an engine");
 	put32(params, 0, channel->channel.token);
-	write_note(channel, NOTE_TOKEN, channel->channel.token);
+	write_notification(channel, NOTIFICATION_TOKEN, channel->channel.token);
 	return STATUS_OK;
 }
 
-static uint32_t tell_fault(struct object *channel, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_fault(struct object *channel, uint8_t *params, uint32_t size_bytes)
 {
 	uint64_t address = channel->channel.fault_address;
 
@@ -149,16 +149,16 @@ static uint32_t tell_fault(struct object *channel, uint8_t *params, uint32_t siz
 	return STATUS_OK;
 }
 
-static uint32_t tell_errors(struct object *debugger, uint8_t *params, uint32_t size_bytes)
+static uint32_t get_errors(struct object *debugger, uint8_t *params, uint32_t size_bytes)
 {
 	uint32_t first = get32(params, ERRORS_FIRST), count = get32(params, ERRORS_COUNT);
 	const struct fake_sm_error *error = &fake.sm_error;
 	uint8_t *state = params + ERRORS_STATES;
 
 	if (get32(params, ERRORS_CHANNEL) != debugger->needs[0]->parent->handle)
-		return object_to("the errors are asked of a channel that is not the debugger's");
+		return reject("the errors are asked of a channel that is not the debugger's");
 	if (count > ERRORS_MAX_SMS || !range_fits(first, count, 2ull * debugger->card->tpc_count))
-		return object_to("%u SMs from number %u are too many", count, first);
+		return reject("%u SMs from number %u are too many", count, first);
 	memset(state, 0, (size_t)count * STATE_BYTES);
 	if (error->sm - first >= count)
 		return STATUS_OK;
@@ -175,13 +175,13 @@ static uint32_t schedule(struct object *group, uint8_t *params, uint32_t size_by
 	struct object *channel;
 
 	if (!params[SCHEDULE_ENABLE] || !is_zero(params, SCHEDULE_SKIPS, size_bytes))
-		return object_to("scheduling must enable the group, and skip no step");
+		return reject("scheduling must enable the group, and skip no step");
 	for (channel = module.newest; channel; channel = channel->older) {
 		if (channel->parent != group || channel->class != CLASS_CHANNEL)
 			continue;
 		if (!find_child(channel, CLASS_COPY) ||
 		    (group->engine_type == ENGINE_GRAPHICS && !find_child(channel, CLASS_COMPUTE)))
-			return object_to("a channel is scheduled without a class that it will use");
+			return reject("a channel is scheduled without a class that it will use");
 		channel->channel.is_scheduled = true;
 	}
 	return STATUS_OK;
@@ -193,17 +193,17 @@ static const struct control {
 	uint32_t params_bytes[BRANCH_COUNT];
 	uint32_t (*run)(struct object *object, uint8_t *params, uint32_t size_bytes);
 } controls[] = {
-	{ CONTROL_ID_INFO, CLASS_CLIENT, BOTH(ID_INFO_BYTES), tell_id },
-	{ CONTROL_NAME, CLASS_SUBDEVICE, BOTH(NAME_BYTES), tell_name },
-	{ CONTROL_UUID, CLASS_SUBDEVICE, BOTH(UUID_BYTES), tell_uuid },
-	{ CONTROL_ENGINES, CLASS_SUBDEVICE, BOTH(ENGINES_BYTES), tell_engines },
-	{ CONTROL_ARCH, CLASS_SUBDEVICE, BOTH(ARCH_BYTES), tell_arch },
-	{ CONTROL_GR_INFO, CLASS_SUBDEVICE, BOTH(GR_INFO_BYTES), tell_graphics },
-	{ CONTROL_SM_ORDER, CLASS_SUBDEVICE, { ORDER_570_BYTES, ORDER_580_BYTES }, tell_order },
-	{ CONTROL_FB_INFO, CLASS_SUBDEVICE, { FB_INFO_570_BYTES, FB_INFO_580_BYTES }, tell_memory },
-	{ CONTROL_TOKEN, CLASS_CHANNEL, BOTH(TOKEN_BYTES), tell_token },
-	{ CONTROL_FAULT, CLASS_CHANNEL, BOTH(FAULT_BYTES), tell_fault },
-	{ CONTROL_SM_ERRORS, CLASS_DEBUGGER, BOTH(ERRORS_BYTES), tell_errors },
+	{ CONTROL_ID_INFO, CLASS_CLIENT, BOTH(ID_INFO_BYTES), get_id },
+	{ CONTROL_NAME, CLASS_SUBDEVICE, BOTH(NAME_BYTES), get_name },
+	{ CONTROL_UUID, CLASS_SUBDEVICE, BOTH(UUID_BYTES), get_uuid },
+	{ CONTROL_ENGINES, CLASS_SUBDEVICE, BOTH(ENGINES_BYTES), get_engines },
+	{ CONTROL_ARCH, CLASS_SUBDEVICE, BOTH(ARCH_BYTES), get_arch },
+	{ CONTROL_GR_INFO, CLASS_SUBDEVICE, BOTH(GR_INFO_BYTES), get_graphics },
+	{ CONTROL_SM_ORDER, CLASS_SUBDEVICE, { ORDER_570_BYTES, ORDER_580_BYTES }, get_order },
+	{ CONTROL_FB_INFO, CLASS_SUBDEVICE, { FB_INFO_570_BYTES, FB_INFO_580_BYTES }, get_memory },
+	{ CONTROL_TOKEN, CLASS_CHANNEL, BOTH(TOKEN_BYTES), get_token },
+	{ CONTROL_FAULT, CLASS_CHANNEL, BOTH(FAULT_BYTES), get_fault },
+	{ CONTROL_SM_ERRORS, CLASS_DEBUGGER, BOTH(ERRORS_BYTES), get_errors },
 	{ CONTROL_SCHEDULE, CLASS_GROUP, { SCHEDULE_570_BYTES, SCHEDULE_580_BYTES }, schedule },
 };
 
@@ -229,11 +229,11 @@ uint32_t escape_control(struct file *file, uint8_t *args)
 		if (c->command != command)
 			continue;
 		if (!object || object->class != c->class)
-			return object_to("control %#x goes to class %#x", command, c->class);
+			return reject("control %#x goes to class %#x", command, c->class);
 		if (size_bytes != c->params_bytes[module.branch])
-			return object_to("control %#x takes %u bytes, not %u", command,
-					 c->params_bytes[module.branch], size_bytes);
+			return reject("control %#x takes %u bytes, not %u", command,
+				      c->params_bytes[module.branch], size_bytes);
 		return run_on_copy(c, object, va_to_pointer(get64(args, NVOS54_PARAMS)));
 	}
-	return object_to("control %#x is not on the list of harmless ones", command);
+	return reject("control %#x is not on the list of harmless ones", command);
 }

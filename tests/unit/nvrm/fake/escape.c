@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Which ioctls exist, with what size and on which file; and those that need no client. */
+/* The table of ioctls, with their sizes and files, and the ioctls that need no client. */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -15,7 +15,7 @@ uint32_t card_gpu_id(const struct fake_card *card)
 	return card->pci_domain << 16 | card->pci_bus << 8 | card->pci_slot;
 }
 
-/* Neither the minor number nor the place in the list. */
+/* Differs from both the minor number and the index in the list. */
 uint32_t card_instance(const struct fake_card *card)
 {
 	return MAX_DEVICES - 1 - (card - fake.cards);
@@ -24,7 +24,7 @@ uint32_t card_instance(const struct fake_card *card)
 static uint32_t escape_version(struct file *file, uint8_t *args)
 {
 	if (get32(args, VERSION_COMMAND) != VERSION_QUERY)
-		return object_to("a version check that is no query writes to the kernel's log");
+		return reject("a version check that is no query writes to the kernel's log");
 	put32(args, VERSION_REPLY, VERSION_RECOGNIZED);
 	memcpy(args + VERSION_TEXT, fake.version, strlen(fake.version) + 1);
 	return STATUS_OK;
@@ -53,7 +53,7 @@ static uint32_t escape_register(struct file *file, uint8_t *args)
 	const struct file *control = find_file((int)get32(args, REGISTER_FD));
 
 	if (!control || control->card || file->registered_with)
-		return object_to("a card's file is registered once, with a control file");
+		return reject("a card's file is registered once, with a control file");
 	file->registered_with = control;
 	return STATUS_OK;
 }
@@ -86,7 +86,7 @@ static const struct escape *find_escape(const struct file *file, unsigned long r
 	bool is_580 = !strncmp(fake.version, "580.", strlen("580."));
 
 	if (!is_570 && !is_580 && _IOC_NR(request) != ESC_CHECK_VERSION) {
-		note_objection("ioctl %#lx goes to a driver whose layouts are unknown", request);
+		record_violation("ioctl %#lx goes to a driver whose layouts are unknown", request);
 		return NULL;
 	}
 	module.branch = is_570 ? BRANCH_570 : BRANCH_580;
@@ -96,9 +96,9 @@ static const struct escape *find_escape(const struct file *file, unsigned long r
 				    e->size_bytes[module.branch]))
 			return e;
 	}
-	note_objection("%s takes no ioctl %#lx of %lu bytes",
-		       file->card ? "a card's file" : "the control file", _IOC_NR(request),
-		       _IOC_SIZE(request));
+	record_violation("%s takes no ioctl %#lx of %lu bytes",
+			 file->card ? "a card's file" : "the control file", _IOC_NR(request),
+			 _IOC_SIZE(request));
 	return NULL;
 }
 

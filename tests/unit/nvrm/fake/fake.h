@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A fake of NVIDIA's kernel module behind the backend's os.h, with the model as its GPU. It objects
- * to what the module would refuse, and to whatever a good guest has no need of.
+ * A fake of NVIDIA's kernel module behind the backend's os.h, with the model as its GPU. It records
+ * a violation for each call that the module would refuse, or that a well-behaved client does not need.
  */
 #ifndef TESTS_NVRM_FAKE_H
 #define TESTS_NVRM_FAKE_H
@@ -37,7 +37,7 @@ struct fake_sm_error {
 	uint64_t pc;
 };
 
-/* Change this only between calls of the library, and heed_tokens only while no device is open. */
+/* Change this only between calls of the library, and honours_tokens only while no device is open. */
 struct fake_setup {
 	const char *version;
 	int open_errno; /* of the control file */
@@ -46,9 +46,9 @@ struct fake_setup {
 	 * A doorbell wakes only the channel that it names, not all. The fake's doorbell is memory
 	 * and holds one token, so a test that sets this must wait after each command.
 	 */
-	bool heed_tokens;
+	bool honours_tokens;
 	struct fake_sm_error sm_error;
-	/* Counts down the opens, mmaps and ioctls, frees apart; the one that makes it zero fails. */
+	/* Counts down the opens, mmaps and ioctls, except frees. The call that reaches zero fails. */
 	unsigned int calls_until_failure;
 	int failure_errno;
 	uint32_t failure_status; /* used instead, by an ioctl that has a status */
@@ -57,14 +57,14 @@ struct fake_setup {
 extern struct fake_setup fake;
 
 void fake_start(void);
-/* Returns the first objection, which may be to something left behind, or NULL. */
+/* Returns the first violation, which may be a leak, or NULL. */
 const char *fake_stop(void);
-const char *fake_objection(void);
+const char *fake_violation(void);
 
 /* Files, objects and CPU mappings. */
 unsigned int fake_count_resources(void);
 unsigned int fake_count_channels(void);
-/* Ends every channel, as the module does after an error. */
+/* Kills every channel, as the module does after an error. */
 void fake_raise_xid(uint32_t xid);
 
 #endif

@@ -3,7 +3,7 @@
  * The module's numbers, and the sizes and byte offsets of its structures, as the compiler gives
  * them for the headers of NVIDIA's open-gpu-kernel-modules. They are the same in all tags from
  * 570.86.15 to 570.211.01, and in all from 580.65.06 to 580.142. They check the backend's abi.h,
- * so take no figure from there.
+ * so copy no value from there.
  */
 #ifndef TESTS_NVRM_LAYOUT_H
 #define TESTS_NVRM_LAYOUT_H
@@ -16,7 +16,7 @@ enum branch {
 
 /* clang-format off */
 
-/* For a figure that the branches share. */
+/* For a value that the branches share. */
 #define BOTH(figure) { (figure), (figure) }
 
 /* nv-ioctl-numbers.h, nv_escape.h */
@@ -89,7 +89,7 @@ enum {
 };
 
 /* NvNotification. A channel's notifier holds one for errors, then one for its token. */
-enum { NOTE_BYTES = 16, NOTE_INFO = 8, NOTE_STATUS = 14, NOTE_ERROR = 0, NOTE_TOKEN = NOTE_BYTES };
+enum { NOTIFICATION_BYTES = 16, NOTIFICATION_INFO = 8, NOTIFICATION_STATUS = 14, NOTIFICATION_ERROR = 0, NOTIFICATION_TOKEN = NOTIFICATION_BYTES };
 
 /* ctrl/ */
 enum {

@@ -29,7 +29,7 @@ uint32_t construct_vaspace(struct object *vaspace, const uint8_t *params)
 
 	if (!is_zero(params, 0,
 		     module.branch == BRANCH_570 ? VASPACE_570_BYTES : VASPACE_580_BYTES))
-		return object_to("only the default address space is faked");
+		return reject("only the default address space is faked");
 	return model_create(&config, &vaspace->model) ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
@@ -37,7 +37,7 @@ uint32_t construct_virtual_memory(struct object *range, const uint8_t *params)
 {
 	range->needs[0] = find_object(range->client, get32(params, VIRTUAL_VASPACE), CLASS_VASPACE);
 	if (!range->needs[0] || !is_zero(params, 0, VIRTUAL_VASPACE))
-		return object_to("virtual memory must be the whole of an address space");
+		return reject("virtual memory must be the whole of an address space");
 	range->model = range->needs[0]->model;
 	return STATUS_OK;
 }
@@ -49,7 +49,7 @@ static uint32_t size_memory(struct object *memory, const uint8_t *params, uint64
 	memory->memory.size_bytes = align_up(get64(params, MEMORY_SIZE), page_bytes);
 	memory->memory.page_bytes = page_bytes;
 	if (!get32(params, MEMORY_OWNER) || !memory->memory.size_bytes || alignment % page_bytes)
-		return object_to("memory needs an owner, a size, and an alignment of whole pages");
+		return reject("memory needs an owner, a size, and an alignment of whole pages");
 	return STATUS_OK;
 }
 
@@ -61,7 +61,7 @@ uint32_t construct_video_memory(struct object *memory, const uint8_t *params)
 
 	if (ATTR_LOCATION(attr) != ATTR_IN_VIDEO ||
 	    (!huge && ATTR_PAGE_SIZE(attr) != ATTR_BIG_PAGES))
-		return object_to("attributes %#x are not those of VRAM in large pages", attr);
+		return reject("attributes %#x are not those of VRAM in large pages", attr);
 	memory->memory.is_contiguous = ATTR_PHYSICALITY(attr) == ATTR_CONTIGUOUS;
 	status = size_memory(memory, params, huge ? MODEL_HUGE_PAGE_BYTES : MODEL_BIG_PAGE_BYTES);
 	if (!status && memory->memory.size_bytes > free_vram_bytes(memory->card))
@@ -74,14 +74,14 @@ uint32_t construct_system_memory(struct object *memory, const uint8_t *params)
 	uint32_t attr = get32(params, MEMORY_ATTR);
 
 	if (ATTR_LOCATION(attr) != ATTR_IN_PCI || ATTR_COHERENCY(attr) != ATTR_CACHED)
-		return object_to("attributes %#x are not those of cached host memory", attr);
+		return reject("attributes %#x are not those of cached host memory", attr);
 	return size_memory(memory, params, MODEL_PAGE_BYTES);
 }
 
 uint32_t construct_usermode(struct object *usermode, const uint8_t *params)
 {
 	if (!params[USERMODE_BAR1] || params[USERMODE_PRIVILEGED])
-		return object_to("the doorbell must be the unprivileged one, through BAR1");
+		return reject("the doorbell must be the unprivileged one, through BAR1");
 	usermode->memory.size_bytes = USERMODE_BYTES;
 	usermode->memory.is_contiguous = true;
 	return STATUS_OK;
@@ -96,11 +96,11 @@ static uint32_t construct_pinned(struct object *memory, const uint8_t *args)
 					   &pinned) :
 			    -EINVAL;
 
-	/* The model was only asked whether the pages are writable. */
+	/* The model was used only to check that the pages are writable. */
 	if (ret == -EFAULT)
 		return STATUS_INVALID_ADDRESS;
 	if (ret)
-		return object_to("cannot pin %#" PRIx64 ": %s", address, strerror(-ret));
+		return reject("cannot pin %#" PRIx64 ": %s", address, strerror(-ret));
 	model_free_memory(vaspace->model, pinned);
 	memory->memory.pinned_address = address;
 	memory->memory.size_bytes = size_bytes;
@@ -114,11 +114,11 @@ uint32_t escape_pin(struct file *file, uint8_t *args)
 
 	if (!device || device->card != file->card ||
 	    get32(args, NVOS02_CLASS) != CLASS_OS_DESCRIPTOR)
-		return object_to("pages are pinned under the device of a registered file");
+		return reject("pages are pinned under the device of a registered file");
 	if (NVOS02_LOCATION(flags) != NVOS02_IN_PCI || NVOS02_MAPPING(flags) != NVOS02_NO_MAP ||
 	    NVOS02_COHERENCY(flags) != NVOS02_CACHED ||
 	    NVOS02_PHYSICALITY(flags) != NVOS02_NONCONTIGUOUS)
-		return object_to("flags %#x do not describe a process's own pages", flags);
+		return reject("flags %#x do not describe a process's own pages", flags);
 	return add_object(device, get32(args, NVOS02_OBJECT), CLASS_OS_DESCRIPTOR, args,
 			  construct_pinned);
 }
@@ -133,7 +133,7 @@ static void *map_pages(const struct object *memory, void *fixed_address)
 	return cpu;
 }
 
-/* They are a file, which the backend, the fake and the model can each map and unmap. */
+/* The pages are a file, which the backend, the fake and the model can each map and unmap. */
 static void create_pages(struct object *memory)
 {
 	memory->memory.fd = memfd_create("fake-nvrm", MFD_CLOEXEC);
@@ -150,15 +150,15 @@ uint32_t escape_map_cpu(struct file *file, uint8_t *args)
 	bool in_host = memory && memory->class == CLASS_SYSTEM_MEMORY;
 
 	if (!device || (device->class != CLASS_DEVICE && device->class != CLASS_SUBDEVICE))
-		return object_to("a CPU mapping needs a device or a subdevice");
+		return reject("a CPU mapping needs a device or a subdevice");
 	if (!memory || (!in_host && !memory->memory.is_contiguous))
-		return object_to("the CPU maps only host memory, the doorbell and contiguous VRAM");
+		return reject("the CPU maps only host memory, the doorbell and contiguous VRAM");
 	if (!carrier || carrier->has_mapping || carrier->card != (in_host ? NULL : memory->card))
-		return object_to("this CPU mapping needs a fresh file of the %s",
-				 in_host ? "control device" : "card");
+		return reject("this CPU mapping needs a fresh file of the %s",
+			      in_host ? "control device" : "card");
 	if (get64(args, NVOS33_OFFSET) || get64(args, NVOS33_LENGTH) != memory->memory.size_bytes ||
 	    get32(args, NVOS33_FLAGS) || memory->memory.cpu || memory->memory.va)
-		return object_to("only one whole CPU mapping, made before the GPU's, is faked");
+		return reject("only one whole CPU mapping, made before the GPU's, is faked");
 	create_pages(memory);
 	carrier->has_mapping = true;
 	carrier->memory = memory;
@@ -206,18 +206,17 @@ uint32_t escape_map_gpu(struct file *file, uint8_t *args)
 	int ret;
 
 	if (!range || !memory || !find_argument(file, args, NVOS46_DEVICE, CLASS_DEVICE))
-		return object_to("a GPU mapping needs a device, virtual memory and memory");
+		return reject("a GPU mapping needs a device, virtual memory and memory");
 	if (flags != (NVOS46_FIXED | (memory->class == CLASS_VIDEO_MEMORY ? 0 : NVOS46_SNOOP)) ||
 	    (is_580 && (get32(args, NVOS46_580_FLAGS2) || get32(args, NVOS46_580_KIND))))
-		return object_to("flags %#x: a GPU mapping is fixed, and snoops host memory",
-				 flags);
+		return reject("flags %#x: a GPU mapping is fixed, and snoops host memory", flags);
 	if (!va || get64(args, NVOS46_OFFSET) || memory->memory.va ||
 	    get64(args, NVOS46_LENGTH) != memory->memory.size_bytes)
-		return object_to("only one whole GPU mapping, not at zero, is faked");
+		return reject("only one whole GPU mapping, not at zero, is faked");
 	/* The model refuses overlaps, misalignment and the module's own addresses. */
 	ret = map_in_model(memory, range->model, va);
 	if (ret)
-		return object_to("cannot map %#" PRIx64 ": %s", va, strerror(-ret));
+		return reject("cannot map %#" PRIx64 ": %s", va, strerror(-ret));
 	memory->memory.va = va;
 	memory->model = range->model;
 	memory->needs[0] = range;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the parts of the fake share. All of it is under module.lock. */
+/* The fake's internal interface. All of it is under module.lock. */
 #ifndef TESTS_NVRM_MODULE_H
 #define TESTS_NVRM_MODULE_H
 
@@ -18,7 +18,7 @@ struct file {
 	const struct fake_card *card; /* NULL for the control file */
 	const struct file *registered_with;
 	bool has_mapping;
-	const struct object *memory; /* what mmap() will give, until that is freed */
+	const struct object *memory; /* the object that mmap() will map, until it is freed */
 	uint64_t mapping_bytes;
 };
 
@@ -64,7 +64,7 @@ struct module {
 
 extern struct module module;
 
-/* Gives an ioctl's or a parameter block's member by its offset. */
+/* Accesses a member of an ioctl's arguments or of a parameter block, by offset. */
 static inline uint32_t get32(const uint8_t *block, size_t offset)
 {
 	uint32_t value;
@@ -93,8 +93,8 @@ static inline bool is_zero(const uint8_t *block, size_t from, size_t to)
 /* Escapes, and the handlers of classes and controls, return a status. */
 
 /* system.c */
-__attribute__((format(printf, 1, 2))) void note_objection(const char *format, ...);
-#define object_to(...) (note_objection(__VA_ARGS__), STATUS_INVALID_ARGUMENT)
+__attribute__((format(printf, 1, 2))) void record_violation(const char *format, ...);
+#define reject(...) (record_violation(__VA_ARGS__), STATUS_INVALID_ARGUMENT)
 struct file *find_file(int fd);
 bool card_is_open(const struct fake_card *card);
 void forget_memory(const struct object *memory);
@@ -136,8 +136,8 @@ uint32_t construct_channel(struct object *channel, const uint8_t *params);
 uint32_t construct_compute(struct object *compute, const uint8_t *params);
 uint32_t construct_debugger(struct object *debugger, const uint8_t *params);
 uint32_t construct_copy(struct object *copy, const uint8_t *params);
-void write_note(const struct object *channel, size_t note, uint32_t info);
-/* Answers doorbells and reports faults. */
+void write_notification(const struct object *channel, size_t notification, uint32_t info);
+/* Handles doorbells and reports faults. */
 void serve_channels(void);
 
 /* control.c */

@@ -35,7 +35,7 @@ struct object *find_argument(const struct file *file, const uint8_t *args, size_
 	const struct file *control = file->card ? file->registered_with : file;
 	struct object *client;
 
-	/* A client answers only on the file that made it, and on those registered with that. */
+	/* A client is valid only on the file that made it, and on files registered with that one. */
 	for (client = module.newest; client; client = client->older) {
 		if (control && client->file == control && client->handle == get32(args, 0))
 			return find_object(client, get32(args, offset), class);
@@ -50,7 +50,7 @@ uint32_t add_object(struct object *parent, uint32_t handle, uint32_t class, cons
 	uint32_t status;
 
 	if (parent && (!handle || find_object(parent->client, handle, 0)))
-		return object_to("handle %#x is zero or in use", handle);
+		return reject("handle %#x is zero or in use", handle);
 	object = malloc(sizeof(*object));
 	if (!object)
 		abort();
@@ -77,8 +77,8 @@ static void check_unneeded(const struct object *object)
 	for (user = module.newest; user; user = user->older) {
 		for (size_t i = 0; i < MAX_NEEDS; i++) {
 			if (user->needs[i] == object)
-				note_objection("class %#x is freed while class %#x uses it",
-					       object->class, user->class);
+				record_violation("class %#x is freed while class %#x uses it",
+						 object->class, user->class);
 		}
 	}
 }
@@ -125,15 +125,15 @@ static uint32_t construct_device(struct object *device, const uint8_t *params)
 			device->card = card;
 	}
 	if (!device->card)
-		return object_to("the device instance is not that of a card whose file is open");
+		return reject("the device instance is not that of a card whose file is open");
 	if (share != device->client->handle)
-		return object_to("the device shares the address space of client %#x", share);
+		return reject("the device shares the address space of client %#x", share);
 	return STATUS_OK;
 }
 
 static uint32_t construct_subdevice(struct object *subdevice, const uint8_t *params)
 {
-	return get32(params, 0) ? object_to("a device has only subdevice 0") : STATUS_OK;
+	return get32(params, 0) ? reject("a device has only subdevice 0") : STATUS_OK;
 }
 
 static const struct class_rule {
@@ -165,7 +165,7 @@ static uint32_t alloc_client(const struct file *file, uint8_t *args)
 	static uint32_t next_handle = FIRST_CLIENT;
 
 	if (!is_zero(args, 0, NVOS64_CLASS))
-		return object_to("a client has no parent, and the module chooses its handle");
+		return reject("a client has no parent, and the module chooses its handle");
 	put32(args, NVOS64_OBJECT, next_handle);
 	add_object(NULL, next_handle++, CLASS_CLIENT, NULL, NULL);
 	module.newest->file = file;
@@ -184,15 +184,14 @@ uint32_t escape_alloc(struct file *file, uint8_t *args)
 		if (rule->class != class)
 			continue;
 		if (!parent || parent->class != rule->parent_class)
-			return object_to("class %#x goes under class %#x", class,
-					 rule->parent_class);
+			return reject("class %#x goes under class %#x", class, rule->parent_class);
 		if (size_bytes != rule->params_bytes[module.branch] || !params != !size_bytes)
-			return object_to("class %#x takes %u bytes of parameters, not %u", class,
-					 rule->params_bytes[module.branch], size_bytes);
+			return reject("class %#x takes %u bytes of parameters, not %u", class,
+				      rule->params_bytes[module.branch], size_bytes);
 		return add_object(parent, get32(args, NVOS64_OBJECT), class, params,
 				  rule->construct);
 	}
-	return object_to("class %#x is not one that the backend needs", class);
+	return reject("class %#x is not one that the backend needs", class);
 }
 
 uint32_t escape_free(struct file *file, uint8_t *args)
@@ -200,13 +199,13 @@ uint32_t escape_free(struct file *file, uint8_t *args)
 	struct object *object = find_argument(file, args, NVOS00_OBJECT, 0), *left;
 
 	if (!object || get32(args, NVOS00_PARENT) != (object->parent ? object->parent->handle : 0))
-		return object_to("object %#x does not exist under that parent",
-				 get32(args, NVOS00_OBJECT));
-	/* The module would sweep these up, but they leaked for as long as the device was open. */
+		return reject("object %#x does not exist under that parent",
+			      get32(args, NVOS00_OBJECT));
+	/* The module would free these, but they leaked for as long as the device was open. */
 	for (left = module.newest; left; left = left->older) {
 		if ((left->client == object && left->memory.size_bytes) ||
 		    (left->parent == object && left->class == CLASS_CHANNEL))
-			note_objection("an object of class %#x was never freed", left->class);
+			record_violation("an object of class %#x was never freed", left->class);
 	}
 	destroy_object(object);
 	return STATUS_OK;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The fake's life, and the system calls: device files and CPU mappings. */
+/* Starting and stopping the fake, and the system calls: device files and CPU mappings. */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,26 +28,26 @@ struct module module = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static struct file files[MAX_FILES];
 static struct view views[MAX_VIEWS];
-static char objection[256];
+static char violation[256];
 static pthread_t poller;
 static bool stopping;
 
-void note_objection(const char *format, ...)
+void record_violation(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	if (!objection[0])
-		vsnprintf(objection, sizeof(objection), format, args);
+	if (!violation[0])
+		vsnprintf(violation, sizeof(violation), format, args);
 	va_end(args);
 }
 
-const char *fake_objection(void)
+const char *fake_violation(void)
 {
 	const char *text;
 
 	pthread_mutex_lock(&module.lock);
-	text = objection[0] ? objection : NULL;
+	text = violation[0] ? violation : NULL;
 	pthread_mutex_unlock(&module.lock);
 	return text;
 }
@@ -65,7 +65,7 @@ static void *poll_channels(void *unused)
 
 void fake_start(void)
 {
-	objection[0] = '\0';
+	violation[0] = '\0';
 	stopping = false;
 	if (pthread_create(&poller, NULL, poll_channels, NULL))
 		abort();
@@ -90,19 +90,19 @@ const char *fake_stop(void)
 	__atomic_store_n(&stopping, true, __ATOMIC_RELAXED);
 	pthread_join(poller, NULL);
 	if (fake_count_resources())
-		note_objection("%u files, objects or mappings are left", fake_count_resources());
+		record_violation("%u files, objects or mappings are left", fake_count_resources());
 	while (module.newest)
 		destroy_object(module.newest);
 	memset(files, 0, sizeof(files));
 	memset(views, 0, sizeof(views));
-	return fake_objection();
+	return fake_violation();
 }
 
 struct file *find_file(int fd)
 {
 	if (fd >= FIRST_FD && fd < FIRST_FD + MAX_FILES && files[fd - FIRST_FD].is_open)
 		return &files[fd - FIRST_FD];
-	note_objection("file %d is not open", fd);
+	record_violation("file %d is not open", fd);
 	return NULL;
 }
 
@@ -123,7 +123,7 @@ void forget_memory(const struct object *memory)
 	}
 	for (size_t i = 0; i < MAX_VIEWS; i++) {
 		if (views[i].memory == memory)
-			note_objection("memory is freed while the CPU has it mapped");
+			record_violation("memory is freed while the CPU has it mapped");
 	}
 }
 
@@ -169,7 +169,7 @@ static int open_locked(const char *path)
 			return FIRST_FD + i;
 		}
 	}
-	note_objection("too many files are open");
+	record_violation("too many files are open");
 	return -EMFILE;
 }
 
@@ -194,8 +194,8 @@ void nvrm_os_close(int fd)
 		file->is_open = false;
 	for (object = module.newest; object; object = object->older) {
 		if (object->client->file == file || (object->card && !card_is_open(object->card)))
-			note_objection("a file is closed under an object of class %#x",
-				       object->class);
+			record_violation("a file is closed under an object of class %#x",
+					 object->class);
 	}
 	pthread_mutex_unlock(&module.lock);
 }
@@ -229,7 +229,7 @@ static int mmap_locked(const struct file *file, size_t size_bytes, void **cpu_ou
 	void *cpu;
 
 	if (!file || !file->memory || file->mapping_bytes != size_bytes || !view) {
-		note_objection("no mapping of %zu bytes was prepared on this file", size_bytes);
+		record_violation("no mapping of %zu bytes was prepared on this file", size_bytes);
 		return -EINVAL;
 	}
 	if (must_fail())
@@ -263,7 +263,7 @@ void nvrm_os_munmap(void *cpu, size_t size_bytes)
 		munmap(cpu, size_bytes);
 		*view = (struct view){ 0 };
 	} else {
-		note_objection("there is no mapping of %zu bytes at %p", size_bytes, cpu);
+		record_violation("there is no mapping of %zu bytes at %p", size_bytes, cpu);
 	}
 	pthread_mutex_unlock(&module.lock);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Each test gets a fresh fake with one H100, and fails at its end if the fake objected. */
-#ifndef TESTS_NVRM_RIG_H
-#define TESTS_NVRM_RIG_H
+/* Each test gets a fresh fake with one H100, and fails at its end if the fake saw a violation. */
+#ifndef TESTS_NVRM_FIXTURE_H
+#define TESTS_NVRM_FIXTURE_H
 
 #include <errno.h>
 #include <gpu.h>
@@ -14,31 +14,31 @@
 #define TIMEOUT_NS (20 * NSEC_PER_SEC)
 
 /* clang-format off */
-#define ON_DRIVER(test, version) { #test " on " version, test, rig_setup, rig_teardown, version }
+#define ON_DRIVER(test, version) { #test " on " version, test, fixture_setup, fixture_teardown, version }
 #define ON_BOTH_BRANCHES(test) ON_DRIVER(test, "570.144"), ON_DRIVER(test, "580.142")
 /* clang-format on */
 
 #define assert_ok(call) check_result(__FILE__, __LINE__, call, 0, "")
-/* The error's text must hold @words. */
+/* The error's text must contain @words. */
 #define assert_refused(call, error, words) check_result(__FILE__, __LINE__, call, error, words)
 #define assert_error_says(words) assert_refused(-1, -1, words)
 
-struct rig {
-	struct gpu_device *device; /* closed when the test ends, as is the next */
+struct fixture {
+	struct gpu_device *device; /* closed when the test ends, as is other_device */
 	struct gpu_device *other_device;
 	struct gpu_module *module;
 	struct gpu_stream *stream;
 };
 
-extern struct rig rig;
+extern struct fixture fixture;
 
-int rig_setup(void **state);
-int rig_teardown(void **state);
+int fixture_setup(void **state);
+int fixture_teardown(void **state);
 void check_result(const char *file, int line, int result, int expected, const char *words);
 
 /* Opens a device, with basic.cu and a stream. */
-void rig_open(uint32_t index);
-void rig_close(void);
+void fixture_open(uint32_t index);
+void fixture_close(void);
 struct gpu_stream *new_stream(void);
 /* One block of a kernel of basic.cu. */
 int launch(struct gpu_stream *stream, const char *name, uint32_t threads,

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "kernels/kernels.h"
-#include "unit/nvrm/rig.h"
+#include "unit/nvrm/fixture.h"
 
 #define WORDS 96
 
-struct rig rig;
+struct fixture fixture;
 
-int rig_setup(void **state)
+int fixture_setup(void **state)
 {
 	const struct fake_card h100 = {
 		.name = "NVIDIA H100 80GB HBM3",
@@ -24,28 +24,28 @@ int rig_setup(void **state)
 		.vram_bytes = 128 * MIB,
 	};
 
-	rig = (struct rig){ 0 };
+	fixture = (struct fixture){ 0 };
 	fake = (struct fake_setup){ .version = *state, .cards = { h100 } };
 	fake_start();
 	return 0;
 }
 
-int rig_teardown(void **state)
+int fixture_teardown(void **state)
 {
-	const char *objection;
+	const char *violation;
 
-	gpu_device_close(rig.device);
-	gpu_device_close(rig.other_device);
-	objection = fake_stop();
-	if (objection)
-		fail_because("the fake objects: %s", objection);
+	gpu_device_close(fixture.device);
+	gpu_device_close(fixture.other_device);
+	violation = fake_stop();
+	if (violation)
+		fail_because("the fake objects: %s", violation);
 	return 0;
 }
 
 void check_result(const char *file, int line, int result, int expected, const char *words)
 {
-	if (fake_objection())
-		harness_fail(file, line, "the fake objects: %s", fake_objection());
+	if (fake_violation())
+		harness_fail(file, line, "the fake objects: %s", fake_violation());
 	if (result != expected || !strstr(gpu_last_error(), words))
 		harness_fail(file, line, "got %d and \"%s\", not %d and \"%s\"", result,
 			     gpu_last_error(), expected, words);
@@ -55,23 +55,24 @@ struct gpu_stream *new_stream(void)
 {
 	struct gpu_stream *stream;
 
-	assert_ok(gpu_stream_create(rig.device, NULL, &stream));
+	assert_ok(gpu_stream_create(fixture.device, NULL, &stream));
 	return stream;
 }
 
-void rig_open(uint32_t index)
+void fixture_open(uint32_t index)
 {
-	assert_ok(gpu_device_open(index, 0, &rig.device));
-	assert_ok(gpu_device_set_option(rig.device, GPU_OPTION_STALL_TIMEOUT_NS, TIMEOUT_NS));
-	assert_ok(gpu_module_load_file(rig.device, harness_cubin_path("basic"), 0, &rig.module));
-	rig.stream = new_stream();
+	assert_ok(gpu_device_open(index, 0, &fixture.device));
+	assert_ok(gpu_device_set_option(fixture.device, GPU_OPTION_STALL_TIMEOUT_NS, TIMEOUT_NS));
+	assert_ok(gpu_module_load_file(fixture.device, harness_cubin_path("basic"), 0,
+				       &fixture.module));
+	fixture.stream = new_stream();
 }
 
-void rig_close(void)
+void fixture_close(void)
 {
-	int ret = gpu_device_close(rig.device);
+	int ret = gpu_device_close(fixture.device);
 
-	rig.device = NULL;
+	fixture.device = NULL;
 	assert_ok(ret);
 }
 
@@ -87,7 +88,7 @@ int launch(struct gpu_stream *stream, const char *name, uint32_t threads,
 	};
 	struct gpu_kernel *kernel;
 
-	assert_ok(gpu_module_find_kernel(rig.module, name, &kernel));
+	assert_ok(gpu_module_find_kernel(fixture.module, name, &kernel));
 	return gpu_launch(stream, kernel, &desc);
 }
 
@@ -108,13 +109,13 @@ void assert_stream_works(struct gpu_stream *stream)
 	for (size_t i = 0; i < WORDS; i++)
 		expected[i] = mix(input[0][i], input[1][i]);
 
-	assert_ok(gpu_memory_alloc(rig.device, sizeof(input), 0, &states));
+	assert_ok(gpu_memory_alloc(fixture.device, sizeof(input), 0, &states));
 	values = states + sizeof(input[0]);
 	assert_ok(gpu_copy_from_host(stream, states, input, sizeof(input)));
 	assert_ok(launch(stream, "mix_words", WORDS, args, ARRAY_SIZE(args)));
 	assert_ok(gpu_copy_to_host(stream, output, states, sizeof(output)));
 	assert_ok(gpu_stream_wait(stream, TIMEOUT_NS));
-	assert_ok(gpu_memory_free(rig.device, states));
+	assert_ok(gpu_memory_free(fixture.device, states));
 	assert_bytes_equal(output, expected, sizeof(output));
 }
 
