@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: MIT
 
-FUZZ_SOURCES_print := $(addprefix libgpu/core/,print_format.c print_ring.c)
+FUZZ_SOURCES_print := $(addprefix libgpu/core/services/,print_format.c print_ring.c)
