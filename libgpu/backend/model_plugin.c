@@ -27,6 +27,9 @@ __asm__(".pushsection .libgpu_libdir, \"a\"\n"
 	".popsection");
 extern const char static_libdir[] __attribute__((visibility("hidden")));
 
+/* Defined only in a program that is linked with libskua-model.a. */
+extern const struct model_ops libgpu_model_ops __attribute__((weak));
+
 const struct model_ops *model_plugin;
 
 /* The directory of libgpu.so.1, after symbolic links. False if libgpu is linked statically. */
@@ -52,7 +55,13 @@ static int open_plugin(void **plugin_out)
 	char libdir[PATH_MAX], path[PATH_BYTES];
 	bool is_shared = find_shared_libdir(libdir);
 	bool use_path;
+	Dl_info info;
 
+	/* With -static, dladdr() fails, and a plug-in would crash when it starts a thread. */
+	if (!dladdr(&model_plugin, &info))
+		return fail(
+			-ENOTSUP,
+			"a program linked with -static cannot load the model: link it with -lskua-model too");
 	snprintf(path, PATH_BYTES, "%s/" MODEL_PLUGIN_FILE, is_shared ? libdir : static_libdir);
 	/* A static program may have moved to another machine: the dynamic linker searches there. */
 	use_path = is_shared || (*static_libdir && !access(path, F_OK));
@@ -66,34 +75,44 @@ static int open_plugin(void **plugin_out)
 	return 0;
 }
 
-static int check_version(void *plugin, const struct model_ops *ops)
+static bool is_this_version(const struct model_ops *ops)
 {
-	struct link_map *map;
+	return ops && ops->version == MODEL_PLUGIN_VERSION && ops->size_bytes == sizeof(*ops);
+}
 
-	if (ops && ops->version == MODEL_PLUGIN_VERSION && ops->size_bytes == sizeof(*ops))
+static int load_ops(const struct model_ops **ops_out)
+{
+	const struct model_ops *ops;
+	struct link_map *map;
+	void *plugin;
+	int ret = open_plugin(&plugin);
+
+	if (ret)
+		return ret;
+	ops = dlsym(plugin, MODEL_PLUGIN_SYMBOL);
+	if (is_this_version(ops)) {
+		*ops_out = ops;
 		return 0;
-	return fail(
+	}
+	ret = fail(
 		-ENOTSUP,
 		"%s is from another version of libgpu: install the one that came with this version, or link a static program again",
 		dlinfo(plugin, RTLD_DI_LINKMAP, &map) ? MODEL_PLUGIN_FILE : map->l_name);
+	dlclose(plugin);
+	return ret;
 }
 
 int model_plugin_load(void)
 {
-	const struct model_ops *ops, *unset = NULL;
-	void *plugin;
-	int ret;
+	const struct model_ops *ops = &libgpu_model_ops, *unset = NULL;
 
 	if (__atomic_load_n(&model_plugin, __ATOMIC_ACQUIRE))
 		return 0;
-	ret = open_plugin(&plugin);
-	if (ret)
-		return ret;
-	ops = dlsym(plugin, MODEL_PLUGIN_SYMBOL);
-	ret = check_version(plugin, ops);
-	if (ret) {
-		dlclose(plugin);
-		return ret;
+	if (!is_this_version(ops)) {
+		int ret = load_ops(&ops);
+
+		if (ret)
+			return ret;
 	}
 	/* Threads that race here found the same table. Only the first stores it. */
 	__atomic_compare_exchange_n(&model_plugin, &unset, ops, false, __ATOMIC_ACQ_REL,

@@ -75,7 +75,7 @@ test_static_library_exports_exactly_the_header() {
 test_the_model_is_only_in_its_plug_in() {
 	local inside=' (sass_decode|model_context_run|model_create)$' library
 
-	[ "$(symbols --dynamic "$plugin")" = model_plugin_ops ]
+	[ "$(symbols --dynamic "$plugin")" = libgpu_model_ops ]
 	[ "$(nm --defined-only "$plugin" | grep -cE "$inside")" = 3 ]
 	for library in "$shared" "$BUILD/lib/libgpu.a"; do
 		nm "$library" >"$scratch/names"
@@ -129,7 +129,7 @@ test_a_model_of_another_version_is_refused() {
 	copy_libraries mixed "$shared"
 	build_client shared cc
 	for table in 'ops = { 0, sizeof(struct model_ops) }' 'ops = { MODEL_PLUGIN_VERSION, 8 }' other; do
-		echo "const struct model_ops model_plugin_$table;" |
+		echo "const struct model_ops libgpu_model_$table;" |
 			cc -shared -fPIC -iquote "$top/tools" -include model/plugin.h -x c - \
 				-o "$scratch/mixed/libgpu-model.so.1"
 		LD_LIBRARY_PATH=$scratch/mixed expect 1 "$scratch/client"
@@ -152,7 +152,24 @@ test_program_with_the_static_library() {
 	build_client static cc
 	needed_libraries "$scratch/client" >"$scratch/needed"
 	expect 1 grep libgpu "$scratch/needed"
+	LD_DEBUG=files client_works
+	said "$(realpath "$plugin")"
+}
+
+test_program_linked_with_static_holds_the_model() {
+	local flags
+
+	read -r -a flags < <(pkg-config --cflags --libs --static libgpu)
+	if ! expect 0 cc -static -o "$scratch/client" "$client" "${flags[@]}"; then
+		said 'libelf.a('
+		skip "this system's libelf.a does not link"
+	fi
 	client_works
+	[ "$(symbols "$BUILD/lib/libskua-model.a")" = libgpu_model_ops ]
+
+	cc -static -o "$scratch/client" "$client" "${flags[@]/#-lskua-model/-lm}"
+	expect 1 "$scratch/client"
+	said "link it with -lskua-model"
 }
 
 run_tests

@@ -8,12 +8,23 @@ MODEL_PLUGIN_OBJS := $(call objects,tools/model/plugin.c) $(MODEL_OBJS)
 LINK_MODEL_PLUGIN = $(LINK) -shared -Wl,-soname,$(@F),--version-script=tools/model/plugin.map \
 	-Wl,-z,relro $(filter %.o,$^) -lm
 
-PRODUCTS += $(MODEL_PLUGIN)
+PRODUCTS += $(MODEL_PLUGIN) $(addprefix $(BUILD)/lib/libskua-model,.a .so)
 
 $(MODEL_OBJS): ALL_CFLAGS += -fno-semantic-interposition
 
 $(MODEL_PLUGIN): $(MODEL_PLUGIN_OBJS) tools/model/plugin.map
 	$(LINK_MODEL_PLUGIN)
+
+# For programs linked with -static, in which a plug-in cannot start threads. It is an object and not
+# an archive, since libgpu's weak reference would not pull a member in.
+# Its name differs so that replacing "-lgpu" in the flags from pkg-config leaves it alone.
+$(BUILD)/lib/libskua-model.a: $(MODEL_PLUGIN_OBJS)
+	@mkdir -p $(@D)
+	$(LD) -r -o $@ $^
+	objcopy --keep-global-symbol=libgpu_model_ops $@
+
+$(BUILD)/lib/libskua-model.so: tools/model/libskua-model.ld
+	install -D -m 644 $< $@
 
 # clang does not inline a swap of 16 bytes for a function's target attribute alone.
 $(call objects,tools/model/sass/atomic.c): ALL_CFLAGS += \

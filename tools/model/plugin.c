@@ -4,7 +4,7 @@
 #define CALL(name) .name = model_##name,
 
 /* clang-format off */
-const struct model_ops model_plugin_ops = {
+const struct model_ops libgpu_model_ops = {
 	.version = MODEL_PLUGIN_VERSION,
 	.size_bytes = sizeof(struct model_ops),
 	.default_spec = &model_gh100,

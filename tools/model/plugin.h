@@ -6,7 +6,7 @@
 #include "model/model.h"
 
 #define MODEL_PLUGIN_FILE "libgpu-model.so.1"
-#define MODEL_PLUGIN_SYMBOL "model_plugin_ops"
+#define MODEL_PLUGIN_SYMBOL "libgpu_model_ops"
 /*
  * Raise it in any release that changes a call, type or constant of this header, model.h or spec.h.
  * A statically linked program keeps its libgpu while the installed plug-in is upgraded.
@@ -40,6 +40,6 @@ struct model_ops {
 	MODEL_CALLS(MODEL_CALL_MEMBER)
 };
 
-extern const struct model_ops model_plugin_ops;
+extern const struct model_ops libgpu_model_ops;
 
 #endif

@@ -43,7 +43,7 @@ stage_library() {
 
 stage_development() {
 	put 644 "$PREFIX/include" libgpu/include/gpu.h
-	put 644 "$LIBDIR" "$BUILD/lib/libgpu.a"
+	put 644 "$LIBDIR" "$BUILD"/lib/{libgpu.a,libskua-model.{a,so}}
 	tools/package/set-libdir.sh "$root$LIBDIR/libgpu.a" "$LIBDIR"
 	ln -s libgpu.so.1 "$root$LIBDIR/libgpu.so"
 
