@@ -3,8 +3,8 @@
  * The seam between the core and whatever owns the GPU.
  *
  * An operation that fails returns a negative errno and sets the error text (util/error.h).
- * The core serialises the operations that create or destroy something on one device.
- * free_vram(), count_units(), status(), sleep() and kick() may be called from any thread at any time.
+ * Any thread may call any operation, but one at a time creates or destroys a device's queues, and
+ * one at a time maps, unmaps or frees a given piece of memory.
  * Destroying always works, also on a faulted device. Before close(), the core destroys all queues
  * and then all memory.
  */
@@ -66,20 +66,21 @@ struct backend_device {
 enum backend_memory_kind {
 	BACKEND_VRAM,
 	BACKEND_VRAM_MAPPED, /* the CPU reaches it too, but reads very slowly */
-	BACKEND_HOST, /* pin the caller's pages at va; -EFAULT unless all are writable */
+	BACKEND_HOST, /* the caller's pages, pinned; -EFAULT unless all are writable */
 };
 
 struct backend_memory_desc {
 	enum backend_memory_kind kind;
-	uint64_t va; /* a multiple of page_bytes, as is the size */
-	uint64_t size_bytes;
+	uint64_t size_bytes; /* in whole pages */
 	uint64_t page_bytes;
+	void *host_pages;
 	/* The host pages are fresh and the core's own, so the backend may map others over them. */
 	bool may_replace_pages;
 };
 
 struct backend_memory {
 	void *cpu; /* write-combined; only for BACKEND_VRAM_MAPPED */
+	uint64_t va; /* zero unless it is mapped for the GPU */
 };
 
 /* A queue is an unprivileged channel. The queues of one engine form a group, and run at once. */
@@ -126,11 +127,19 @@ struct backend_ops {
 	int (*free_vram)(struct backend_device *device, uint64_t *bytes_out);
 	int (*count_units)(struct backend_device *device, struct backend_units *units);
 
-	/* Allocates or pins, and maps. -ENOMEM when it does not fit. */
-	int (*memory_create)(struct backend_device *device, const struct backend_memory_desc *desc,
-			     struct backend_memory **memory_out);
-	/* On return the GPU can no longer reach it. */
-	void (*memory_destroy)(struct backend_device *device, struct backend_memory *memory);
+	/* Allocates VRAM or pins host pages. -ENOMEM when it does not fit. */
+	int (*memory_alloc)(struct backend_device *device, const struct backend_memory_desc *desc,
+			    struct backend_memory **memory_out);
+	/*
+	 * Maps all of it, at a multiple of its page size. It must not be mapped already. Host memory
+	 * is mapped at its CPU address.
+	 */
+	int (*memory_map)(struct backend_device *device, struct backend_memory *memory,
+			  uint64_t va);
+	/* On return the GPU can no longer reach it. It keeps its contents, and can be mapped again. */
+	int (*memory_unmap)(struct backend_device *device, struct backend_memory *memory);
+	/* Also unmaps it, which a driver may do faster this way. */
+	void (*memory_free)(struct backend_device *device, struct backend_memory *memory);
 	/*
 	 * Optional. Makes a kernel's access to these bytes of mapped memory a fault, or allows it
 	 * again, so that overruns within a page are found. It ends with the mapping.

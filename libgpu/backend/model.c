@@ -26,7 +26,6 @@ struct model_device {
 struct model_buffer {
 	struct backend_memory base;
 	struct model_memory *memory;
-	uint64_t va;
 };
 
 struct model_queue {
@@ -144,7 +143,7 @@ static int count_units(struct backend_device *device, struct backend_units *unit
 	return 0;
 }
 
-static const char *why_not_mapped(int error, enum backend_memory_kind kind)
+static const char *why_refused(int error, bool is_vram)
 {
 	switch (error) {
 	case -EEXIST:
@@ -152,52 +151,70 @@ static const char *why_not_mapped(int error, enum backend_memory_kind kind)
 	case -EFAULT:
 		return "not all of it is writable memory";
 	case -ENOMEM:
-		return kind == BACKEND_HOST ? "out of host memory" :
-					      "out of device memory (see LIBGPU_MODEL_VRAM_MIB)";
+		return is_vram ? "out of device memory (see LIBGPU_MODEL_VRAM_MIB)" :
+				 "out of host memory";
 	default:
 		return "the range is empty, too high, or not made of whole pages";
 	}
 }
 
-static int memory_create(struct backend_device *device, const struct backend_memory_desc *desc,
-			 struct backend_memory **memory_out)
+static struct model_buffer *buffer_of(struct backend_memory *memory)
+{
+	return container_of(memory, struct model_buffer, base);
+}
+
+static int memory_alloc(struct backend_device *device, const struct backend_memory_desc *desc,
+			struct backend_memory **memory_out)
 {
 	struct model_buffer *buffer = calloc(1, sizeof(*buffer));
+	bool is_vram = desc->kind != BACKEND_HOST;
 	struct model *model = model_of(device);
 	int ret;
 
 	if (!buffer)
 		return fail_no_memory();
-	if (desc->kind == BACKEND_HOST)
-		ret = model_plugin->pin_host(model, (void *)(uintptr_t)desc->va, desc->size_bytes,
-					     &buffer->memory);
-	else
+	if (is_vram)
 		ret = model_plugin->alloc_vram(
 			model, desc->size_bytes, desc->page_bytes,
 			desc->kind == BACKEND_VRAM_MAPPED ? &buffer->base.cpu : NULL,
 			&buffer->memory);
-	if (!ret) {
-		ret = model_plugin->map(model, buffer->memory, desc->va);
-		if (ret)
-			model_plugin->free_memory(model, buffer->memory);
-	}
+	else
+		ret = model_plugin->pin_host(model, desc->host_pages, desc->size_bytes,
+					     &buffer->memory);
 	if (ret) {
 		free(buffer);
-		return fail(ret, "the model cannot map %" PRIu64 " bytes at 0x%" PRIx64 ": %s",
-			    desc->size_bytes, desc->va, why_not_mapped(ret, desc->kind));
+		return fail(ret, "the model cannot %s %" PRIu64 " bytes: %s",
+			    is_vram ? "allocate" : "pin", desc->size_bytes,
+			    why_refused(ret, is_vram));
 	}
-	buffer->va = desc->va;
 	*memory_out = &buffer->base;
 	return 0;
 }
 
-static void memory_destroy(struct backend_device *device, struct backend_memory *base)
+static int memory_map(struct backend_device *device, struct backend_memory *memory, uint64_t va)
 {
-	struct model_buffer *buffer = container_of(base, struct model_buffer, base);
+	int ret = model_plugin->map(model_of(device), buffer_of(memory)->memory, va);
 
-	model_plugin->unmap(model_of(device), buffer->va, MODEL_TLB_INVALIDATE);
-	model_plugin->free_memory(model_of(device), buffer->memory);
-	free(buffer);
+	if (ret)
+		return fail(ret, "the model cannot map memory at 0x%" PRIx64 ": %s", va,
+			    why_refused(ret, false));
+	memory->va = va;
+	return 0;
+}
+
+static int memory_unmap(struct backend_device *device, struct backend_memory *memory)
+{
+	model_plugin->unmap(model_of(device), memory->va, MODEL_TLB_INVALIDATE);
+	memory->va = 0;
+	return 0;
+}
+
+static void memory_free(struct backend_device *device, struct backend_memory *memory)
+{
+	if (memory->va)
+		memory_unmap(device, memory);
+	model_plugin->free_memory(model_of(device), buffer_of(memory)->memory);
+	free(buffer_of(memory));
 }
 
 static void memory_guard(struct backend_device *device, uint64_t va, uint64_t size_bytes,
@@ -281,8 +298,10 @@ const struct backend_ops model_backend = {
 	.close = close_device,
 	.free_vram = free_vram,
 	.count_units = count_units,
-	.memory_create = memory_create,
-	.memory_destroy = memory_destroy,
+	.memory_alloc = memory_alloc,
+	.memory_map = memory_map,
+	.memory_unmap = memory_unmap,
+	.memory_free = memory_free,
 	.memory_guard = memory_guard,
 	.queue_create = queue_create,
 	.queue_destroy = queue_destroy,

@@ -7,9 +7,10 @@
 #include "backend/drm/skua.h"
 #include "util/error.h"
 
-static int pin_pages(struct drm_device *device, struct drm_memory *memory)
+static int pin_pages(struct drm_device *device, void *pages, struct drm_memory *memory)
 {
-	struct drm_skua_bo_userptr userptr = { .pointer = memory->va, .size = memory->size_bytes };
+	struct drm_skua_bo_userptr userptr = { .pointer = (uintptr_t)pages,
+					       .size = memory->size_bytes };
 	int ret = drm_call(device, DRM_IOCTL_SKUA_BO_USERPTR, &userptr, "pin host memory");
 
 	memory->handle = userptr.handle;
@@ -26,16 +27,17 @@ static int map_for_cpu(struct drm_device *device, const struct drm_memory *memor
 }
 
 /* The core's own host memory becomes a buffer of the driver's, which "ulimit -l" does not limit. */
-static int create_buffer(struct drm_device *device, enum backend_memory_kind kind,
+static int create_buffer(struct drm_device *device, const struct backend_memory_desc *desc,
 			 struct drm_memory *memory)
 {
+	enum backend_memory_kind kind = desc->kind;
 	struct drm_skua_bo_create create = {
 		.size = memory->size_bytes,
 		.placement =
 			kind == BACKEND_HOST ? DRM_SKUA_PLACEMENT_HOST : DRM_SKUA_PLACEMENT_VRAM,
 		.flags = kind == BACKEND_VRAM_MAPPED ? DRM_SKUA_BO_CPU_ACCESS : 0,
 	};
-	void *same_address = va_to_pointer(memory->va);
+	void *same_address = desc->host_pages;
 	int ret = drm_call(device, DRM_IOCTL_SKUA_BO_CREATE, &create, "allocate a buffer");
 
 	memory->handle = create.handle;
@@ -45,47 +47,56 @@ static int create_buffer(struct drm_device *device, enum backend_memory_kind kin
 			   kind == BACKEND_HOST ? &same_address : &memory->base.cpu);
 }
 
-static void release(struct drm_device *device, struct drm_memory *memory)
+int drm_memory_alloc(struct backend_device *base, const struct backend_memory_desc *desc,
+		     struct backend_memory **memory_out)
 {
-	if (memory->base.cpu)
-		munmap(memory->base.cpu, memory->size_bytes);
-	if (memory->handle)
-		drmCloseBufferHandle(device->fd, memory->handle);
-	free(memory);
-}
-
-int drm_memory_create(struct backend_device *base, const struct backend_memory_desc *desc,
-		      struct backend_memory **memory_out)
-{
-	struct drm_skua_vm_map map = { .va = desc->va, .size = desc->size_bytes };
 	struct drm_memory *memory = calloc(1, sizeof(*memory));
-	struct drm_device *device = to_drm(base);
 	int ret;
 
 	if (!memory)
 		return fail_no_memory();
-	memory->va = desc->va;
 	memory->size_bytes = desc->size_bytes;
 	if (desc->kind == BACKEND_HOST && !desc->may_replace_pages)
-		ret = pin_pages(device, memory);
+		ret = pin_pages(to_drm(base), desc->host_pages, memory);
 	else
-		ret = create_buffer(device, desc->kind, memory);
-	map.handle = memory->handle;
-	if (!ret)
-		ret = drm_call(device, DRM_IOCTL_SKUA_VM_MAP, &map, "map memory for the GPU");
+		ret = create_buffer(to_drm(base), desc, memory);
 	if (ret)
-		release(device, memory);
+		drm_memory_free(base, &memory->base);
 	else
 		*memory_out = &memory->base;
 	return ret;
 }
 
-void drm_memory_destroy(struct backend_device *base, struct backend_memory *memory)
+int drm_memory_map(struct backend_device *base, struct backend_memory *memory, uint64_t va)
 {
-	struct drm_memory *own = container_of(memory, struct drm_memory, base);
-	struct drm_skua_vm_unmap unmap = { .va = own->va };
+	const struct drm_memory *own = to_drm_memory(memory);
+	struct drm_skua_vm_map map = { .handle = own->handle, .va = va, .size = own->size_bytes };
+	int ret = drm_call(to_drm(base), DRM_IOCTL_SKUA_VM_MAP, &map, "map memory for the GPU");
+
+	if (!ret)
+		memory->va = va;
+	return ret;
+}
+
+int drm_memory_unmap(struct backend_device *base, struct backend_memory *memory)
+{
+	struct drm_skua_vm_unmap unmap = { .va = memory->va };
 
 	/* This fails only if the card is gone, and then so is the mapping. */
 	drmIoctl(to_drm(base)->fd, DRM_IOCTL_SKUA_VM_UNMAP, &unmap);
-	release(to_drm(base), own);
+	memory->va = 0;
+	return 0;
+}
+
+void drm_memory_free(struct backend_device *base, struct backend_memory *memory)
+{
+	struct drm_memory *own = to_drm_memory(memory);
+
+	if (memory->va)
+		drm_memory_unmap(base, memory);
+	if (memory->cpu)
+		munmap(memory->cpu, own->size_bytes);
+	if (own->handle)
+		drmCloseBufferHandle(to_drm(base)->fd, own->handle);
+	free(own);
 }

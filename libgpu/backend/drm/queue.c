@@ -131,10 +131,9 @@ int drm_status(struct backend_device *base, struct backend_fault *fault_out)
 void drm_sleep(struct backend_device *base, struct backend_memory *memory, const uint64_t *word,
 	       uint64_t value, uint64_t deadline_ns)
 {
-	const struct drm_memory *own = container_of(memory, struct drm_memory, base);
 	struct drm_skua_wait wait = {
-		.handle = own->handle,
-		.offset = (uintptr_t)word - own->va,
+		.handle = to_drm_memory(memory)->handle,
+		.offset = (uintptr_t)word - memory->va,
 		.value = value,
 		.deadline_ns = deadline_ns,
 	};

@@ -18,9 +18,13 @@ struct drm_device {
 struct drm_memory {
 	struct backend_memory base;
 	uint32_t handle;
-	uint64_t va;
 	uint64_t size_bytes;
 };
+
+static inline struct drm_memory *to_drm_memory(struct backend_memory *memory)
+{
+	return container_of(memory, struct drm_memory, base);
+}
 
 static inline struct drm_device *to_drm(struct backend_device *device)
 {
@@ -35,9 +39,11 @@ int drm_call(const struct drm_device *device, unsigned long request, void *argum
 int drm_map(const struct drm_device *device, uint64_t offset, uint64_t size_bytes, void **cpu);
 
 /* memory.c */
-int drm_memory_create(struct backend_device *base, const struct backend_memory_desc *desc,
-		      struct backend_memory **memory_out);
-void drm_memory_destroy(struct backend_device *base, struct backend_memory *memory);
+int drm_memory_alloc(struct backend_device *base, const struct backend_memory_desc *desc,
+		     struct backend_memory **memory_out);
+int drm_memory_map(struct backend_device *base, struct backend_memory *memory, uint64_t va);
+int drm_memory_unmap(struct backend_device *base, struct backend_memory *memory);
+void drm_memory_free(struct backend_device *base, struct backend_memory *memory);
 
 /* queue.c */
 int drm_queue_create(struct backend_device *base, const struct backend_queue_desc *desc,

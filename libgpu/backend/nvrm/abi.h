@@ -18,6 +18,7 @@
 #define RM_ESCAPE_ALLOC 0x2b
 #define RM_ESCAPE_MAP_CPU 0x4e
 #define RM_ESCAPE_MAP_GPU 0x57
+#define RM_ESCAPE_UNMAP_GPU 0x58
 #define RM_ESCAPE_CARD_INFO 200
 #define RM_ESCAPE_REGISTER_FD 201
 #define RM_ESCAPE_VERSION 210
@@ -151,6 +152,17 @@ struct rm_map_gpu_580 {
 	struct rm_map_gpu_head head;
 	uint32_t unused_kind;
 	uint64_t va;
+	uint32_t status;
+};
+
+struct rm_unmap_gpu {
+	uint32_t client;
+	uint32_t device;
+	uint32_t virtual_memory;
+	uint32_t memory;
+	uint32_t flags;
+	uint64_t va;
+	uint64_t size_bytes; /* zero for the whole mapping */
 	uint32_t status;
 };
 
@@ -379,6 +391,7 @@ static_assert(sizeof(struct rm_pin) == 56, "nv_ioctl_nvos02_parameters_with_fd")
 static_assert(sizeof(struct rm_map_cpu) == 56, "nv_ioctl_nvos33_parameters_with_fd");
 static_assert(sizeof(struct rm_map_gpu_570) == 56, "NVOS46_PARAMETERS");
 static_assert(sizeof(struct rm_map_gpu_580) == 64, "NVOS46_PARAMETERS");
+static_assert(sizeof(struct rm_unmap_gpu) == 48, "NVOS47_PARAMETERS");
 static_assert(sizeof(struct rm_device_params) == 56, "NV0080_ALLOC_PARAMETERS");
 static_assert(sizeof(struct rm_memory_params) == 128, "NV_MEMORY_ALLOCATION_PARAMS");
 static_assert(sizeof(struct rm_channel_params) == 368, "NV_CHANNEL_ALLOC_PARAMS");

@@ -58,37 +58,58 @@ static int alloc_pages(struct rm *rm, const struct backend_memory_desc *desc,
 		       struct nvrm_memory *memory)
 {
 	if (desc->kind == BACKEND_HOST)
-		return rm_pin(rm, desc->va, desc->size_bytes, &memory->handle);
+		return rm_pin(rm, (uintptr_t)desc->host_pages, desc->size_bytes, &memory->handle);
 	if (desc->kind == BACKEND_VRAM_MAPPED)
 		return nvrm_alloc_mapped_vram(rm, desc->size_bytes, desc->page_bytes, memory);
 	return alloc_vram(rm, desc->size_bytes, desc->page_bytes, RM_MEMORY_PREFER_CONTIGUOUS,
 			  &memory->handle);
 }
 
-int nvrm_memory_create(struct backend_device *base, const struct backend_memory_desc *desc,
-		       struct backend_memory **memory_out)
+int nvrm_memory_alloc(struct backend_device *base, const struct backend_memory_desc *desc,
+		      struct backend_memory **memory_out)
 {
 	struct nvrm_memory *memory = calloc(1, sizeof(*memory));
-	struct nvrm_device *device = to_nvrm(base);
 	int ret;
 
 	if (!memory)
 		return fail_no_memory();
-	ret = alloc_pages(&device->rm, desc, memory);
-	if (!ret)
-		ret = rm_map_gpu(&device->rm, device->virtual_memory, memory->handle, desc->va,
-				 desc->size_bytes,
-				 desc->kind == BACKEND_HOST ? RM_MAP_GPU_SNOOP : 0);
+	ret = alloc_pages(&to_nvrm(base)->rm, desc, memory);
 	if (ret) {
-		nvrm_memory_destroy(base, &memory->base);
+		nvrm_memory_free(base, &memory->base);
 		return ret;
 	}
+	memory->size_bytes = desc->size_bytes;
+	memory->map_flags = desc->kind == BACKEND_HOST ? RM_MAP_GPU_SNOOP : 0;
 	memory->base.cpu = memory->mapping.cpu;
 	*memory_out = &memory->base;
 	return 0;
 }
 
-void nvrm_memory_destroy(struct backend_device *base, struct backend_memory *memory)
+int nvrm_memory_map(struct backend_device *base, struct backend_memory *memory, uint64_t va)
+{
+	const struct nvrm_memory *own = container_of(memory, struct nvrm_memory, base);
+	struct nvrm_device *device = to_nvrm(base);
+	int ret = rm_map_gpu(&device->rm, device->virtual_memory, own->handle, va, own->size_bytes,
+			     own->map_flags);
+
+	if (!ret)
+		memory->va = va;
+	return ret;
+}
+
+int nvrm_memory_unmap(struct backend_device *base, struct backend_memory *memory)
+{
+	const struct nvrm_memory *own = container_of(memory, struct nvrm_memory, base);
+	struct nvrm_device *device = to_nvrm(base);
+	int ret = rm_unmap_gpu(&device->rm, device->virtual_memory, own->handle, memory->va);
+
+	if (!ret)
+		memory->va = 0;
+	return ret;
+}
+
+/* Freeing ends the mapping in constant time, whereas an unmap searches all of the device's. */
+void nvrm_memory_free(struct backend_device *base, struct backend_memory *memory)
 {
 	struct nvrm_memory *own = container_of(memory, struct nvrm_memory, base);
 	struct rm *rm = &to_nvrm(base)->rm;

@@ -16,6 +16,8 @@ struct nvrm_memory {
 	struct backend_memory base;
 	uint32_t handle;
 	struct rm_mapping mapping;
+	uint64_t size_bytes;
+	uint32_t map_flags;
 };
 
 struct nvrm_queue {
@@ -66,9 +68,11 @@ int nvrm_alloc_mapped_vram(struct rm *rm, uint64_t size_bytes, uint64_t page_byt
 			   struct nvrm_memory *memory);
 int nvrm_alloc_mapped_host(struct rm *rm, uint64_t size_bytes, struct nvrm_memory *memory);
 void nvrm_release(struct rm *rm, uint32_t parent, struct nvrm_memory *memory);
-int nvrm_memory_create(struct backend_device *base, const struct backend_memory_desc *desc,
-		       struct backend_memory **memory_out);
-void nvrm_memory_destroy(struct backend_device *base, struct backend_memory *memory);
+int nvrm_memory_alloc(struct backend_device *base, const struct backend_memory_desc *desc,
+		      struct backend_memory **memory_out);
+int nvrm_memory_map(struct backend_device *base, struct backend_memory *memory, uint64_t va);
+int nvrm_memory_unmap(struct backend_device *base, struct backend_memory *memory);
+void nvrm_memory_free(struct backend_device *base, struct backend_memory *memory);
 
 /* queue.c */
 void nvrm_context_destroy(struct nvrm_device *device);

@@ -210,7 +210,7 @@ void rm_close(struct rm *rm)
 	nvrm_os_close(rm->control_fd);
 }
 
-/* Atomic, since any thread may look into a fault. */
+/* Atomic, since any thread may create an object. */
 static uint32_t new_handle(struct rm *rm)
 {
 	return __atomic_add_fetch(&rm->last_handle, 1, __ATOMIC_RELAXED);
@@ -302,6 +302,20 @@ int rm_map_gpu(struct rm *rm, uint32_t virtual_memory, uint32_t memory, uint64_t
 	map_570 = (struct rm_map_gpu_570){ .head = head, .va = va };
 	return escape(rm->control_fd, RM_ESCAPE_MAP_GPU, &map_570, sizeof(map_570), &map_570.status,
 		      what);
+}
+
+int rm_unmap_gpu(struct rm *rm, uint32_t virtual_memory, uint32_t memory, uint64_t va)
+{
+	struct rm_unmap_gpu unmap = {
+		.client = rm->client,
+		.device = rm->device,
+		.virtual_memory = virtual_memory,
+		.memory = memory,
+		.va = va,
+	};
+
+	return escape(rm->control_fd, RM_ESCAPE_UNMAP_GPU, &unmap, sizeof(unmap), &unmap.status,
+		      "unmap memory from the GPU");
 }
 
 int rm_map_cpu(struct rm *rm, uint32_t memory, bool in_host, size_t size_bytes,

@@ -53,6 +53,7 @@ int rm_control(struct rm *rm, uint32_t handle, uint32_t command, void *params,
 int rm_pin(struct rm *rm, uint64_t cpu_address, uint64_t size_bytes, uint32_t *handle_out);
 int rm_map_gpu(struct rm *rm, uint32_t virtual_memory, uint32_t memory, uint64_t va,
 	       uint64_t size_bytes, uint32_t flags);
+int rm_unmap_gpu(struct rm *rm, uint32_t virtual_memory, uint32_t memory, uint64_t va);
 int rm_map_cpu(struct rm *rm, uint32_t memory, bool in_host, size_t size_bytes,
 	       struct rm_mapping *mapping);
 void rm_unmap_cpu(struct rm_mapping *mapping);

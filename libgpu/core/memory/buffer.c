@@ -51,6 +51,19 @@ int buffer_check_size(struct gpu_device *device, uint64_t size_bytes)
 	return 0;
 }
 
+static int alloc_and_map(struct gpu_device *device, struct buffer *buffer,
+			 const struct backend_memory_desc *desc)
+{
+	int ret = device->ops->memory_alloc(device->backend, desc, &buffer->memory);
+
+	if (ret)
+		return ret;
+	ret = device->ops->memory_map(device->backend, buffer->memory, buffer->va);
+	if (ret)
+		device->ops->memory_free(device->backend, buffer->memory);
+	return ret;
+}
+
 static int create_vram(struct gpu_device *device, struct buffer *buffer, uint64_t size_bytes)
 {
 	struct backend_memory_desc desc = {
@@ -68,13 +81,12 @@ static int create_vram(struct gpu_device *device, struct buffer *buffer, uint64_
 			     desc.page_bytes);
 	if (ret)
 		return ret;
-	desc.va = buffer->va;
 	buffer->size_bytes = desc.size_bytes;
 
-	ret = device->ops->memory_create(device->backend, &desc, &buffer->memory);
+	ret = alloc_and_map(device, buffer, &desc);
 	if (ret && buffer->kind == BUFFER_DEVICE_MAYBE_MAPPED) {
 		desc.kind = BACKEND_VRAM;
-		ret = device->ops->memory_create(device->backend, &desc, &buffer->memory);
+		ret = alloc_and_map(device, buffer, &desc);
 	}
 	if (ret) {
 		return_vram_addresses(device->memory, buffer);
@@ -91,7 +103,7 @@ static int pin_pages(struct gpu_device *device, struct buffer *buffer, struct va
 {
 	struct backend_memory_desc desc = {
 		.kind = BACKEND_HOST,
-		.va = pages.va,
+		.host_pages = va_to_pointer(pages.va),
 		.size_bytes = pages.size_bytes,
 		.page_bytes = host_page_bytes(),
 		.may_replace_pages = buffer->kind != BUFFER_USER_PAGES,
@@ -100,7 +112,7 @@ static int pin_pages(struct gpu_device *device, struct buffer *buffer, struct va
 	buffer->va = pages.va;
 	buffer->size_bytes = pages.size_bytes;
 	buffer->cpu = va_to_pointer(pages.va);
-	return device->ops->memory_create(device->backend, &desc, &buffer->memory);
+	return alloc_and_map(device, buffer, &desc);
 }
 
 /* Huge pages pin ten times faster, but the kernel gives them only to aligned ranges. */
@@ -208,7 +220,7 @@ void buffer_destroy(struct gpu_device *device, struct buffer *buffer)
 	list_remove(&buffer->link);
 	pthread_mutex_unlock(&memory->lock);
 
-	device->ops->memory_destroy(device->backend, buffer->memory);
+	device->ops->memory_free(device->backend, buffer->memory);
 	if (buffer->kind == BUFFER_HOST)
 		munmap(buffer->cpu, buffer->size_bytes);
 	else if (buffer_kind_is_vram(buffer->kind))

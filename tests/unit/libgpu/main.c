@@ -31,6 +31,8 @@ int main(void)
 		cmocka_unit_test(launch_allocates_nothing),
 		cmocka_unit_test(timeline_crosses_32_bits),
 		cmocka_unit_test(copy_is_split_as_asked),
+		cmocka_unit_test(allocation_waits_for_a_free_by_another_thread),
+		cmocka_unit_test(slow_free_holds_up_no_other_call),
 	};
 
 	setenv("LIBGPU_BACKEND", "model", 1);

@@ -45,4 +45,7 @@ void launch_allocates_nothing(void **state);
 void timeline_crosses_32_bits(void **state);
 void copy_is_split_as_asked(void **state);
 
+void allocation_waits_for_a_free_by_another_thread(void **state);
+void slow_free_holds_up_no_other_call(void **state);
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "kernels/kernels.h"
+#include "unit/backend/remap.h"
 #include "unit/nvrm/fixture.h"
 
 /* libgpu has a macro of this name too. */
@@ -284,6 +285,12 @@ static void an_exception_is_reported_if_its_details_are_refused(void **state)
 	}
 }
 
+static void memory_moves_to_another_address(void **state)
+{
+	fixture_open(0);
+	assert_memory_can_be_remapped(fixture.device, fixture.stream);
+}
+
 int run_work_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -291,6 +298,7 @@ int run_work_tests(void)
 		ON_BOTH_BRANCHES(each_doorbell_names_its_channel),
 		ON_BOTH_BRANCHES(streams_overlap_and_follow_events),
 		ON_BOTH_BRANCHES(registered_memory_is_reached_in_place),
+		ON_BOTH_BRANCHES(memory_moves_to_another_address),
 		ON_BOTH_BRANCHES(a_wait_times_out),
 		ON_BOTH_BRANCHES(a_long_wait_sleeps),
 		ON_BOTH_BRANCHES(a_fault_ends_the_wait_and_sticks),

@@ -186,14 +186,12 @@ static int back_in_model(struct object *memory, struct model *model, uint64_t va
 
 static int map_in_model(struct object *memory, struct model *model, uint64_t va)
 {
-	int ret = back_in_model(memory, model, va);
+	int ret = memory->memory.backing ? 0 : back_in_model(memory, model, va);
 
 	if (ret)
 		return ret;
-	ret = model_map(model, memory->memory.backing, va);
-	if (ret)
-		model_free_memory(model, memory->memory.backing);
-	return ret;
+	memory->model = model;
+	return model_map(model, memory->memory.backing, va);
 }
 
 uint32_t escape_map_gpu(struct file *file, uint8_t *args)
@@ -218,18 +216,33 @@ uint32_t escape_map_gpu(struct file *file, uint8_t *args)
 	if (ret)
 		return reject("cannot map %#" PRIx64 ": %s", va, strerror(-ret));
 	memory->memory.va = va;
-	memory->model = range->model;
 	memory->needs[0] = range;
+	return STATUS_OK;
+}
+
+uint32_t escape_unmap_gpu(struct file *file, uint8_t *args)
+{
+	struct object *range = find_argument(file, args, NVOS47_VIRTUAL, CLASS_VIRTUAL_MEMORY);
+	struct object *memory = find_argument(file, args, NVOS47_MEMORY, 0);
+
+	if (!range || !memory || !find_argument(file, args, NVOS47_DEVICE, CLASS_DEVICE))
+		return reject("an unmap needs a device, virtual memory and memory");
+	if (get32(args, NVOS47_FLAGS) || get64(args, NVOS47_LENGTH))
+		return reject("only a whole unmap that invalidates the TLB at once is faked");
+	if (!memory->memory.va || get64(args, NVOS47_ADDRESS) != memory->memory.va)
+		return reject("the memory is not mapped at that address");
+	model_unmap(memory->model, memory->memory.va, MODEL_TLB_INVALIDATE);
+	memory->memory.va = 0;
 	return STATUS_OK;
 }
 
 void release_memory(struct object *memory)
 {
 	forget_memory(memory);
-	if (memory->memory.va) {
+	if (memory->memory.va)
 		model_unmap(memory->model, memory->memory.va, MODEL_TLB_INVALIDATE);
+	if (memory->memory.backing)
 		model_free_memory(memory->model, memory->memory.backing);
-	}
 	if (memory->memory.cpu) {
 		munmap(memory->memory.cpu, memory->memory.size_bytes);
 		close(memory->memory.fd);

@@ -40,7 +40,7 @@ struct object {
 		bool is_contiguous;
 		uint64_t pinned_address;
 		uint64_t va;
-		struct model_memory *backing; /* while the GPU has it mapped */
+		struct model_memory *backing; /* from its first mapping for the GPU on */
 		int fd;
 		uint8_t *cpu; /* the fake's own view of fd, once the CPU has mapped it */
 	} memory;
@@ -128,6 +128,7 @@ void release_memory(struct object *memory);
 uint32_t escape_pin(struct file *file, uint8_t *args);
 uint32_t escape_map_cpu(struct file *file, uint8_t *args);
 uint32_t escape_map_gpu(struct file *file, uint8_t *args);
+uint32_t escape_unmap_gpu(struct file *file, uint8_t *args);
 
 /* channel.c */
 uint32_t construct_group(struct object *group, const uint8_t *params);
