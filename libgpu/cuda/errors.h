@@ -88,7 +88,7 @@
 	X(CDP_NOT_SUPPORTED, 811, "kernels cannot launch kernels here") \
 	X(CDP_VERSION_MISMATCH, 812, "two versions of dynamic parallelism are mixed") \
 	X(STREAM_CAPTURE_UNSUPPORTED, 900, "the call cannot be made during a capture") \
-	X(STREAM_CAPTURE_INVALIDATED, 901, "an earlier error spoiled the capture") \
+	X(STREAM_CAPTURE_INVALIDATED, 901, "an earlier error invalidated the capture") \
 	X(STREAM_CAPTURE_MERGE, 902, "the call would join two captures") \
 	X(STREAM_CAPTURE_UNMATCHED, 903, "another stream began the capture") \
 	X(STREAM_CAPTURE_UNJOINED, 904, "a stream forked from the capture and did not rejoin it") \

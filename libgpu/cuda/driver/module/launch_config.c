@@ -193,14 +193,16 @@ static cu_result check_shape(const struct cu_function *function, const struct gp
 	return CUDA_SUCCESS;
 }
 
-cu_result launch_check_config(const struct cu_function *function,
-			      const struct gpu_launch_desc *desc)
+cu_result launch_configure(struct gpu_launch_desc *desc, const struct cu_function *function,
+			   const struct launch_options *options)
 {
-	cu_result ret = check_shape(function, desc);
+	cu_result ret;
 
+	launch_apply_options(desc, function, options);
+	ret = check_shape(function, desc);
 	if (!ret && has_cluster(desc->cluster))
 		ret = launch_check_cluster(function, desc);
-	if (!ret && (desc->flags & GPU_LAUNCH_COOPERATIVE))
+	if (!ret && options->is_cooperative)
 		ret = check_cooperative(function, desc);
 	return ret;
 }

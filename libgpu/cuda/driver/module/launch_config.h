@@ -23,9 +23,9 @@ void launch_apply_options(struct gpu_launch_desc *desc, const struct cu_function
 cu_result launch_check_cluster(const struct cu_function *function,
 			       const struct gpu_launch_desc *desc);
 uint32_t function_max_cluster_blocks(const struct cu_function *function);
-/* Checks the grid, the block, the cluster, shared memory and that a cooperative launch fits. */
-cu_result launch_check_config(const struct cu_function *function,
-			      const struct gpu_launch_desc *desc);
+/* Applies the options, and checks the whole shape against the function and the device. */
+cu_result launch_configure(struct gpu_launch_desc *desc, const struct cu_function *function,
+			   const struct launch_options *options);
 
 static inline bool has_cluster(const uint32_t cluster[3])
 {

@@ -71,9 +71,8 @@ cu_result launch_prepare(struct work *work, struct cu_context *context,
 	memcpy(desc->grid, params->shape.grid, sizeof(desc->grid));
 	memcpy(desc->block, params->shape.block, sizeof(desc->block));
 	desc->dynamic_shared_bytes = params->shape.shared_bytes;
-	launch_apply_options(desc, function, options);
 
-	ret = launch_check_config(function, desc);
+	ret = launch_configure(desc, function, options);
 	return ret ?: gather_args(desc, function, params, args);
 }
 
@@ -92,7 +91,8 @@ static cu_result launch(const struct cu_launch_config *config, struct cu_functio
 	if (ret)
 		return ret;
 	storage.many = NULL;
-	ret = launch_read_attributes(&options, config);
+	if (config->attribute_count)
+		ret = launch_read_attributes(&options, config);
 	ret = ret ?: launch_prepare(&work, stream->handle.context, &params, &options, &storage);
 	if (!ret && work.context != stream->handle.context)
 		ret = refuse(INVALID_HANDLE,

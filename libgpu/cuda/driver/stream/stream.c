@@ -17,7 +17,7 @@ struct capture_ops capture_ops;
 
 static bool is_blocking(const struct cu_stream *stream)
 {
-	return !(stream->flags & CU_STREAM_NON_BLOCKING) && !stream_is_legacy(stream);
+	return stream->kind == STREAM_BLOCKING;
 }
 
 /* These three need the stream's lock. */
@@ -207,6 +207,7 @@ static cu_result new_stream(struct cu_context *context, unsigned int flags,
 		return translate(context, ret);
 	}
 	stream->flags = flags;
+	stream->kind = flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING;
 	pthread_mutex_init(&stream->lock, NULL);
 	list_init(&stream->link);
 	*stream_out = stream;
@@ -222,7 +223,11 @@ void streams_init(struct cu_context *context)
 
 cu_result stream_create_legacy(struct cu_context *context)
 {
-	return new_stream(context, 0, &context->streams->legacy);
+	cu_result ret = new_stream(context, 0, &context->streams->legacy);
+
+	if (!ret)
+		context->streams->legacy->kind = STREAM_LEGACY;
+	return ret;
 }
 
 static void add_blocking_stream(struct cu_stream *stream)

@@ -16,10 +16,17 @@ struct context_streams {
 	struct list destroyed; /* blocking streams that the legacy stream has yet to wait for */
 };
 
+enum stream_kind {
+	STREAM_LEGACY,
+	STREAM_BLOCKING, /* ordered against the legacy stream */
+	STREAM_NON_BLOCKING,
+};
+
 struct cu_stream {
 	struct handle handle;
 	struct list link; /* in the context's blocking streams */
 	unsigned int flags;
+	enum stream_kind kind;
 	const struct thread *owner; /* of a per-thread stream */
 
 	/* Guards these, and lets one thread at a time use libgpu's stream. */
@@ -73,7 +80,7 @@ void event_destroy(struct cu_event *event);
 
 static inline bool stream_is_legacy(const struct cu_stream *stream)
 {
-	return stream == stream->handle.context->streams->legacy;
+	return stream->kind == STREAM_LEGACY;
 }
 
 static inline bool stream_is_capturing(const struct cu_stream *stream)
