@@ -25,7 +25,7 @@
 #define SECOND_NS 1000000000ull
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
-/* What all of a queue's slabs hold of a pageable copy, at their largest. */
+/* What all of a queue's staging buffers hold of a pageable copy, at their largest. */
 #define MAX_STAGED_BYTES (32 * MIB)
 
 /* What outputs hold before a test writes them. */

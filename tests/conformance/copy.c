@@ -5,7 +5,7 @@
 #define RAGGED_OFFSETS 16
 #define RAGGED_LENGTHS 36
 #define RAGGED_SLOT_BYTES 64
-/* More pieces than the library has slabs to stage a pageable copy through. */
+/* More pieces than the library has staging buffers to stage a pageable copy through. */
 #define LARGE_BYTES (MAX_STAGED_BYTES + 4099)
 
 /* Every length at every offset on each side, with the sides aligned alike and not. */

@@ -11,7 +11,7 @@
 /* Enough for every thread that these tests allow. */
 #define COPY_BYTES (2 * MIB + 77)
 /* More than the library can stage at once, so that an upload has to wait. */
-#define BEYOND_SLABS_BYTES (MAX_STAGED_BYTES + 77)
+#define BEYOND_STAGING_BYTES (MAX_STAGED_BYTES + 77)
 #define CALLERS 3
 
 struct census {
@@ -185,24 +185,25 @@ static void copy_to_untouched_pages(void)
 
 static void copy_that_timed_out_can_be_repeated(void)
 {
-	struct mirror device = mirror_random(DEVICE, BEYOND_SLABS_BYTES);
-	struct mirror host = mirror_random(PAGEABLE, BEYOND_SLABS_BYTES);
+	struct mirror device = mirror_random(DEVICE, BEYOND_STAGING_BYTES);
+	struct mirror host = mirror_random(PAGEABLE, BEYOND_STAGING_BYTES);
 	struct gate *gate = gate_hold(fx.stream);
 
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_STALL_TIMEOUT_NS, MILLISECOND_NS));
-	assert_refused(gpu_copy_from_host(fx.stream, device.address, host.host, BEYOND_SLABS_BYTES),
-		       -ETIMEDOUT, TIMED_OUT);
-	assert_refused(gpu_copy_to_host(fx.stream, host.host, device.address, BEYOND_SLABS_BYTES),
+	assert_refused(
+		gpu_copy_from_host(fx.stream, device.address, host.host, BEYOND_STAGING_BYTES),
+		-ETIMEDOUT, TIMED_OUT);
+	assert_refused(gpu_copy_to_host(fx.stream, host.host, device.address, BEYOND_STAGING_BYTES),
 		       -ETIMEDOUT, TIMED_OUT);
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_STALL_TIMEOUT_NS, fx.timeout_ns));
 	gate_open(gate);
 	mirror_check(&host, "after a copy that timed out");
-	mirror_copy(&device, 0, &host, 0, BEYOND_SLABS_BYTES);
+	mirror_copy(&device, 0, &host, 0, BEYOND_STAGING_BYTES);
 	mirror_check(&device, "after the copy was repeated");
 }
 
-/* Uploads still wait in the small slabs when the next copy wants large ones. */
-static void copy_outgrows_slabs_that_are_in_use(void)
+/* Uploads still wait in the small staging buffers when the next copy wants large ones. */
+static void copy_outgrows_staging_buffers_in_use(void)
 {
 	size_t small_bytes = 200 * KIB;
 	struct mirror first = mirror_random(DEVICE, small_bytes), second = { DEVICE };
@@ -226,7 +227,7 @@ static const struct test tests[] = {
 	TEST(copy_threads_are_shared_by_callers),
 	TEST(copy_to_untouched_pages),
 	TEST(copy_that_timed_out_can_be_repeated),
-	TEST(copy_outgrows_slabs_that_are_in_use),
+	TEST(copy_outgrows_staging_buffers_in_use),
 	{},
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Events: marks, waits between streams, and timing. */
+/* Events: recording, waits between streams, and timing. */
 #include "conformance.h"
 
 #define TIMED_NS (50 * MILLISECOND_NS)

@@ -52,7 +52,7 @@ static void graph_keeps_the_order_of_its_stream(void)
 	assert_device_equal(state, &expected, sizeof(expected));
 }
 
-/* More launches than a slab holds, and more replays than a ring does. */
+/* More launches than a graph block holds, and more replays than a ring does. */
 static void graph_is_large_or_replayed_often(void)
 {
 	uint32_t links = fx.in_guest ? 150 : 5000, replays = fx.in_guest ? 100 : 5000;
@@ -121,7 +121,7 @@ static void graph_of_many_copies(void)
 	assert_device_equal(words, expected, size_bytes);
 }
 
-/* Each step mixes one lane's array into another's, so every missing dependency shows. */
+/* Each step mixes one branch's array into another's, so every missing dependency shows. */
 static void graph_of_several_streams(void)
 {
 	struct gpu_stream *streams[] = { fx.stream, new_stream(), new_stream() };

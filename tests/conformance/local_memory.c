@@ -16,7 +16,7 @@ static void local_spilled_registers(void)
 	check_churn(spilling_kernel(), 3, 100);
 }
 
-/* Every warp that the device can hold has its own part of the pool, or they spoil each other. */
+/* Every resident warp has its own part of the pool, or they overwrite each other. */
 static void local_every_sm_spills_at_once(void)
 {
 	uint32_t threads = device_attribute(GPU_DEVICE_MAX_THREADS_PER_BLOCK);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Copies that the library must split. They are checked at marks: touching every byte is slow. */
+/* Copies that the library must split. They are checked by samples: touching every byte is slow. */
 #include <sys/mman.h>
 
 #include "conformance.h"
@@ -8,12 +8,12 @@
 #define LOWERED_SPLIT "1048576"
 /* Four pieces and a byte: too long for 32 bits, at the split that the library uses by itself. */
 #define LONG_BYTES (4 * split_bytes + 1)
-/* Marks straddle each multiple of this, and so every place where the copy may be split. */
-#define MARK_STRIDE_BYTES (split_bytes / 16)
-#define MARKS (LONG_BYTES / MARK_STRIDE_BYTES + 1)
-#define MARK_BYTES 64
+/* Samples straddle each multiple of this, and so every place where the copy may be split. */
+#define SAMPLE_STRIDE_BYTES (split_bytes / 16)
+#define SAMPLES (LONG_BYTES / SAMPLE_STRIDE_BYTES + 1)
+#define SAMPLE_BYTES 64
 /* After the end, and never written. */
-#define GUARD_BYTES (MARK_BYTES / 2 - 1)
+#define GUARD_BYTES (SAMPLE_BYTES / 2 - 1)
 #define SPARE_BYTES GIB
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -62,43 +62,44 @@ static void skip_without_memory(void)
 		skip_because("a copy of 4 GiB needs %llu GiB of host memory", host_bytes / GIB);
 }
 
-static size_t mark_offset(size_t mark)
+static size_t sample_offset(size_t sample)
 {
-	return mark ? mark * MARK_STRIDE_BYTES - MARK_BYTES / 2 : 0;
+	return sample ? sample * SAMPLE_STRIDE_BYTES - SAMPLE_BYTES / 2 : 0;
 }
 
 static void check_long_fill(uint64_t device)
 {
-	uint64_t pattern = random_u64(), expected[MARK_BYTES / sizeof(pattern)];
-	size_t last = MARKS - 1, filled_bytes = MARK_BYTES / 2 + sizeof(pattern);
+	uint64_t pattern = random_u64(), expected[SAMPLE_BYTES / sizeof(pattern)];
+	size_t last = SAMPLES - 1, filled_bytes = SAMPLE_BYTES / 2 + sizeof(pattern);
 
 	assert_ok(gpu_fill(fx.stream, device, &pattern, sizeof(pattern),
-			   mark_offset(last) + filled_bytes));
+			   sample_offset(last) + filled_bytes));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
 		expected[i] = pattern;
 	for (size_t i = 0; i < last; i++)
-		assert_device_equal(device + mark_offset(i), expected, MARK_BYTES);
-	memset((uint8_t *)expected + filled_bytes, POISON_BYTE, MARK_BYTES - filled_bytes);
-	assert_device_equal(device + mark_offset(last), expected, MARK_BYTES);
+		assert_device_equal(device + sample_offset(i), expected, SAMPLE_BYTES);
+	memset((uint8_t *)expected + filled_bytes, POISON_BYTE, SAMPLE_BYTES - filled_bytes);
+	assert_device_equal(device + sample_offset(last), expected, SAMPLE_BYTES);
 }
 
-static void check_long_copy_within_device(uint64_t src, const uint8_t *marks)
+static void check_long_copy_within_device(uint64_t src, const uint8_t *samples)
 {
 	uint64_t dst;
 
 	assert_ok(gpu_memory_alloc(fx.device, LONG_BYTES + GUARD_BYTES, 0, &dst));
-	assert_ok(
-		gpu_fill(fx.stream, dst + mark_offset(MARKS - 1), &(uint8_t){ 0 }, 1, MARK_BYTES));
+	assert_ok(gpu_fill(fx.stream, dst + sample_offset(SAMPLES - 1), &(uint8_t){ 0 }, 1,
+			   SAMPLE_BYTES));
 	assert_ok(gpu_copy(fx.stream, dst, src, LONG_BYTES));
-	for (size_t i = 0; i < MARKS; i++)
-		assert_device_equal(dst + mark_offset(i), marks + i * MARK_BYTES, MARK_BYTES);
+	for (size_t i = 0; i < SAMPLES; i++)
+		assert_device_equal(dst + sample_offset(i), samples + i * SAMPLE_BYTES,
+				    SAMPLE_BYTES);
 }
 
 static void check_long_copies(void)
 {
-	uint8_t(*marks)[MARK_BYTES] = scratch_random(MARKS * MARK_BYTES);
-	uint8_t *guard = marks[MARKS - 1] + MARK_BYTES - GUARD_BYTES, *host;
-	uint8_t *poison = scratch(MARK_BYTES);
+	uint8_t(*samples)[SAMPLE_BYTES] = scratch_random(SAMPLES * SAMPLE_BYTES);
+	uint8_t *guard = samples[SAMPLES - 1] + SAMPLE_BYTES - GUARD_BYTES, *host;
+	uint8_t *poison = scratch(SAMPLE_BYTES);
 	uint64_t device;
 
 	host = scratch_pages(LONG_BYTES + GUARD_BYTES);
@@ -107,24 +108,24 @@ static void check_long_copies(void)
 	assert_ok(gpu_host_register(fx.device, host, LONG_BYTES + GUARD_BYTES, 0));
 	assert_ok(gpu_memory_alloc(fx.device, LONG_BYTES + GUARD_BYTES, 0, &device));
 
-	for (size_t i = 0; i < MARKS; i++) {
-		memcpy(host + mark_offset(i), marks[i], MARK_BYTES);
-		assert_ok(
-			gpu_copy_from_host(fx.stream, device + mark_offset(i), poison, MARK_BYTES));
+	for (size_t i = 0; i < SAMPLES; i++) {
+		memcpy(host + sample_offset(i), samples[i], SAMPLE_BYTES);
+		assert_ok(gpu_copy_from_host(fx.stream, device + sample_offset(i), poison,
+					     SAMPLE_BYTES));
 	}
 	assert_ok(gpu_copy_from_host(fx.stream, device, host, LONG_BYTES));
 	finish(fx.stream);
 	memset(guard, POISON_BYTE, GUARD_BYTES);
-	for (size_t i = 0; i < MARKS; i++) {
-		assert_device_equal(device + mark_offset(i), marks[i], MARK_BYTES);
-		memset(host + mark_offset(i), 0, MARK_BYTES);
+	for (size_t i = 0; i < SAMPLES; i++) {
+		assert_device_equal(device + sample_offset(i), samples[i], SAMPLE_BYTES);
+		memset(host + sample_offset(i), 0, SAMPLE_BYTES);
 	}
 
 	assert_ok(gpu_copy_to_host(fx.stream, host, device, LONG_BYTES));
 	finish(fx.stream);
 	memset(guard, 0, GUARD_BYTES);
-	for (size_t i = 0; i < MARKS; i++)
-		assert_bytes_equal(host + mark_offset(i), marks[i], MARK_BYTES);
+	for (size_t i = 0; i < SAMPLES; i++)
+		assert_bytes_equal(host + sample_offset(i), samples[i], SAMPLE_BYTES);
 
 	/* In the same test, since getting the memory is most of the cost. */
 	memset(host + LONG_BYTES, POISON_BYTE, GUARD_BYTES);
@@ -132,7 +133,7 @@ static void check_long_copies(void)
 	/* These take kernels, which the model runs at well under a gigabyte a second. */
 	if (fx.on_model && split_bytes == GIB)
 		return;
-	check_long_copy_within_device(device, (uint8_t *)marks);
+	check_long_copy_within_device(device, (uint8_t *)samples);
 	check_long_fill(device);
 }
 

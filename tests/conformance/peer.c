@@ -36,7 +36,7 @@ static uint64_t peer_poisoned(const struct peer *peer, size_t size_bytes)
 
 static void peer_copy_there_and_back(void)
 {
-	/* The slabs grow for the last two, and the last has more pieces than there are slabs. */
+	/* The last two grow the staging buffers, and the last needs each more than once. */
 	static const size_t sizes[] = { 1, 4099, MIB + 5, MAX_STAGED_BYTES + 77 };
 	struct peer peer = open_peer();
 
@@ -126,7 +126,7 @@ static void *send_often(void *argument)
 	return NULL;
 }
 
-/* Shared streams use the same slabs, which the two directions need in opposite roles. */
+/* Shared streams use the same staging buffers, which the two directions need in opposite roles. */
 static void peer_copies_cross(void)
 {
 	struct gpu_stream_desc shared = { sizeof(shared), GPU_STREAM_SHARED };

@@ -19,7 +19,7 @@
 struct shared_buffer {
 	struct mirror memory;
 	atomic_bool is_taken;
-	struct gpu_stream *stream; /* of its last use; NULL if the event marks that */
+	struct gpu_stream *stream; /* of its last use; NULL if the event stands for that */
 	struct gpu_event *event;
 	struct gate *delay; /* never opened */
 };

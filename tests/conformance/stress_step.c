@@ -168,7 +168,7 @@ static const uint8_t *noise_of(const struct step *step)
 	return stress.noise + step->value % STRESS_NOISE_SHIFTS;
 }
 
-/* The source is spoilt as soon as the call returns. */
+/* The source is overwritten as soon as the call returns. */
 static void upload(struct stresser *self, struct step *step, struct gpu_stream *stream)
 {
 	size_t span = row_start(&step->box.src, step->box.rows - 1, 0) + step->box.width_bytes;
@@ -230,7 +230,7 @@ static void touch(struct stresser *self, const struct step *step, struct gpu_str
 	copy_rows(&step->box, memory->host, noise_of(step));
 }
 
-/* The old memory is freed with the copy still queued, so reuse that comes early spoils the data. */
+/* The old memory is freed with the copy still queued, so early reuse corrupts the data. */
 static void move(struct mirror *memory, struct gpu_stream *stream)
 {
 	struct mirror old = *memory;
