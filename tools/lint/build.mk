@@ -102,8 +102,11 @@ include tools/lint/kernel.mk
 .PHONY: lint-shell lint-python
 lint-checks: lint-shell lint-python
 
-.PHONY: lint-links
-lint-checks: lint-links
+.PHONY: lint-layers lint-links
+lint-checks: lint-layers lint-links
+
+lint-layers: $(filter $(BUILD)/obj/libgpu/%,$(lint_objects))
+	tools/lint/layers.py $(BUILD)/obj $(filter libgpu/%,$(lint_c))
 
 lint-links:
 	tools/lint/links.py $(LINT_FILES)
