@@ -2,7 +2,7 @@
 
 obj-m := skua.o
 
-skua-sources := $(sort $(wildcard $(addprefix $(src)/kernel/,*.c gsp/*.c hw/*.c)))
+skua-sources := $(sort $(wildcard $(addprefix $(src)/kernel/,*.c fifo/*.c gsp/*.c hw/*.c mm/*.c)))
 skua-y := $(skua-sources:$(src)/%.c=%.o)
 
 ccflags-y := -I$(src)/kernel -I$(src)/uapi -I$(srctree)/include/uapi/drm

@@ -5,11 +5,11 @@
 #include <drm/drm_file.h>
 #include <drm/drm_print.h>
 
-#include "channel.h"
 #include "debugfs.h"
 #include "device.h"
+#include "fifo/channel.h"
 #include "file.h"
-#include "vram.h"
+#include "mm/vram.h"
 
 static void skua_counters_print(struct skua_device *sdev, struct drm_printer *p)
 {

@@ -11,10 +11,10 @@
 
 #include "coredump.h"
 #include "device.h"
-#include "dma.h"
 #include "gsp/gsp.h"
 #include "hw/regs.h"
 #include "irq.h"
+#include "mm/dma.h"
 #include "runtime.h"
 
 #define POLL_SPIN_US 20

@@ -15,7 +15,7 @@
 /**
  * DOC: Locks
  *
- * The locks of files, queues, address spaces and VRAM come first, in the order that memory.h gives.
+ * The locks of files, queues, address spaces and VRAM come first, in the order that mm/memory.h gives.
  * After all of them comes skua_gsp.lock, which every skua_rm_*() call takes. Under that, only
  * spinlocks are taken.
  */

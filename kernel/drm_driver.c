@@ -4,16 +4,16 @@
 #include <drm/drm_file.h>
 #include <drm/drm_ioctl.h>
 
-#include "bo.h"
 #include "debugfs.h"
 #include "device.h"
 #include "drm_driver.h"
+#include "fifo/queue.h"
+#include "fifo/wait.h"
 #include "file.h"
-#include "mmap.h"
+#include "mm/bo.h"
+#include "mm/mmap.h"
 #include "query.h"
-#include "queue.h"
 #include "refuse.h"
-#include "wait.h"
 
 /* Removal waits for the ioctl to end. Without this, the ioctl must leave the hardware alone. */
 #define SKUA_HARDWARE BIT(0)

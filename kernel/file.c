@@ -7,10 +7,10 @@
 #include <drm/drm_managed.h>
 #include <drm/drm_print.h>
 
-#include "context.h"
 #include "device.h"
+#include "fifo/context.h"
+#include "fifo/queue.h"
 #include "file.h"
-#include "queue.h"
 
 /** struct skua_files - The files whose hold on the hardware removal must end. */
 struct skua_files {

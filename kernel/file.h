@@ -7,8 +7,8 @@
 
 #include <drm/skua_drm.h>
 
-#include "channel.h"
-#include "vm.h"
+#include "fifo/channel.h"
+#include "mm/vm.h"
 
 struct drm_device;
 struct drm_file;

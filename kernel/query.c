@@ -2,13 +2,13 @@
 #include <linux/uaccess.h>
 
 #include "device.h"
+#include "fifo/queue.h"
 #include "file.h"
 #include "hw/regs.h"
-#include "mmap.h"
+#include "mm/mmap.h"
+#include "mm/vram.h"
 #include "query.h"
-#include "queue.h"
 #include "refuse.h"
-#include "vram.h"
 
 #define SKUA_QUERY_MAX_SIZE 4096
 

@@ -4,15 +4,15 @@
 #include <drm/drm_managed.h>
 #include <drm/drm_print.h>
 
-#include "bar1.h"
-#include "bar2.h"
-#include "channel.h"
-#include "context.h"
 #include "device.h"
+#include "fifo/channel.h"
+#include "fifo/context.h"
 #include "file.h"
+#include "mm/bar1.h"
+#include "mm/bar2.h"
+#include "mm/scrubber.h"
+#include "mm/vram.h"
 #include "runtime.h"
-#include "scrubber.h"
-#include "vram.h"
 
 static bool user_doorbell = true;
 module_param(user_doorbell, bool, 0444);

@@ -6,13 +6,13 @@
 
 #include <drm/drm_drv.h>
 
-#include "bar2.h"
 #include "gsp/private.h"
 #include "gsp/rpc.h"
-#include "scrubber.h"
+#include "mm/bar2.h"
+#include "mm/scrubber.h"
+#include "mm/tlb.h"
+#include "mm/vram.h"
 #include "tests/fake.h"
-#include "tlb.h"
-#include "vram.h"
 
 KUNIT_DEFINE_ACTION_WRAPPER(skua_fake_vfree, vfree, const void *);
 

@@ -3,9 +3,9 @@
 #include <linux/prandom.h>
 
 #include "hw/mmu_v3.h"
-#include "pgtable.h"
+#include "mm/pgtable.h"
+#include "mm/vram.h"
 #include "tests/fake.h"
-#include "vram.h"
 
 #define ADDRESS GENMASK_ULL(51, 12)
 #define IN_VRAM 0x81

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "mm/vram.h"
 #include "tests/fake.h"
-#include "vram.h"
 
 #define FRAMES (FAKE_USABLE_SIZE / SZ_64K)
 

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <linux/slab.h>
+
+#include <drm/drm_file.h>
+#include <drm/skua_drm.h>
+
+#include "device.h"
+#include "file.h"
+#include "mm/bar1.h"
+#include "mm/bo.h"
+#include "mm/mmap.h"
+#include "mm/vram.h"
+#include "refuse.h"
+#include "trace.h"
+
+static atomic64_t *skua_bo_usage(struct skua_bo *bo)
+{
+	return bo->dma ? &bo->owner->system_bytes : &bo->owner->vram_bytes;
+}
+
+/* Each mapping holds a reference, so only BAR1 can still reach the memory. */
+static void skua_bo_free(struct drm_gem_object *gem)
+{
+	struct skua_device *sdev = to_skua_device(gem->dev);
+	struct skua_bo *bo = to_skua_bo(gem);
+
+	if (bo->owner) {
+		trace_skua_bo_free(sdev, bo->owner->id, gem->size, !bo->dma);
+		atomic64_sub(gem->size, skua_bo_usage(bo));
+		atomic64_dec(&sdev->counters.live_buffers);
+		skua_file_put(bo->owner);
+	}
+	if (drm_mm_node_allocated(&bo->bar1))
+		skua_bar1_unmap(sdev, &bo->vram, &bo->bar1);
+	skua_vram_free(sdev, &bo->vram);
+	skua_dma_free(bo->dma);
+	drm_gem_object_release(gem);
+	kfree(bo);
+}
+
+/* The primary node has global names, by which another file could ask for a handle. */
+static int skua_bo_open(struct drm_gem_object *gem, struct drm_file *drm_file)
+{
+	if (to_skua_bo(gem)->owner != drm_file->driver_priv)
+		return skua_refuse(to_skua_device(gem->dev), -EOPNOTSUPP, "buffers are not shared");
+	return 0;
+}
+
+static const struct drm_gem_object_funcs skua_bo_funcs = {
+	.free = skua_bo_free,
+	.open = skua_bo_open,
+	.mmap = skua_bo_mmap,
+	.vm_ops = &skua_bo_vm_ops,
+};
+
+static struct skua_bo *skua_bo_alloc(struct skua_device *sdev, u64 size)
+{
+	struct skua_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+
+	if (bo) {
+		bo->gem.funcs = &skua_bo_funcs;
+		drm_gem_private_object_init(&sdev->drm, &bo->gem, size);
+	}
+	return bo;
+}
+
+static struct skua_bo *skua_bo_create_vram(struct skua_device *sdev, u64 size, bool cpu_access)
+{
+	struct skua_bo *bo = skua_bo_alloc(sdev, size);
+	int ret;
+
+	if (!bo)
+		return ERR_PTR(-ENOMEM);
+
+	ret = skua_vram_alloc(sdev, &bo->vram, size, BIT_ULL(skua_vram_page_shift(size)), false);
+	if (ret) {
+		drm_dbg(&sdev->drm, "cannot allocate %llu bytes of VRAM\n", size);
+		goto err_put;
+	}
+	if (cpu_access) {
+		ret = skua_bar1_map(sdev, &bo->vram, &bo->bar1);
+		if (ret)
+			goto err_put;
+	}
+	return bo;
+
+err_put:
+	skua_bo_put(bo);
+	return ERR_PTR(ret);
+}
+
+/* Takes over @dma, or passes its error on. */
+static struct skua_bo *skua_bo_create_host(struct skua_device *sdev, struct skua_dma *dma)
+{
+	struct skua_bo *bo;
+
+	if (IS_ERR(dma))
+		return ERR_CAST(dma);
+	bo = skua_bo_alloc(sdev, dma->backing.size);
+	if (!bo) {
+		skua_dma_free(dma);
+		return ERR_PTR(-ENOMEM);
+	}
+	bo->dma = dma;
+	return bo;
+}
+
+/* A page for one channel. As a buffer, it is not reused while userspace still has it mapped. */
+struct skua_bo *skua_bo_create_userd(struct skua_device *sdev, bool cpu_access)
+{
+	return skua_bo_create_vram(sdev, PAGE_SIZE, cpu_access);
+}
+
+/* Turns the caller's reference to @bo into a handle, or passes its error on. */
+static int skua_bo_publish(struct skua_file *file, struct skua_bo *bo, u32 *handle)
+{
+	int ret;
+
+	if (IS_ERR(bo))
+		return PTR_ERR(bo);
+
+	bo->owner = skua_file_get(file);
+	atomic64_add(bo->gem.size, skua_bo_usage(bo));
+	atomic64_inc(&file->sdev->counters.live_buffers);
+	trace_skua_bo_create(file->sdev, file->id, bo->gem.size, !bo->dma);
+
+	ret = drm_gem_handle_create(file->drm_file, &bo->gem, handle);
+	skua_bo_put(bo);
+	return ret;
+}
+
+/* Returns a reference, or NULL. */
+struct skua_bo *skua_bo_lookup(struct skua_file *file, u32 handle)
+{
+	struct drm_gem_object *gem = drm_gem_object_lookup(file->drm_file, handle);
+
+	return gem ? to_skua_bo(gem) : skua_refuse(file->sdev, NULL, "no buffer %u", handle);
+}
+
+static int skua_bo_check_size(struct skua_device *sdev, u64 size)
+{
+	if (!size || !PAGE_ALIGNED(size))
+		return skua_refuse(sdev, -EINVAL, "%llu bytes are not whole pages", size);
+	return 0;
+}
+
+int skua_bo_create_ioctl(struct skua_file *file, struct drm_skua_bo_create *args)
+{
+	struct skua_device *sdev = file->sdev;
+	struct skua_bo *bo;
+
+	if (args->flags & ~DRM_SKUA_BO_CPU_ACCESS || args->pad)
+		return skua_refuse_flags(sdev);
+	if (skua_bo_check_size(sdev, args->size))
+		return -EINVAL;
+
+	if (args->placement == DRM_SKUA_PLACEMENT_VRAM)
+		bo = skua_bo_create_vram(sdev, args->size, args->flags & DRM_SKUA_BO_CPU_ACCESS);
+	else if (args->placement == DRM_SKUA_PLACEMENT_HOST)
+		bo = skua_bo_create_host(sdev, skua_dma_alloc_pages(sdev, args->size));
+	else
+		return skua_refuse(sdev, -EINVAL, "unknown placement %u", args->placement);
+	return skua_bo_publish(file, bo, &args->handle);
+}
+
+int skua_bo_userptr_ioctl(struct skua_file *file, struct drm_skua_bo_userptr *args)
+{
+	struct skua_device *sdev = file->sdev;
+	struct skua_bo *bo;
+
+	if (args->flags)
+		return skua_refuse_flags(sdev);
+	if (skua_bo_check_size(sdev, args->size))
+		return -EINVAL;
+	if (!PAGE_ALIGNED(args->pointer))
+		return skua_refuse(sdev, -EINVAL, "%#llx does not start a page", args->pointer);
+
+	bo = skua_bo_create_host(sdev, skua_dma_pin_user(sdev, args->pointer, args->size));
+	return skua_bo_publish(file, bo, &args->handle);
+}
+
+int skua_bo_mmap_offset_ioctl(struct skua_file *file, struct drm_skua_bo_mmap_offset *args)
+{
+	struct skua_bo *bo;
+	int ret;
+
+	if (args->flags)
+		return skua_refuse_flags(file->sdev);
+	bo = skua_bo_lookup(file, args->handle);
+	if (!bo)
+		return -ENOENT;
+
+	if (bo->dma && bo->dma->mm)
+		ret = skua_refuse(file->sdev, -EINVAL, "user pages cannot be mapped again");
+	else if (!bo->dma && !drm_mm_node_allocated(&bo->bar1))
+		ret = skua_refuse(file->sdev, -EINVAL, "the buffer has no CPU access");
+	else
+		ret = drm_gem_create_mmap_offset(&bo->gem);
+	if (!ret)
+		args->offset = drm_vma_node_offset_addr(&bo->gem.vma_node);
+
+	skua_bo_put(bo);
+	return ret;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef SKUA_MM_BO_H
+#define SKUA_MM_BO_H
+
+#include <drm/drm_gem.h>
+#include <drm/drm_mm.h>
+
+#include "mm/dma.h"
+#include "mm/memory.h"
+
+struct drm_skua_bo_create;
+struct drm_skua_bo_mmap_offset;
+struct drm_skua_bo_userptr;
+struct skua_device;
+struct skua_file;
+
+/** struct skua_bo - A buffer. Nothing in it changes once it has been made. */
+struct skua_bo {
+	/** @gem: the GEM object; it has an mmap offset only if it can be mapped */
+	struct drm_gem_object gem;
+	/** @owner: holds a reference; NULL for a page of USERD, which never has a handle */
+	struct skua_file *owner;
+	/** @dma: its memory, if that is the host's */
+	struct skua_dma *dma;
+	/** @vram: its memory otherwise */
+	struct skua_backing vram;
+	/** @bar1: its place in BAR1, if it is VRAM with CPU access */
+	struct drm_mm_node bar1;
+};
+
+static inline struct skua_bo *to_skua_bo(struct drm_gem_object *gem)
+{
+	return container_of(gem, struct skua_bo, gem);
+}
+
+static inline const struct skua_backing *skua_bo_backing(const struct skua_bo *bo)
+{
+	return bo->dma ? &bo->dma->backing : &bo->vram;
+}
+
+static inline void skua_bo_put(struct skua_bo *bo)
+{
+	drm_gem_object_put(&bo->gem);
+}
+
+struct skua_bo *skua_bo_create_userd(struct skua_device *sdev, bool cpu_access);
+struct skua_bo *skua_bo_lookup(struct skua_file *file, u32 handle);
+
+int skua_bo_create_ioctl(struct skua_file *file, struct drm_skua_bo_create *args);
+int skua_bo_userptr_ioctl(struct skua_file *file, struct drm_skua_bo_userptr *args);
+int skua_bo_mmap_offset_ioctl(struct skua_file *file, struct drm_skua_bo_mmap_offset *args);
+
+#endif

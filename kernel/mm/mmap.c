@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * Everything is mapped on fault. So when drm_dev_unplug() takes the card's pages away, the next
+ * access comes back here, and gets a dummy page: a library cannot handle SIGBUS.
+ */
+#include <drm/drm_drv.h>
+#include <drm/drm_file.h>
+#include <drm/skua_drm.h>
+
+#include "device.h"
+#include "file.h"
+#include "hw/regs.h"
+#include "mm/bo.h"
+#include "mm/mmap.h"
+#include "refuse.h"
+
+#define SKUA_FAULT_AHEAD_PAGES 32ul
+
+static_assert(DRM_SKUA_DOORBELL_MAP_SIZE == SKUA_USER_WINDOW_SIZE);
+static_assert(SKUA_DOORBELL_MMAP_OFFSET >> PAGE_SHIFT < DRM_FILE_PAGE_OFFSET_START);
+
+static struct skua_file *skua_vma_file(struct vm_area_struct *vma)
+{
+	struct drm_file *drm_file = vma->vm_file->private_data;
+
+	return drm_file->driver_priv;
+}
+
+/* The page is the file's own, or processes could talk through it. */
+static vm_fault_t skua_fault_dummy(struct vm_fault *vmf)
+{
+	struct skua_file *file = skua_vma_file(vmf->vma);
+	struct page *page = READ_ONCE(file->dummy_page);
+
+	if (!page) {
+		struct page *fresh = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+
+		if (!fresh)
+			return VM_FAULT_OOM;
+		page = cmpxchg(&file->dummy_page, NULL, fresh);
+		if (page)
+			__free_page(fresh);
+		else
+			page = fresh;
+	}
+	return vmf_insert_pfn_prot(vmf->vma, vmf->address, page_to_pfn(page),
+				   vm_get_page_prot(vmf->vma->vm_flags));
+}
+
+/* Maps the page that faulted and a few after it: from @pages, or else from @pfn on. */
+static vm_fault_t skua_fault_insert(struct vm_fault *vmf, struct page **pages, unsigned long pfn)
+{
+	unsigned long left = (vmf->vma->vm_end - vmf->address) >> PAGE_SHIFT;
+
+	for (unsigned long i = 0; i < min(left, SKUA_FAULT_AHEAD_PAGES); i++) {
+		vm_fault_t ret = vmf_insert_pfn(vmf->vma, vmf->address + i * PAGE_SIZE,
+						pages ? page_to_pfn(pages[i]) : pfn + i);
+
+		if (ret & VM_FAULT_ERROR)
+			return i ? VM_FAULT_NOPAGE : ret;
+	}
+	return VM_FAULT_NOPAGE;
+}
+
+static vm_fault_t skua_fault_bar(struct vm_fault *vmf, enum skua_bar_id bar, u64 offset)
+{
+	struct skua_device *sdev = skua_vma_file(vmf->vma)->sdev;
+	vm_fault_t ret;
+	int cookie;
+
+	if (!drm_dev_enter(&sdev->drm, &cookie))
+		return skua_fault_dummy(vmf);
+	ret = skua_fault_insert(vmf, NULL, PHYS_PFN(sdev->bars[bar].start + offset));
+	drm_dev_exit(cookie);
+	return ret;
+}
+
+static vm_fault_t skua_bo_fault(struct vm_fault *vmf)
+{
+	struct skua_bo *bo = to_skua_bo(vmf->vma->vm_private_data);
+	pgoff_t index = vmf->pgoff - drm_vma_node_start(&bo->gem.vma_node);
+
+	if (bo->dma)
+		return skua_fault_insert(vmf, bo->dma->pages + index, 0);
+	return skua_fault_bar(vmf, SKUA_BAR_VRAM, bo->bar1.start + PFN_PHYS(index));
+}
+
+const struct vm_operations_struct skua_bo_vm_ops = {
+	.fault = skua_bo_fault,
+	.open = drm_gem_vm_open,
+	.close = drm_gem_vm_close,
+};
+
+static vm_fault_t skua_doorbell_fault(struct vm_fault *vmf)
+{
+	u64 offset = PFN_PHYS(vmf->pgoff) - SKUA_DOORBELL_MMAP_OFFSET;
+
+	return skua_fault_bar(vmf, SKUA_BAR_REGS, SKUA_USER_WINDOW + offset);
+}
+
+static const struct vm_operations_struct skua_doorbell_vm_ops = {
+	.fault = skua_doorbell_fault,
+};
+
+static int skua_check_user_doorbell(struct skua_device *sdev)
+{
+	return sdev->user_doorbell ? 0 : skua_refuse(sdev, -EPERM, "user_doorbell is off");
+}
+
+int skua_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
+{
+	struct skua_bo *bo = to_skua_bo(gem);
+
+	if (!bo->owner && skua_check_user_doorbell(to_skua_device(gem->dev)))
+		return -EPERM;
+
+	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	if (!bo->dma) {
+		vm_flags_set(vma, VM_IO);
+		vma->vm_page_prot = pgprot_writecombine(vm_get_page_prot(vma->vm_flags));
+	}
+	return 0;
+}
+
+static int skua_doorbell_mmap(struct skua_device *sdev, struct vm_area_struct *vma)
+{
+	if (skua_check_user_doorbell(sdev))
+		return -EPERM;
+	if (vma->vm_end - vma->vm_start != SKUA_USER_WINDOW_SIZE)
+		return skua_refuse(sdev, -EINVAL, "the doorbell's mapping has the wrong size");
+
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_page_prot = pgprot_noncached(vm_get_page_prot(vma->vm_flags));
+	vma->vm_ops = &skua_doorbell_vm_ops;
+	return 0;
+}
+
+int skua_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	struct drm_file *drm_file = filp->private_data;
+	struct skua_device *sdev = to_skua_device(drm_file->minor->dev);
+
+	if (drm_dev_is_unplugged(&sdev->drm))
+		return -ENODEV;
+	if (!(vma->vm_flags & VM_MAYSHARE))
+		return skua_refuse(sdev, -EINVAL, "the mapping is not shared");
+	if (vma->vm_pgoff == PHYS_PFN(SKUA_DOORBELL_MMAP_OFFSET))
+		return skua_doorbell_mmap(sdev, vma);
+	return drm_gem_mmap(filp, vma);
+}

@@ -1,0 +1,381 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * The tables are only ever written. Their shape, and how full each is, is kept in host memory, so
+ * that no step needs a read from VRAM or depends on what else is mapped. A table is freed as soon
+ * as it is empty, which also leaves its parent's entry free for a larger page.
+ */
+#include <linux/slab.h>
+
+#include <drm/drm_print.h>
+
+#include "device.h"
+#include "hw/mmu_v3.h"
+#include "mm/bar2.h"
+#include "mm/pgtable.h"
+#include "mm/scrubber.h"
+#include "mm/vram.h"
+
+#define SKUA_WRITE_BATCH_WORDS 64
+#define SKUA_SCRUB_BATCH_TABLES 16
+
+/** struct skua_table - The host's record of one table. */
+struct skua_table {
+	/** @vram: the table itself; empty for a root that is the firmware's */
+	struct skua_backing vram;
+	/** @vram_addr: where it is */
+	u64 vram_addr;
+	/** @parent: NULL for the root */
+	struct skua_table *parent;
+	/** @children: by word; NULL below PD0 */
+	struct skua_table **children;
+	/** @link: in a list of new or of dead tables, during one call */
+	struct list_head link;
+	/** @level: its place in the tree */
+	enum skua_level level;
+	/** @word: the word of @parent that points to it */
+	u16 word;
+	/** @used: how many pages and children it has */
+	u16 used;
+};
+
+static u32 skua_level_words(enum skua_level level)
+{
+	return skua_level_format(level)->words << skua_level_format(level)->bits;
+}
+
+/* The level whose entries are the pages of @range. */
+static enum skua_level skua_range_leaf(const struct skua_range *range)
+{
+	if (range->backing->page_shift == SKUA_PAGE_SHIFT_2M)
+		return SKUA_LEVEL_PD0;
+	return range->backing->page_shift == SKUA_PAGE_SHIFT_64K ? SKUA_LEVEL_64K : SKUA_LEVEL_4K;
+}
+
+/* Where the part of @range that shares one table with @va ends. */
+static u64 skua_range_next(const struct skua_range *range, u64 va)
+{
+	const struct skua_level_format *format = skua_level_format(skua_range_leaf(range));
+
+	return min(ALIGN(va + 1, BIT_ULL(format->shift + format->bits)), range->va + range->size);
+}
+
+void skua_range_print(const struct skua_range *range, struct drm_printer *p)
+{
+	drm_printf(p, "  va %#llx size %llu offset %llu %s %lluK %s%s\n", range->va, range->size,
+		   range->offset, range->backing->in_vram ? "vram" : "system",
+		   BIT_ULL(range->backing->page_shift) / SZ_1K,
+		   range->protection & SKUA_PTE_READ_ONLY ? "ro" : "rw",
+		   range->protection & SKUA_PTE_PRIVILEGED ? " privileged" : "");
+}
+
+/* Frees @table and all below it. */
+static void skua_table_free(struct skua_pgtable *pgtable, struct skua_table *table)
+{
+	for (u32 i = 0; table->children && table->used && i < skua_level_words(table->level); i++) {
+		if (table->children[i])
+			skua_table_free(pgtable, table->children[i]);
+	}
+	pgtable->table_count--;
+	atomic64_dec(&pgtable->sdev->counters.live_page_tables);
+	skua_vram_free(pgtable->sdev, &table->vram);
+	kfree(table->children);
+	kfree(table);
+}
+
+/* The new table is neither cleared nor linked. */
+static struct skua_table *skua_table_alloc(struct skua_pgtable *pgtable, enum skua_level level)
+{
+	struct skua_table *table = kzalloc(sizeof(*table), GFP_KERNEL_ACCOUNT);
+	struct skua_device *sdev = pgtable->sdev;
+
+	if (!table)
+		return NULL;
+	table->level = level;
+	pgtable->table_count++;
+	atomic64_inc(&sdev->counters.live_page_tables);
+
+	if (level <= SKUA_LEVEL_PD0) {
+		table->children = kcalloc(skua_level_words(level), sizeof(*table->children),
+					  GFP_KERNEL_ACCOUNT);
+		if (!table->children)
+			goto err_free;
+	}
+
+	if (level == SKUA_LEVEL_PD4 && pgtable->space == SKUA_SPACE_BAR1) {
+		table->vram_addr = sdev->info.bar1_root;
+		return table;
+	}
+	if (skua_vram_alloc_dirty(sdev, &table->vram, SKUA_TABLE_SIZE, SKUA_TABLE_SIZE, true))
+		goto err_free;
+	table->vram_addr = skua_backing_addr(&table->vram);
+	return table;
+
+err_free:
+	skua_table_free(pgtable, table);
+	return NULL;
+}
+
+/* Writes @count words, or zeroes if @words is NULL, from word @first on. */
+static void skua_table_write(struct skua_pgtable *pgtable, struct skua_table *table, u32 first,
+			     const u64 *words, u32 count)
+{
+	u64 vram_addr = table->vram_addr + first * sizeof(u64);
+
+	/* Of the firmware's root, only the first word is ever written. */
+	if (table->vram.size)
+		skua_bar2_write(pgtable->sdev, vram_addr, words, count);
+	else
+		skua_bar2_write_foreign(pgtable->sdev, vram_addr, words ? *words : 0);
+}
+
+static void skua_table_detach(struct skua_table *table)
+{
+	table->parent->children[table->word] = NULL;
+	table->parent->used--;
+}
+
+/*
+ * Finds the table that holds the entry for @va. Missing ones are made, and put at the head of
+ * @fresh; the GPU does not see them yet. Returns NULL if memory runs out.
+ */
+static struct skua_table *skua_pgtable_walk(struct skua_pgtable *pgtable, enum skua_level leaf,
+					    u64 va, struct list_head *fresh)
+{
+	struct skua_table *table = pgtable->root;
+
+	while (table->level != leaf) {
+		u32 word = skua_level_word(table->level, leaf, va);
+		struct skua_table *child = table->children[word];
+
+		atomic64_inc(&pgtable->sdev->counters.map_work);
+		if (!child) {
+			child = skua_table_alloc(pgtable, skua_level_below(table->level, leaf));
+			if (!child)
+				return NULL;
+			child->parent = table;
+			child->word = word;
+			table->children[word] = child;
+			table->used++;
+			list_add(&child->link, fresh);
+		}
+		table = child;
+	}
+	return table;
+}
+
+/* Like skua_pgtable_walk(), where the tables are known to exist. */
+static struct skua_table *skua_pgtable_find(struct skua_pgtable *pgtable, enum skua_level leaf,
+					    u64 va)
+{
+	struct skua_table *table = pgtable->root;
+
+	while (table->level != leaf)
+		table = table->children[skua_level_word(table->level, leaf, va)];
+	return table;
+}
+
+static int skua_pgtable_scrub(struct skua_pgtable *pgtable, struct list_head *tables)
+{
+	struct skua_extent batch[SKUA_SCRUB_BATCH_TABLES];
+	struct skua_table *table;
+	u32 count = 0;
+	int ret;
+
+	list_for_each_entry(table, tables, link) {
+		batch[count++] = table->vram.extents[0];
+		if (count < ARRAY_SIZE(batch) && !list_is_last(&table->link, tables))
+			continue;
+		ret = skua_scrub(pgtable->sdev, batch, count);
+		if (ret)
+			return ret;
+		count = 0;
+	}
+	return 0;
+}
+
+/* All of mapping that can fail. On failure the tree is as it was. */
+static int skua_pgtable_prepare(struct skua_pgtable *pgtable, const struct skua_range *range,
+				struct list_head *fresh)
+{
+	struct skua_table *table, *next;
+	int ret = -ENOMEM;
+
+	for (u64 va = range->va; va < range->va + range->size; va = skua_range_next(range, va)) {
+		if (!skua_pgtable_walk(pgtable, skua_range_leaf(range), va, fresh))
+			goto err_free;
+		cond_resched();
+	}
+	ret = skua_pgtable_scrub(pgtable, fresh);
+	if (!ret)
+		return 0;
+
+err_free:
+	list_for_each_entry_safe(table, next, fresh, link) {
+		skua_table_detach(table);
+		skua_table_free(pgtable, table);
+	}
+	return ret;
+}
+
+/* Writes the pages from @va to @end, which share one table. */
+static void skua_pgtable_fill(struct skua_pgtable *pgtable, const struct skua_range *range, u64 va,
+			      u64 end)
+{
+	const struct skua_backing *backing = range->backing;
+	enum skua_level leaf = skua_range_leaf(range);
+	struct skua_table *table = skua_pgtable_find(pgtable, leaf, va);
+	u64 offset = range->offset + (va - range->va);
+	const struct skua_extent *extent = skua_backing_find(backing, offset);
+	u32 first = skua_level_word(leaf, leaf, va), count = 0;
+	u32 pages = (end - va) >> backing->page_shift;
+	u64 batch[SKUA_WRITE_BATCH_WORDS] = {};
+
+	table->used += pages;
+	atomic64_add(pages, &pgtable->sdev->counters.map_work);
+
+	while (pages--) {
+		if (offset == extent->offset + extent->size)
+			extent++;
+		batch[count] = skua_pte(extent->addr + (offset - extent->offset), backing->in_vram,
+					range->protection);
+		count += skua_level_format(leaf)->words;
+		offset += BIT_ULL(backing->page_shift);
+
+		if (count == ARRAY_SIZE(batch) || !pages) {
+			skua_table_write(pgtable, table, first, batch, count);
+			first += count;
+			count = 0;
+		}
+	}
+}
+
+static int skua_pgtable_invalidate(struct skua_pgtable *pgtable, bool revoking)
+{
+	skua_bar2_flush(pgtable->sdev);
+	return skua_tlb_invalidate(pgtable->sdev, pgtable->root->vram_addr, pgtable->space,
+				   revoking);
+}
+
+/**
+ * skua_pgtable_map() - Map a range in which nothing is mapped, with one TLB invalidation.
+ * @pgtable: the tables
+ * @range: what to map, and where
+ *
+ * Return: zero, -ENOMEM or -EIO. A failure changes nothing.
+ */
+int skua_pgtable_map(struct skua_pgtable *pgtable, const struct skua_range *range)
+{
+	struct skua_table *table;
+	LIST_HEAD(fresh);
+	int ret;
+
+	ret = skua_pgtable_prepare(pgtable, range, &fresh);
+	if (ret)
+		return ret;
+
+	for (u64 va = range->va; va < range->va + range->size; va = skua_range_next(range, va)) {
+		skua_pgtable_fill(pgtable, range, va, skua_range_next(range, va));
+		cond_resched();
+	}
+	list_for_each_entry(table, &fresh, link) {
+		u64 pde = skua_pde(table->vram_addr);
+
+		skua_table_write(pgtable, table->parent, table->word, &pde, 1);
+	}
+
+	ret = skua_pgtable_invalidate(pgtable, false);
+	if (ret)
+		skua_pgtable_unmap(pgtable, range);
+	return ret;
+}
+
+/* Clears the pages from @va to @end, which share one table. Tables left empty go to @dead. */
+static void skua_pgtable_clear(struct skua_pgtable *pgtable, enum skua_level leaf, u64 va, u64 end,
+			       struct list_head *dead)
+{
+	struct skua_table *table = skua_pgtable_find(pgtable, leaf, va);
+	u32 pages = (end - va) >> skua_level_format(leaf)->shift;
+	u32 count = pages * skua_level_format(leaf)->words;
+	u32 first = skua_level_word(leaf, leaf, va);
+
+	/* Only the lowest table that lives on needs to be written. */
+	table->used -= pages;
+	while (!table->used && table->parent) {
+		skua_table_detach(table);
+		list_add(&table->link, dead);
+		first = table->word;
+		count = 1;
+		table = table->parent;
+	}
+	skua_table_write(pgtable, table, first, NULL, count);
+}
+
+/* Undoes skua_pgtable_map(). On return the GPU cannot reach the range, or the device is wedged. */
+void skua_pgtable_unmap(struct skua_pgtable *pgtable, const struct skua_range *range)
+{
+	struct skua_table *table, *next;
+	LIST_HEAD(dead);
+
+	for (u64 va = range->va; va < range->va + range->size; va = skua_range_next(range, va)) {
+		skua_pgtable_clear(pgtable, skua_range_leaf(range), va, skua_range_next(range, va),
+				   &dead);
+		cond_resched();
+	}
+	skua_pgtable_invalidate(pgtable, true);
+
+	list_for_each_entry_safe(table, next, &dead, link)
+		skua_table_free(pgtable, table);
+}
+
+/* BAR1's tables hang from the firmware's root; any other tree has its own. */
+int skua_pgtable_init(struct skua_pgtable *pgtable, struct skua_device *sdev,
+		      enum skua_space space)
+{
+	struct skua_table *root;
+	int ret;
+
+	*pgtable = (struct skua_pgtable){ .sdev = sdev, .space = space };
+	root = skua_table_alloc(pgtable, SKUA_LEVEL_PD4);
+	if (!root)
+		return -ENOMEM;
+
+	ret = skua_scrub(sdev, root->vram.extents, root->vram.extent_count);
+	if (ret)
+		skua_table_free(pgtable, root);
+	else
+		pgtable->root = root;
+	return ret;
+}
+
+/* Removes whatever is still mapped, with one TLB invalidation, and frees the tables. */
+void skua_pgtable_fini(struct skua_pgtable *pgtable)
+{
+	struct skua_table *root = pgtable->root;
+
+	for (u32 word = 0; word < skua_level_words(root->level); word++) {
+		if (root->children[word])
+			skua_table_write(pgtable, root, word, NULL, 1);
+	}
+	skua_pgtable_invalidate(pgtable, true);
+	skua_table_free(pgtable, root);
+	pgtable->root = NULL;
+}
+
+u64 skua_pgtable_root(const struct skua_pgtable *pgtable)
+{
+	return pgtable->root->vram_addr;
+}
+
+/* Lists the first @count directories on the way to @va, or returns -ENOENT if one is missing. */
+int skua_pgtable_path(const struct skua_pgtable *pgtable, u64 va, u64 *vram_addrs, u32 count)
+{
+	const struct skua_table *table = pgtable->root;
+
+	for (u32 i = 0; i < count; i++) {
+		if (!table || !table->children)
+			return -ENOENT;
+		vram_addrs[i] = table->vram_addr;
+		table = table->children[skua_level_word(table->level, SKUA_LEVEL_PD0, va)];
+	}
+	return 0;
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <drm/drm_managed.h>
+#include <drm/drm_print.h>
+
+#include "device.h"
+#include "mm/buddy.h"
+#include "mm/scrubber.h"
+#include "mm/vram.h"
+
+/** struct skua_vram - One buddy allocator from address zero, so that blocks are truly aligned. */
+struct skua_vram {
+	/** @lock: protects @buddy, @withheld and @quarantined_bytes */
+	struct mutex lock;
+	/** @buddy: the allocator */
+	struct gpu_buddy buddy;
+	/** @withheld: blocks that are never handed out: the firmware's, and those in quarantine */
+	struct list_head withheld;
+	/** @quarantined_bytes: what was freed while the device was wedged */
+	u64 quarantined_bytes;
+	/** @size: what the driver can allocate from, in bytes */
+	u64 size;
+};
+
+static void skua_vram_release(struct drm_device *drm, void *data)
+{
+	struct skua_vram *vram = data;
+
+	gpu_buddy_free_list(&vram->buddy, &vram->withheld, 0);
+	gpu_buddy_fini(&vram->buddy);
+}
+
+static int skua_vram_withhold(struct skua_vram *vram, u64 start, u64 end)
+{
+	LIST_HEAD(blocks);
+	int ret;
+
+	if (start >= end)
+		return 0;
+	ret = gpu_buddy_alloc_blocks(&vram->buddy, start, end, end - start, SZ_4K, &blocks, 0);
+	if (!ret)
+		list_splice(&blocks, &vram->withheld);
+	return ret;
+}
+
+static int skua_vram_withhold_gaps(struct skua_vram *vram, const struct skua_gpu_info *info)
+{
+	u64 gap = 0;
+
+	for (u32 i = 0; i < info->region_count; i++) {
+		const struct skua_vram_region *region = &info->regions[i];
+		u64 start = ALIGN(region->vram_addr, SKUA_VRAM_FRAME_SIZE);
+		u64 end = ALIGN_DOWN(region->vram_addr + region->size, SKUA_VRAM_FRAME_SIZE);
+		int ret;
+
+		if (start >= end)
+			continue;
+		ret = skua_vram_withhold(vram, gap, start);
+		if (ret)
+			return ret;
+		gap = end;
+	}
+	return skua_vram_withhold(vram, gap, vram->buddy.size);
+}
+
+int skua_vram_init(struct skua_device *sdev)
+{
+	const struct skua_vram_region *last = &sdev->info.regions[sdev->info.region_count - 1];
+	struct skua_vram *vram;
+	int ret;
+
+	vram = drmm_kzalloc(&sdev->drm, sizeof(*vram), GFP_KERNEL);
+	if (!vram)
+		return -ENOMEM;
+	INIT_LIST_HEAD(&vram->withheld);
+	ret = drmm_mutex_init(&sdev->drm, &vram->lock);
+	if (ret)
+		return ret;
+
+	ret = gpu_buddy_init(&vram->buddy, last->vram_addr + last->size, SZ_4K);
+	if (ret)
+		return ret;
+	ret = drmm_add_action_or_reset(&sdev->drm, skua_vram_release, vram);
+	if (ret)
+		return ret;
+	ret = skua_vram_withhold_gaps(vram, &sdev->info);
+	if (ret)
+		return ret;
+
+	vram->size = vram->buddy.avail;
+	sdev->vram = vram;
+	return 0;
+}
+
+/* The largest page that divides @size. */
+u8 skua_vram_page_shift(u64 size)
+{
+	if (IS_ALIGNED(size, SZ_2M))
+		return SKUA_PAGE_SHIFT_2M;
+	return IS_ALIGNED(size, SZ_64K) ? SKUA_PAGE_SHIFT_64K : SKUA_PAGE_SHIFT_4K;
+}
+
+static int skua_vram_take_blocks(struct skua_vram *vram, struct list_head *blocks, u64 size,
+				 u64 align, bool contiguous)
+{
+	guard(mutex)(&vram->lock);
+
+	if (size > vram->buddy.avail)
+		return -ENOMEM;
+	if (gpu_buddy_alloc_blocks(&vram->buddy, 0, vram->buddy.size, size, align, blocks,
+				   contiguous ? GPU_BUDDY_CONTIGUOUS_ALLOCATION : 0))
+		return -ENOMEM;
+	return 0;
+}
+
+static int skua_vram_list_extents(struct skua_device *sdev, struct skua_backing *backing, u64 size,
+				  bool contiguous)
+{
+	size_t count = list_count_nodes(&backing->blocks);
+	struct gpu_buddy_block *block;
+	u64 lowest = U64_MAX;
+	int ret;
+
+	atomic64_add(count, &sdev->counters.map_work);
+	ret = skua_backing_reserve(backing, contiguous ? 1 : count);
+	if (ret)
+		return ret;
+
+	/* The blocks of a contiguous allocation come in no promised order. */
+	list_for_each_entry(block, &backing->blocks, link) {
+		lowest = min(lowest, gpu_buddy_block_offset(block));
+		if (!contiguous)
+			skua_backing_append(backing, gpu_buddy_block_offset(block),
+					    gpu_buddy_block_size(&sdev->vram->buddy, block));
+	}
+	if (contiguous)
+		skua_backing_append(backing, lowest, size);
+	return 0;
+}
+
+static void skua_vram_put_blocks(struct skua_device *sdev, struct skua_backing *backing)
+{
+	struct skua_vram *vram = sdev->vram;
+
+	guard(mutex)(&vram->lock);
+
+	if (skua_device_wedged(sdev)) {
+		list_splice_init(&backing->blocks, &vram->withheld);
+		vram->quarantined_bytes += backing->size;
+	} else {
+		gpu_buddy_free_list(&vram->buddy, &backing->blocks, 0);
+	}
+}
+
+/**
+ * skua_vram_alloc_dirty() - Allocate VRAM that still holds its last owner's data.
+ * @sdev: the device
+ * @backing: filled in; left empty on failure
+ * @size: in bytes; a multiple of @align
+ * @align: of each extent; a power of two, at least 4 KiB. It decides the page size
+ * @contiguous: make one extent
+ *
+ * Return: zero or -ENOMEM.
+ */
+int skua_vram_alloc_dirty(struct skua_device *sdev, struct skua_backing *backing, u64 size,
+			  u64 align, bool contiguous)
+{
+	int ret;
+
+	*backing = (struct skua_backing){ .page_shift = skua_vram_page_shift(align),
+					  .in_vram = true };
+	INIT_LIST_HEAD(&backing->blocks);
+
+	ret = skua_vram_take_blocks(sdev->vram, &backing->blocks, size, align, contiguous);
+	if (ret)
+		return ret;
+	ret = skua_vram_list_extents(sdev, backing, size, contiguous);
+	if (ret)
+		skua_vram_put_blocks(sdev, backing);
+	return ret;
+}
+
+/* Like skua_vram_alloc_dirty(), but the memory reads as zeroes. */
+int skua_vram_alloc(struct skua_device *sdev, struct skua_backing *backing, u64 size, u64 align,
+		    bool contiguous)
+{
+	int ret;
+
+	ret = skua_vram_alloc_dirty(sdev, backing, size, align, contiguous);
+	if (ret)
+		return ret;
+	ret = skua_scrub(sdev, backing->extents, backing->extent_count);
+	if (ret)
+		skua_vram_free(sdev, backing);
+	return ret;
+}
+
+/* Does nothing to an empty backing. */
+void skua_vram_free(struct skua_device *sdev, struct skua_backing *backing)
+{
+	if (!backing->size)
+		return;
+	skua_vram_put_blocks(sdev, backing);
+	skua_backing_release(backing);
+}
+
+u64 skua_vram_size(struct skua_device *sdev)
+{
+	return sdev->vram->size;
+}
+
+u64 skua_vram_available(struct skua_device *sdev)
+{
+	guard(mutex)(&sdev->vram->lock);
+
+	return sdev->vram->buddy.avail;
+}
+
+void skua_vram_print(struct skua_device *sdev, struct drm_printer *p)
+{
+	const struct skua_gpu_info *info = &sdev->info;
+	struct skua_vram *vram = sdev->vram;
+
+	guard(mutex)(&vram->lock);
+
+	drm_printf(p, "card_bytes %llu\n", info->vram_size);
+	drm_printf(p, "usable_bytes %llu\n", vram->size);
+	drm_printf(p, "free_bytes %llu\n", vram->buddy.avail);
+	drm_printf(p, "quarantined_bytes %llu\n", vram->quarantined_bytes);
+	for (u32 i = 0; i < info->region_count; i++)
+		drm_printf(p, "region %#llx size %#llx\n", info->regions[i].vram_addr,
+			   info->regions[i].size);
+}
