@@ -12,6 +12,7 @@
 #include "coredump.h"
 #include "device.h"
 #include "gsp/gsp.h"
+#include "hw/boot.h"
 #include "hw/regs.h"
 
 /* Enough for the firmware's logs in hexadecimal, when they are full. */
@@ -31,12 +32,6 @@ static const struct {
 	const char *name;
 	u32 reg;
 } dumped_registers[] = {
-	{ "chip", SKUA_BOOT_42 },
-	{ "fsp_boot_status", SKUA_FSP_BOOT_STATUS },
-	{ "fsp_scratch0", SKUA_FSP_SCRATCH(0) },
-	{ "fsp_scratch1", SKUA_FSP_SCRATCH(1) },
-	{ "fsp_scratch2", SKUA_FSP_SCRATCH(2) },
-	{ "fsp_scratch3", SKUA_FSP_SCRATCH(3) },
 	{ "wpr2_end", SKUA_WPR2_END },
 	{ "gsp_mailbox0", SKUA_GSP_MAILBOX0 },
 	{ "gsp_mailbox1", SKUA_GSP_MAILBOX1 },
@@ -55,6 +50,8 @@ static void coredump_print(struct skua_coredump *dump, struct drm_printer *p)
 	drm_printf(p, "kernel: %s\ndevice: %s %s\n\n", init_utsname()->release,
 		   dev_name(sdev->drm.dev), sdev->info.name);
 
+	drm_printf(p, "chip: %#010x\n", skua_read(sdev, SKUA_BOOT_42));
+	sdev->chip->boot->dump(sdev, p);
 	for (int i = 0; i < ARRAY_SIZE(dumped_registers); i++)
 		drm_printf(p, "%s: %#010x\n", dumped_registers[i].name,
 			   skua_read(sdev, dumped_registers[i].reg));

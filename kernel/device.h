@@ -104,6 +104,8 @@ struct skua_device {
 	/** @counters: for debugfs */
 	struct skua_counters counters;
 
+	/** @boot_state: private to the chip's boot operations */
+	void *boot_state;
 	/** @gsp: the firmware; private to gsp/ */
 	struct skua_gsp *gsp;
 	/** @irq: private to irq.c */

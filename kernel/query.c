@@ -38,7 +38,7 @@ static int skua_query_device(struct skua_device *sdev, struct drm_skua_query *ar
 		.doorbell_offset = SKUA_DOORBELL - SKUA_USER_WINDOW,
 		.doorbell_mmap_offset = SKUA_DOORBELL_MMAP_OFFSET,
 		.l2_size = sdev->info.l2_size,
-		.va_end = SKUA_VA_END,
+		.va_end = skua_mmu_va_end(sdev->chip->mmu),
 		.kernel_va = SKUA_KERNEL_VA,
 		.kernel_va_size = SKUA_KERNEL_VA_SIZE,
 		.copy_engine_count = sdev->info.copy_engine_count,

@@ -18,7 +18,7 @@ static int skua_context_add(struct skua_context *context, struct skua_vm *vm,
 {
 	struct skua_device *sdev = vm->sdev;
 	const struct skua_ctx_buffer_info *info = &sdev->info.ctx_buffers[id];
-	struct skua_range range = { .protection = SKUA_PTE_PRIVILEGED };
+	struct skua_range range = { .protection = SKUA_PROT_PRIVILEGED };
 	u32 use = info->use[context->kind];
 	int ret;
 
@@ -40,7 +40,7 @@ static int skua_context_add(struct skua_context *context, struct skua_vm *vm,
 	range.va = ALIGN(*va, max(info->va_align, info->vram_align));
 	range.size = range.backing->size;
 	if (use & SKUA_CTX_READ_ONLY)
-		range.protection |= SKUA_PTE_READ_ONLY;
+		range.protection |= SKUA_PROT_READ_ONLY;
 	*va = range.va + range.size;
 	if (*va > SKUA_KERNEL_VA + SKUA_KERNEL_VA_SIZE) {
 		drm_err(&sdev->drm, "the context's buffers do not fit the kernel's addresses\n");

@@ -3,8 +3,6 @@
 #ifndef SKUA_GSP_ABI_BOOT_H
 #define SKUA_GSP_ABI_BOOT_H
 
-#include <linux/bits.h>
-
 #include "gsp/abi.h"
 
 /* Heads the bootloader's file; nouveau/extract-firmware-nouveau.py writes it. */
@@ -32,66 +30,10 @@ struct gsp_bootloader_descriptor {
 	u32 unused1[7];
 };
 
-/* The two words that head each message to or from FSP; fsp_mctp_format.h, fsp_nvdm_format.h */
-#define FSP_TRANSPORT_ONE_PACKET (BIT(31) | BIT(30))
-#define FSP_MESSAGE_TYPE GENMASK(31, 24)
-#define FSP_MESSAGE_VENDOR GENMASK(23, 8)
-#define FSP_MESSAGE_CLASS GENMASK(6, 0)
-#define FSP_CLASS_VENDOR_PCI 0x7e
-#define FSP_TYPE_CHAIN_OF_TRUST 0x14
-#define FSP_TYPE_REPLY 0x15
-
-#define FSP_HASH_SIZE 48
-#define FSP_KEY_SIZE 384
-#define FSP_SIGNATURE_SIZE 384
-#define FSP_CHAIN_OF_TRUST_VERSION 1
-
-/* NVDM_PAYLOAD_COT, in kern_fsp_cot_payload.h */
-struct fsp_chain_of_trust {
-	u16 version;
-	u16 size;
-	u64 fmc_dma_addr;
-	u8 unused[12];
-	u64 frts_offset_from_end;
-	u32 frts_size;
-	u8 hash[FSP_HASH_SIZE];
-	u8 public_key[FSP_KEY_SIZE];
-	u8 signature[FSP_SIGNATURE_SIZE];
-	u64 boot_params_dma_addr;
-} __packed;
-
-/* The two header words, then NVDM_PAYLOAD_COMMAND_RESPONSE, in nvdm_payload_cmd_response.h */
-struct fsp_reply {
-	u32 transport;
-	u32 message;
-	u32 task;
-	u32 answered_type;
-	u32 error;
-};
-
 /* The firmware's parts of VRAM, from kernel_gsp_gh100.c, kern_fsp_gh100.c and gsp_fw_heap.h. */
-#define GSP_FRTS_OFFSET_FROM_END SZ_2M
 #define GSP_FRTS_SIZE SZ_1M
-#define GSP_OUTER_HEAP_SIZE SZ_2M
 #define GSP_VGA_AREA_SIZE SZ_128K
 #define GSP_HEAP_BYTES_PER_GIB (96 * SZ_1K)
-
-#define GSP_TARGET_COHERENT_HOST 1
-
-/* GSP_FMC_BOOT_PARAMS, in gspifpub.h */
-struct gsp_boot_params {
-	u32 unused0[2];
-	u32 wpr_meta_target;
-	u32 wpr_meta_size;
-	u64 wpr_meta_dma_addr;
-	u8 unused1[12];
-	u8 boot_rm;
-	u8 unused2[3];
-	u32 regions_target;
-	u32 unused3;
-	u64 regions_dma_addr;
-	u8 unused4[24];
-};
 
 #define GSP_WPR_META_MAGIC 0xdc3aae21371a60b3ull
 #define GSP_WPR_META_REVISION 1

@@ -11,16 +11,17 @@
 
 #define MAX_CLIENT_NUMBER (SZ_1M - 1)
 
-/* Below the root, a directory is one page of 8-byte entries. */
-#define DIRECTORY_ENTRY_SIZE sizeof(u64)
-#define DIRECTORY_INDEX_BITS 9
+static const struct skua_level_format *root_format(struct skua_device *sdev)
+{
+	return &sdev->chip->mmu->levels[sdev->chip->mmu->root];
+}
 
 int skua_rm_set_bar2_pde(struct skua_device *sdev, u64 pde)
 {
 	const struct gsp_update_bar_pde params = {
 		.bar_type = GSP_BAR_TYPE_BAR2,
 		.entry = pde,
-		.level_shift = sdev->chip->mmu_root_shift,
+		.level_shift = root_format(sdev)->shift,
 	};
 
 	guard(mutex)(&sdev->gsp->lock);
@@ -95,7 +96,7 @@ int skua_rm_vm_create(struct skua_device *sdev, struct skua_rm_vm *vm, u64 root_
 {
 	const struct rm_set_page_directory params = {
 		.vram_addr = root_vram_addr,
-		.entry_count = sdev->chip->mmu_root_entries,
+		.entry_count = BIT(root_format(sdev)->bits),
 		.address_space = SKUA_HANDLE_ADDRESS_SPACE,
 	};
 
@@ -106,20 +107,20 @@ int skua_rm_vm_create(struct skua_device *sdev, struct skua_rm_vm *vm, u64 root_
 
 int skua_rm_vm_create_golden(struct skua_device *sdev, struct skua_rm_vm *vm, const u64 *tables)
 {
-	const struct skua_chip *chip = sdev->chip;
+	const struct skua_mmu_ops *mmu = sdev->chip->mmu;
 	struct rm_reserved_pdes params = {
 		.page_size = SKUA_RM_RESERVED_VA_SIZE,
 		.first_va = SKUA_RM_RESERVED_VA,
 		.last_va = SKUA_RM_RESERVED_VA + SKUA_RM_RESERVED_VA_SIZE - 1,
-		.level_count = chip->mmu_levels,
+		.level_count = skua_mmu_upper_levels(mmu),
 	};
 
-	for (u32 i = 0; i < chip->mmu_levels; i++)
+	for (u32 i = 0; i < params.level_count; i++)
 		params.levels[i] = (struct rm_reserved_level){
 			.vram_addr = tables[i],
-			.size = i ? GSP_PAGE_SIZE : chip->mmu_root_entries * DIRECTORY_ENTRY_SIZE,
+			.size = skua_level_words(mmu, mmu->root + i) * sizeof(u64),
 			.aperture = RM_DIRECTORY_IN_VRAM,
-			.shift = chip->mmu_root_shift - i * DIRECTORY_INDEX_BITS,
+			.shift = mmu->levels[mmu->root + i].shift,
 		};
 
 	*vm = (struct skua_rm_vm){};

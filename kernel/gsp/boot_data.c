@@ -2,11 +2,11 @@
 /*
  * What the firmware reads from host memory while it boots:
  *
- *   boot parameters -+- WPR meta -+- radix3 table -- the image
- *                    |            +- the image's signature
- *                    |            +- the bootloader
- *                    +- regions --+- the logs
- *                                 +- RM arguments -- the message queues
+ *   WPR meta -+- radix3 table -- the image
+ *             +- the image's signature
+ *             +- the bootloader
+ *   regions --+- the logs
+ *             +- RM arguments -- the message queues
  *
  * As in NVIDIA's driver, all of it stays until the firmware has stopped: no public source says when
  * the firmware has finished with each part.
@@ -20,7 +20,7 @@
 #include "gsp/firmware.h"
 #include "gsp/private.h"
 #include "gsp/rpc.h"
-#include "hw/regs.h"
+#include "hw/boot.h"
 
 #define RADIX3_ENTRIES (GSP_PAGE_SIZE / sizeof(u64))
 
@@ -28,20 +28,6 @@ static void *alloc_shared(struct skua_gsp *gsp, size_t size, dma_addr_t *dma_add
 {
 	return dmam_alloc_coherent(gsp->sdev->drm.dev, ALIGN(size, GSP_PAGE_SIZE), dma_addr,
 				   GFP_KERNEL);
-}
-
-static int share_blob(struct skua_gsp *gsp, const struct skua_blob *blob, u64 *address)
-{
-	dma_addr_t dma_addr;
-	void *copy;
-
-	copy = alloc_shared(gsp, blob->size, &dma_addr);
-	if (!copy)
-		return -ENOMEM;
-
-	memcpy(copy, blob->data, blob->size);
-	*address = dma_addr;
-	return 0;
 }
 
 /* The image has some 60 MiB, so it goes in pieces, as large as can be had without trouble. */
@@ -96,26 +82,23 @@ static int create_radix3(struct skua_gsp *gsp, const struct skua_blob *image, u6
 
 static u64 heap_size(struct skua_device *sdev)
 {
-	u64 vram_gib = DIV_ROUND_UP_ULL(skua_read(sdev, SKUA_VRAM_SIZE_MIB), SZ_1K);
+	u64 vram_gib = DIV_ROUND_UP_ULL(sdev->chip->vram_size_mib(sdev), SZ_1K);
 
 	return (u64)sdev->chip->heap_base_mib * SZ_1M +
 	       ALIGN(vram_gib * GSP_HEAP_BYTES_PER_GIB, SZ_1M);
 }
 
-static int create_wpr_meta(struct skua_gsp *gsp, const struct skua_firmware *fw,
-			   struct gsp_boot_params *params)
+static int create_wpr_meta(struct skua_gsp *gsp, struct skua_boot_data *data)
 {
+	const struct skua_firmware *fw = data->fw;
+	struct skua_device *sdev = gsp->sdev;
 	struct gsp_wpr_meta *meta;
-	dma_addr_t dma_addr;
 	int ret;
 
-	meta = alloc_shared(gsp, sizeof(*meta), &dma_addr);
+	meta = alloc_shared(gsp, sizeof(*meta), &data->wpr_meta_dma_addr);
 	if (!meta)
 		return -ENOMEM;
-
-	params->wpr_meta_target = GSP_TARGET_COHERENT_HOST;
-	params->wpr_meta_size = sizeof(*meta);
-	params->wpr_meta_dma_addr = dma_addr;
+	data->wpr_meta = meta;
 
 	*meta = (struct gsp_wpr_meta){
 		.magic = GSP_WPR_META_MAGIC,
@@ -126,15 +109,15 @@ static int create_wpr_meta(struct skua_gsp *gsp, const struct skua_firmware *fw,
 		.bootloader_data_offset = fw->descriptor.data_offset,
 		.bootloader_manifest_offset = fw->descriptor.manifest_offset,
 		.signature_size = fw->image_signature.size,
-		.outer_heap_size = GSP_OUTER_HEAP_SIZE,
-		.heap_size = heap_size(gsp->sdev),
+		.outer_heap_size = sdev->chip->outer_heap_size,
+		.heap_size = heap_size(sdev),
 		.frts_size = GSP_FRTS_SIZE,
 		.vga_area_size = GSP_VGA_AREA_SIZE,
 	};
 
-	ret = share_blob(gsp, &fw->bootloader, &meta->bootloader_dma_addr);
+	ret = skua_firmware_share(sdev, &fw->bootloader, &meta->bootloader_dma_addr);
 	if (!ret)
-		ret = share_blob(gsp, &fw->image_signature, &meta->signature_dma_addr);
+		ret = skua_firmware_share(sdev, &fw->image_signature, &meta->signature_dma_addr);
 	if (!ret)
 		ret = create_radix3(gsp, &fw->image, &meta->radix3_dma_addr);
 	return ret;
@@ -154,7 +137,7 @@ static struct gsp_region make_region(const char *name, dma_addr_t dma_addr, size
 	return region;
 }
 
-static int create_regions(struct skua_gsp *gsp, struct gsp_boot_params *params)
+static int create_regions(struct skua_gsp *gsp, dma_addr_t *regions_dma_addr)
 {
 	struct gsp_region *regions;
 	struct gsp_rm_args *args;
@@ -162,12 +145,9 @@ static int create_regions(struct skua_gsp *gsp, struct gsp_boot_params *params)
 	const char *name;
 	int ret;
 
-	regions = alloc_shared(gsp, GSP_PAGE_SIZE, &dma_addr);
+	regions = alloc_shared(gsp, GSP_PAGE_SIZE, regions_dma_addr);
 	if (!regions)
 		return -ENOMEM;
-
-	params->regions_target = GSP_TARGET_COHERENT_HOST;
-	params->regions_dma_addr = dma_addr;
 
 	for (int i = 0; i < SKUA_GSP_LOG_COUNT; i++) {
 		ret = skua_log_create(gsp, i, &name, &dma_addr);
@@ -186,26 +166,10 @@ static int create_regions(struct skua_gsp *gsp, struct gsp_boot_params *params)
 	return 0;
 }
 
-int skua_boot_data_create(struct skua_gsp *gsp, const struct skua_firmware *fw,
-			  dma_addr_t *fmc_dma_addr, dma_addr_t *boot_params_dma_addr)
+/* Fills in @data from @data->fw. */
+int skua_boot_data_create(struct skua_gsp *gsp, struct skua_boot_data *data)
 {
-	struct gsp_boot_params *params;
-	u64 fmc_address = 0;
-	int ret;
-
-	params = alloc_shared(gsp, sizeof(*params), boot_params_dma_addr);
-	if (!params)
-		return -ENOMEM;
-
-	params->boot_rm = true;
-	ret = create_wpr_meta(gsp, fw, params);
-	if (!ret)
-		ret = create_regions(gsp, params);
-	if (!ret)
-		ret = share_blob(gsp, &fw->fmc, &fmc_address);
-
-	*fmc_dma_addr = fmc_address;
-	return ret;
+	return create_wpr_meta(gsp, data) ?: create_regions(gsp, &data->regions_dma_addr);
 }
 
 static int queue_system_info(struct skua_gsp *gsp)

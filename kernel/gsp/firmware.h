@@ -2,35 +2,25 @@
 #ifndef SKUA_GSP_FIRMWARE_H
 #define SKUA_GSP_FIRMWARE_H
 
-#include <linux/types.h>
-
 #include "gsp/abi_boot.h"
+#include "gsp/fw_file.h"
 
 struct firmware;
-struct skua_device;
 
-/* A part of a file, at any alignment. */
-struct skua_blob {
-	const u8 *data;
-	size_t size;
-};
+#define SKUA_FIRMWARE_PATH(chip, file) "nvidia/" chip "/gsp/" file "-" GSP_VERSION ".bin"
 
-enum skua_firmware_file {
-	SKUA_FIRMWARE_FMC,
-	SKUA_FIRMWARE_BOOTLOADER,
-	SKUA_FIRMWARE_GSP,
-	SKUA_FIRMWARE_FILE_COUNT
-};
+/* How many files, and parts of them, a chip's boot operations may add. */
+#define SKUA_MAX_BOOT_FILES 4
+#define SKUA_MAX_BOOT_PARTS 4
 
-/* The three files, and their parts. Each part has been checked to lie within its file. */
+/* The files and their parts. Each part has been checked to lie within its file. */
 struct skua_firmware {
-	const struct firmware *files[SKUA_FIRMWARE_FILE_COUNT];
+	/* In the order of loading: skua_boot_ops.files, the bootloader, the resource manager. */
+	const struct firmware *files[SKUA_MAX_BOOT_FILES + 2];
+	u32 file_count;
 
-	/* The first code that GSP runs. FSP checks it, and it checks the rest. */
-	struct skua_blob fmc;
-	struct skua_blob fmc_hash;
-	struct skua_blob fmc_public_key;
-	struct skua_blob fmc_signature;
+	/* From skua_boot_ops.files. The boot operations define the indices. */
+	struct skua_blob boot_parts[SKUA_MAX_BOOT_PARTS];
 
 	struct skua_blob bootloader;
 	struct gsp_bootloader_descriptor descriptor;
@@ -40,7 +30,14 @@ struct skua_firmware {
 	struct skua_blob image_signature;
 };
 
+/* One file: its name in SKUA_FIRMWARE_PATH(), and how to find its parts. */
+struct skua_firmware_desc {
+	const char *name;
+	int (*parse)(struct skua_fw_file *file, struct skua_firmware *fw);
+};
+
 int skua_firmware_load(struct skua_device *sdev, struct skua_firmware *fw);
 void skua_firmware_release(struct skua_firmware *fw);
+int skua_firmware_share(struct skua_device *sdev, const struct skua_blob *blob, u64 *address);
 
 #endif

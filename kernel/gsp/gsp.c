@@ -2,14 +2,12 @@
 /*
  * Starts and stops the firmware.
  *
- * The driver puts the firmware in host memory and asks FSP to start it. FSP checks the FMC and runs
- * it on GSP. The FMC fences off the top of VRAM as the write-protected region WPR2, checks and
- * copies the resource manager there, and starts it. From then on the driver sends it messages.
- * While WPR2 stands no firmware can be booted; an orderly stop takes it down, and so does a reset.
+ * The firmware runs from WPR2, a write-protected region at the top of VRAM. The chip's boot
+ * operations set that up and start GSP. From then on the driver talks to the resource manager by
+ * messages. No firmware can be booted while WPR2 is up; a clean stop or a reset takes it down.
  */
 
 #include <linux/dma-mapping.h>
-#include <linux/iopoll.h>
 #include <linux/pci.h>
 
 #include <drm/drm_managed.h>
@@ -18,17 +16,15 @@
 #include "coredump.h"
 #include "device.h"
 #include "gsp/firmware.h"
-#include "gsp/fsp.h"
 #include "gsp/gsp.h"
 #include "gsp/private.h"
 #include "gsp/rpc.h"
+#include "hw/boot.h"
 #include "hw/regs.h"
 
-#define STEP_TIMEOUT_US (10 * USEC_PER_SEC)
-#define STEP_POLL_US 200
 #define READY_TIMEOUT_MS (30 * MSEC_PER_SEC)
 
-static bool wpr2_stands(struct skua_device *sdev)
+static bool wpr2_is_up(struct skua_device *sdev)
 {
 	return skua_read(sdev, SKUA_WPR2_END) & SKUA_WPR2_END_ADDR;
 }
@@ -37,7 +33,7 @@ static int gsp_reset_card(struct skua_device *sdev)
 {
 	int ret;
 
-	drm_info(&sdev->drm, "earlier firmware was not stopped (WPR2 stands): resetting the card\n");
+	drm_info(&sdev->drm, "earlier firmware was not stopped (WPR2 is up): resetting the card\n");
 
 	/* The driver core holds the device's lock during probe. */
 	ret = pci_reset_function_locked(to_pci_dev(sdev->drm.dev));
@@ -46,8 +42,8 @@ static int gsp_reset_card(struct skua_device *sdev)
 		return ret;
 	}
 
-	ret = skua_fsp_wait_ready(sdev);
-	if (!ret && wpr2_stands(sdev)) {
+	ret = sdev->chip->boot->wait_ready(sdev);
+	if (!ret && wpr2_is_up(sdev)) {
 		drm_err(&sdev->drm, "WPR2 outlasted the reset; power-cycle the card\n");
 		return -EBUSY;
 	}
@@ -58,15 +54,12 @@ static int gsp_prepare_card(struct skua_device *sdev)
 {
 	int ret;
 
-	ret = skua_fsp_wait_ready(sdev);
+	ret = sdev->chip->boot->wait_ready(sdev);
+	if (!ret)
+		ret = sdev->chip->boot->check_mode(sdev);
 	if (ret)
 		return ret;
-
-	if (skua_read(sdev, SKUA_SECURITY_MODE) & SKUA_SECURITY_MODE_CONFIDENTIAL) {
-		drm_err(&sdev->drm, "confidential computing mode is on, and is not supported\n");
-		return -ENODEV;
-	}
-	return wpr2_stands(sdev) ? gsp_reset_card(sdev) : 0;
+	return wpr2_is_up(sdev) ? gsp_reset_card(sdev) : 0;
 }
 
 /* The GPU reads this page to push its earlier writes out to host memory. */
@@ -77,64 +70,11 @@ static int gsp_set_flush_page(struct skua_device *sdev)
 	if (!dmam_alloc_coherent(sdev->drm.dev, PAGE_SIZE, &dma_addr, GFP_KERNEL))
 		return -ENOMEM;
 
-	skua_write(sdev, SKUA_FLUSH_PAGE_HI, upper_32_bits(dma_addr));
-	skua_write(sdev, SKUA_FLUSH_PAGE_LO, lower_32_bits(dma_addr));
+	sdev->chip->set_flush_page(sdev, dma_addr);
 	return 0;
 }
 
-static bool read_is_locked(u32 value)
-{
-	return (value & SKUA_READ_ERROR) == SKUA_READ_ERROR_LOCKED;
-}
-
-static bool gsp_registers_open(struct skua_device *sdev)
-{
-	u32 config = skua_read(sdev, SKUA_GSP_HWCFG2);
-
-	return config && !read_is_locked(config);
-}
-
-/* The mailboxes hold the parameters' address until the FMC has read it, and then its error. */
-static bool gsp_fmc_finished(struct skua_device *sdev, dma_addr_t params_dma_addr, u32 *error)
-{
-	*error = skua_read(sdev, SKUA_GSP_MAILBOX0);
-	if (read_is_locked(*error))
-		return false;
-	if (*error)
-		return *error != lower_32_bits(params_dma_addr) ||
-		       skua_read(sdev, SKUA_GSP_MAILBOX1) != upper_32_bits(params_dma_addr);
-
-	if (skua_read(sdev, SKUA_GSP_HWCFG2) & SKUA_GSP_HWCFG2_LOCKDOWN)
-		return false;
-
-	*error = skua_read(sdev, SKUA_GSP_MAILBOX0);
-	return true;
-}
-
-static int gsp_await_fmc(struct skua_device *sdev, dma_addr_t params_dma_addr)
-{
-	bool done;
-	u32 error;
-
-	if (read_poll_timeout(gsp_registers_open, done, done, STEP_POLL_US, STEP_TIMEOUT_US, false,
-			      sdev)) {
-		skua_device_wedge(sdev, "FSP did not open GSP's registers");
-		return -ETIMEDOUT;
-	}
-	if (read_poll_timeout(gsp_fmc_finished, done, done, STEP_POLL_US, STEP_TIMEOUT_US, false,
-			      sdev, params_dma_addr, &error)) {
-		skua_device_wedge(sdev, "the FMC did not lift the lockdown");
-		return -ETIMEDOUT;
-	}
-	if (error) {
-		skua_device_wedge(sdev, "the FMC failed with error %#x", error);
-		return -EIO;
-	}
-	return 0;
-}
-
-static int gsp_boot(struct skua_gsp *gsp, const struct skua_firmware *fw, dma_addr_t fmc_dma_addr,
-		    dma_addr_t params_dma_addr)
+static int gsp_boot(struct skua_gsp *gsp, const struct skua_boot_data *data)
 {
 	struct skua_device *sdev = gsp->sdev;
 	int ret;
@@ -142,17 +82,12 @@ static int gsp_boot(struct skua_gsp *gsp, const struct skua_firmware *fw, dma_ad
 	guard(mutex)(&gsp->lock);
 
 	ret = skua_boot_data_queue_calls(gsp);
-	if (ret)
-		return ret;
-
-	drm_dbg(&sdev->drm, "asking FSP to start the firmware\n");
-	ret = skua_fsp_start_gsp(sdev, fw, fmc_dma_addr, params_dma_addr);
 	if (!ret)
-		ret = gsp_await_fmc(sdev, params_dma_addr);
+		ret = sdev->chip->boot->start(sdev, data);
 	if (ret)
 		return ret;
 
-	skua_write(sdev, SKUA_GSP_OS_VERSION, fw->descriptor.app_version);
+	skua_write(sdev, SKUA_GSP_OS_VERSION, data->fw->descriptor.app_version);
 	if (!(skua_read(sdev, SKUA_GSP_CPU_CONTROL) & SKUA_GSP_CPU_ACTIVE)) {
 		skua_device_wedge(sdev, "GSP did not start");
 		return -EIO;
@@ -174,9 +109,8 @@ static void gsp_unload(struct skua_gsp *gsp)
 
 	if (skua_rpc_call(gsp, GSP_CALL_UNLOAD, &params, sizeof(params)) ||
 	    skua_poll(sdev, SKUA_GSP_MAILBOX0, U32_MAX, SKUA_GSP_MAILBOX0_SUSPENDED,
-		      STEP_TIMEOUT_US) ||
-	    skua_poll(sdev, SKUA_GSP_CPU_CONTROL, SKUA_GSP_CPU_HALTED, SKUA_GSP_CPU_HALTED,
-		      STEP_TIMEOUT_US))
+		      SKUA_BOOT_STEP_TIMEOUT_US) ||
+	    sdev->chip->boot->stop(sdev))
 		skua_device_wedge(sdev, "the firmware did not stop");
 }
 
@@ -200,7 +134,7 @@ static void gsp_stop(void *data)
 static int gsp_start(struct skua_gsp *gsp, const struct skua_firmware *fw)
 {
 	struct skua_device *sdev = gsp->sdev;
-	dma_addr_t fmc_dma_addr, params_dma_addr;
+	struct skua_boot_data data = { .fw = fw };
 	struct device *dev = sdev->drm.dev;
 	int ret;
 
@@ -210,7 +144,9 @@ static int gsp_start(struct skua_gsp *gsp, const struct skua_firmware *fw)
 	if (!ret)
 		ret = skua_msgq_init(&gsp->msgq, dev);
 	if (!ret)
-		ret = skua_boot_data_create(gsp, fw, &fmc_dma_addr, &params_dma_addr);
+		ret = skua_boot_data_create(gsp, &data);
+	if (!ret)
+		ret = sdev->chip->boot->prepare(sdev, &data);
 	if (ret)
 		return ret;
 
@@ -220,7 +156,7 @@ static int gsp_start(struct skua_gsp *gsp, const struct skua_firmware *fw)
 	if (ret)
 		return ret;
 
-	return gsp_boot(gsp, fw, fmc_dma_addr, params_dma_addr);
+	return gsp_boot(gsp, &data);
 }
 
 static void gsp_release(struct drm_device *drm, void *data)

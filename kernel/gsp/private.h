@@ -10,7 +10,7 @@
 #include "gsp/msgq.h"
 #include "gsp/rm.h"
 
-struct skua_firmware;
+struct skua_boot_data;
 
 #define SKUA_GSP_LOG_COUNT 5
 #define SKUA_GSP_HISTORY 16
@@ -65,8 +65,7 @@ struct skua_gsp {
 };
 
 /* boot_data.c */
-int skua_boot_data_create(struct skua_gsp *gsp, const struct skua_firmware *fw,
-			  dma_addr_t *fmc_dma_addr, dma_addr_t *boot_params_dma_addr);
+int skua_boot_data_create(struct skua_gsp *gsp, struct skua_boot_data *data);
 int skua_boot_data_queue_calls(struct skua_gsp *gsp);
 
 /* log.c */

@@ -112,7 +112,7 @@ int skua_rm_set_bar2_pde(struct skua_device *sdev, u64 pde);
 /* An address space whose tables are all the driver's. Removal stops the channels of @user ones. */
 int skua_rm_vm_create(struct skua_device *sdev, struct skua_rm_vm *vm, u64 root_vram_addr,
 		      bool user);
-/* @tables: the VRAM addresses of the skua_chip.mmu_levels directories above SKUA_RM_RESERVED_VA. */
+/* @tables: the VRAM addresses of the directories for SKUA_RM_RESERVED_VA, from the root to PD1. */
 int skua_rm_vm_create_golden(struct skua_device *sdev, struct skua_rm_vm *vm, const u64 *tables);
 int skua_rm_vm_destroy(struct skua_device *sdev, struct skua_rm_vm *vm);
 

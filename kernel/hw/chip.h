@@ -4,14 +4,44 @@
 
 #include <linux/types.h>
 
-/** struct skua_chip - What differs from one chip to the next. */
+#include "hw/mmu.h"
+
+struct skua_boot_ops;
+struct skua_device;
+struct skua_fsp_config;
+
+/**
+ * struct skua_chip - What differs from one chip to the next.
+ *
+ * Each family has a file with its tables, and driver.c maps PCI ids to them. Common code reads the
+ * table, and never branches on @id.
+ */
 struct skua_chip {
-	/** @name: as in the firmware's directory and the name of its signature */
+	/** @name: as in the firmware's directory */
 	const char *name;
+	/** @family: as in the name of the firmware's signature section */
+	const char *family;
 	/** @id: architecture << 4 | implementation */
 	u32 id;
 	/** @needs_force_probe: the driver has not been proven on this chip */
 	bool needs_force_probe;
+
+	/** @boot: how GSP is started and stopped */
+	const struct skua_boot_ops *boot;
+	/** @fsp: the parameters of skua_boot_fsp; NULL with other boot operations */
+	const struct skua_fsp_config *fsp;
+	/** @mmu: the page table format */
+	const struct skua_mmu_ops *mmu;
+
+	/** @set_flush_page: gives the card the host page that it reads to flush its writes */
+	void (*set_flush_page)(struct skua_device *sdev, dma_addr_t dma_addr);
+	/** @vram_size_mib: reads the size of VRAM, before the firmware runs */
+	u32 (*vram_size_mib)(struct skua_device *sdev);
+	/** @doorbell_token: the value that rings the doorbell for a channel */
+	u32 (*doorbell_token)(u32 runlist, u32 channel_id);
+
+	/** @vram_window_reg: the register that moves the VRAM window of BAR0 */
+	u32 vram_window_reg;
 	/** @dma_bits: the width of a host address */
 	u32 dma_bits;
 	/** @irq_leaves: leaf registers in the interrupt tree */
@@ -20,16 +50,12 @@ struct skua_chip {
 	u32 config_mirror;
 	/** @heap_base_mib: the part of the firmware's heap that does not grow with VRAM */
 	u32 heap_base_mib;
+	/** @outer_heap_size: of the firmware's heap outside WPR2, in bytes */
+	u32 outer_heap_size;
 	/** @tpc_slots: TPCs in the design, fused off or not */
 	u32 tpc_slots;
 	/** @sms_per_tpc: SMs in a TPC */
 	u32 sms_per_tpc;
-	/** @mmu_levels: levels of page directories, down to the one whose entries span 512 MiB */
-	u32 mmu_levels;
-	/** @mmu_root_shift: the lowest address bit that indexes the root directory */
-	u32 mmu_root_shift;
-	/** @mmu_root_entries: entries in the root directory */
-	u32 mmu_root_entries;
 	/** @channel_class: the class of a channel */
 	u32 channel_class;
 	/** @graphics_class: the class that makes the golden context */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * GH100's registers, as offsets into BAR0. The source is NVIDIA's open-gpu-kernel-modules 570.144;
- * each group names its header under src/common/inc/swref/published/.
+ * The registers that common code uses, as offsets into BAR0. Those that differ by chip are reached
+ * through &struct skua_chip. The source is NVIDIA's open-gpu-kernel-modules 570.144; each group
+ * names its header under src/common/inc/swref/published/.
  */
 #ifndef SKUA_HW_REGS_H
 #define SKUA_HW_REGS_H
@@ -23,19 +24,12 @@
 #define SKUA_BOOT_42				0x000a00
 #define   SKUA_BOOT_42_CHIP_ID			GENMASK(29, 20)
 
-/* hopper/gh100/dev_therm.h and dev_therm_addendum.h */
-#define SKUA_FSP_BOOT_STATUS			0x0200bc
-#define   SKUA_FSP_BOOT_DONE			0xff
-
 /* hopper/gh100/dev_fb.h and turing/tu102/dev_fb.h */
-#define SKUA_FLUSH_PAGE_LO			0x100a34
-#define SKUA_FLUSH_PAGE_HI			0x100a38
 #define SKUA_WPR2_END				0x1fa828
 #define   SKUA_WPR2_END_ADDR			GENMASK(31, 4)
 
 /* hopper/gh100/pri_nv_xal_ep.h and dev_ram.h: a movable window onto VRAM */
-#define SKUA_VRAM_WINDOW_BASE			0x10fd40
-#define   SKUA_VRAM_WINDOW_BASE_SHIFT		16
+#define SKUA_VRAM_WINDOW_BASE_SHIFT		16	/* in skua_chip.vram_window_reg */
 #define SKUA_VRAM_WINDOW			0x700000
 #define SKUA_VRAM_WINDOW_SIZE			SZ_1M
 
@@ -58,22 +52,6 @@
 #define   SKUA_GSP_CPU_ACTIVE			BIT(7)
 #define SKUA_GSP_IRQ_MASK			0x111528
 #define SKUA_GSP_IRQ_TO_HOST			0x11152c
-
-/* hopper/gh100/dev_gc6_island.h and its addendum; ampere/ga102/ likewise */
-#define SKUA_SECURITY_MODE			0x1182cc
-#define   SKUA_SECURITY_MODE_CONFIDENTIAL	BIT(0)
-#define SKUA_VRAM_SIZE_MIB			0x1183a4
-
-/* hopper/gh100/dev_fsp_pri.h */
-#define SKUA_FSP_SCRATCH(i)			(0x8f0320 + 4 * (i))
-#define SKUA_FSP_MEMORY_CONTROL			0x8f2ac0
-#define   SKUA_FSP_MEMORY_WRITE_ADVANCES	BIT(24)
-#define   SKUA_FSP_MEMORY_READ_ADVANCES		BIT(25)
-#define SKUA_FSP_MEMORY_DATA			0x8f2ac4
-#define SKUA_FSP_COMMAND_HEAD			0x8f2c00
-#define SKUA_FSP_COMMAND_TAIL			0x8f2c04
-#define SKUA_FSP_REPLY_HEAD			0x8f2c80
-#define SKUA_FSP_REPLY_TAIL			0x8f2c84
 
 /* hopper/gh100/dev_vm.h and turing/tu102/dev_vm.h */
 #define SKUA_IRQ_LEAF(i)			(0xb81000 + 4 * (i))

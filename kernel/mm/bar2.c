@@ -11,7 +11,7 @@
 
 #include "device.h"
 #include "gsp/rm.h"
-#include "hw/mmu_v3.h"
+#include "hw/mmu.h"
 #include "hw/regs.h"
 #include "mm/bar2.h"
 #include "mm/tlb.h"
@@ -21,9 +21,7 @@
 #define SKUA_BAR2_SIZE SZ_8M
 #define SKUA_BAR2_SLOTS (SKUA_BAR2_SIZE / SKUA_VRAM_FRAME_SIZE)
 
-/* One directory at each level below the firmware's root, and then the tables of 4 KiB pages. */
-#define SKUA_BAR2_DIRECTORIES (SKUA_LEVEL_PD0 - SKUA_LEVEL_PD4)
-#define SKUA_BAR2_TABLES (SKUA_BAR2_DIRECTORIES + SKUA_BAR2_SIZE / SZ_2M)
+#define SKUA_BAR2_LEAF_TABLES (SKUA_BAR2_SIZE / SZ_2M)
 
 struct skua_bar2_slot {
 	struct hlist_node node;
@@ -34,8 +32,10 @@ struct skua_bar2_slot {
 struct skua_bar2 {
 	/** @cpu: the mapping of the BAR, write-combined */
 	void __iomem *cpu;
-	/** @tables: SKUA_BAR2_TABLES tables, one after the other */
+	/** @tables: the directories, and then SKUA_BAR2_LEAF_TABLES tables of 4 KiB pages */
 	struct skua_backing tables;
+	/** @directories: their number: one at each level below the firmware's root */
+	u32 directories;
 	/** @lock: protects the members below, and the VRAM window */
 	struct mutex lock;
 	/** @window_vram_addr: what the VRAM window shows; U64_MAX if that is not known */
@@ -64,8 +64,8 @@ static void skua_window_write(struct skua_device *sdev, u64 vram_addr, u64 word)
 	lockdep_assert_held(&bar2->lock);
 
 	if (bar2->window_vram_addr != base) {
-		skua_write(sdev, SKUA_VRAM_WINDOW_BASE, base >> SKUA_VRAM_WINDOW_BASE_SHIFT);
-		skua_read(sdev, SKUA_VRAM_WINDOW_BASE);
+		skua_write(sdev, sdev->chip->vram_window_reg, base >> SKUA_VRAM_WINDOW_BASE_SHIFT);
+		skua_read(sdev, sdev->chip->vram_window_reg);
 		bar2->window_vram_addr = base;
 	}
 	/* The low half of an entry makes it valid. */
@@ -90,14 +90,16 @@ static void skua_bar2_flush_locked(struct skua_bar2 *bar2)
 
 static struct skua_bar2_slot *skua_bar2_replace(struct skua_device *sdev, u64 frame)
 {
+	const struct skua_mmu_ops *mmu = sdev->chip->mmu;
+	u64 flags = mmu->pte_flags(true, 0);
 	struct skua_bar2 *bar2 = sdev->bar2;
 	struct skua_bar2_slot *slot = &bar2->slots[bar2->next_slot];
-	u64 pte_addr = skua_bar2_table(bar2, SKUA_BAR2_DIRECTORIES) +
+	u64 pte_addr = skua_bar2_table(bar2, bar2->directories) +
 		       bar2->next_slot * (SKUA_VRAM_FRAME_SIZE / SZ_4K) * sizeof(u64);
 
 	skua_bar2_flush_locked(bar2);
 	for (u64 page = frame; page < frame + SKUA_VRAM_FRAME_SIZE; page += SZ_4K) {
-		skua_window_write(sdev, pte_addr, skua_pte(page, true, 0));
+		skua_window_write(sdev, pte_addr, skua_pte(mmu, page, flags));
 		pte_addr += sizeof(u64);
 	}
 	skua_window_flush(sdev);
@@ -190,8 +192,9 @@ void skua_bar2_flush(struct skua_device *sdev)
 
 static void skua_bar2_build_tables(struct skua_device *sdev)
 {
+	const struct skua_mmu_ops *mmu = sdev->chip->mmu;
 	struct skua_bar2 *bar2 = sdev->bar2;
-	u64 pd0 = skua_bar2_table(bar2, SKUA_BAR2_DIRECTORIES - 1);
+	u64 pd0 = skua_bar2_table(bar2, bar2->directories - 1);
 	u32 table;
 
 	guard(mutex)(&bar2->lock);
@@ -199,14 +202,14 @@ static void skua_bar2_build_tables(struct skua_device *sdev)
 	for (u64 offset = 0; offset < bar2->tables.size; offset += sizeof(u64))
 		skua_window_write(sdev, skua_bar2_table(bar2, 0) + offset, 0);
 
-	for (table = 1; table < SKUA_BAR2_DIRECTORIES; table++)
+	for (table = 1; table < bar2->directories; table++)
 		skua_window_write(sdev, skua_bar2_table(bar2, table - 1),
-				  skua_pde(skua_bar2_table(bar2, table)));
+				  mmu->pde(skua_bar2_table(bar2, table)));
 	for (u64 va = 0; va < SKUA_BAR2_SIZE; va += SZ_2M) {
-		u32 word = skua_level_word(SKUA_LEVEL_PD0, SKUA_LEVEL_4K, va);
+		u32 word = skua_level_word(mmu, SKUA_LEVEL_PD0, SKUA_LEVEL_4K, va);
 
 		skua_window_write(sdev, pd0 + word * sizeof(u64),
-				  skua_pde(skua_bar2_table(bar2, table++)));
+				  mmu->pde(skua_bar2_table(bar2, table++)));
 	}
 	skua_window_flush(sdev);
 }
@@ -214,7 +217,9 @@ static void skua_bar2_build_tables(struct skua_device *sdev)
 int skua_bar2_init(struct skua_device *sdev)
 {
 	const struct skua_pci_bar *bar = &sdev->bars[SKUA_BAR_INSTANCE];
+	const struct skua_mmu_ops *mmu = sdev->chip->mmu;
 	struct skua_bar2 *bar2;
+	u64 tables_size;
 	int ret;
 
 	if (bar->size / 2 < SKUA_BAR2_SIZE) {
@@ -231,17 +236,18 @@ int skua_bar2_init(struct skua_device *sdev)
 	bar2->cpu = devm_ioremap_wc(sdev->drm.dev, bar->start, SKUA_BAR2_SIZE);
 	if (!bar2->cpu)
 		return -ENOMEM;
+	bar2->directories = skua_mmu_upper_levels(mmu);
 	bar2->window_vram_addr = U64_MAX;
 	hash_init(bar2->by_frame);
 	sdev->bar2 = bar2;
 
-	ret = skua_vram_alloc_dirty(sdev, &bar2->tables, SKUA_BAR2_TABLES * SKUA_TABLE_SIZE,
-				    SKUA_TABLE_SIZE, true);
+	tables_size = (bar2->directories + SKUA_BAR2_LEAF_TABLES) * SKUA_TABLE_SIZE;
+	ret = skua_vram_alloc_dirty(sdev, &bar2->tables, tables_size, SKUA_TABLE_SIZE, true);
 	if (ret)
 		return ret;
 	skua_bar2_build_tables(sdev);
 
-	ret = skua_rm_set_bar2_pde(sdev, skua_pde(skua_bar2_table(bar2, 0)));
+	ret = skua_rm_set_bar2_pde(sdev, mmu->pde(skua_bar2_table(bar2, 0)));
 	if (ret)
 		skua_vram_free(sdev, &bar2->tables);
 	return ret;

@@ -9,7 +9,6 @@
 #include <drm/drm_print.h>
 
 #include "device.h"
-#include "hw/mmu_v3.h"
 #include "mm/bar2.h"
 #include "mm/pgtable.h"
 #include "mm/scrubber.h"
@@ -38,11 +37,6 @@ struct skua_table {
 	u16 used;
 };
 
-static u32 skua_level_words(enum skua_level level)
-{
-	return skua_level_format(level)->words << skua_level_format(level)->bits;
-}
-
 /* The level whose entries are the pages of @range. */
 static enum skua_level skua_range_leaf(const struct skua_range *range)
 {
@@ -52,9 +46,9 @@ static enum skua_level skua_range_leaf(const struct skua_range *range)
 }
 
 /* Where the part of @range that shares one table with @va ends. */
-static u64 skua_range_next(const struct skua_range *range, u64 va)
+static u64 skua_range_next(const struct skua_mmu_ops *mmu, const struct skua_range *range, u64 va)
 {
-	const struct skua_level_format *format = skua_level_format(skua_range_leaf(range));
+	const struct skua_level_format *format = &mmu->levels[skua_range_leaf(range)];
 
 	return min(ALIGN(va + 1, BIT_ULL(format->shift + format->bits)), range->va + range->size);
 }
@@ -64,14 +58,16 @@ void skua_range_print(const struct skua_range *range, struct drm_printer *p)
 	drm_printf(p, "  va %#llx size %llu offset %llu %s %lluK %s%s\n", range->va, range->size,
 		   range->offset, range->backing->in_vram ? "vram" : "system",
 		   BIT_ULL(range->backing->page_shift) / SZ_1K,
-		   range->protection & SKUA_PTE_READ_ONLY ? "ro" : "rw",
-		   range->protection & SKUA_PTE_PRIVILEGED ? " privileged" : "");
+		   range->protection & SKUA_PROT_READ_ONLY ? "ro" : "rw",
+		   range->protection & SKUA_PROT_PRIVILEGED ? " privileged" : "");
 }
 
 /* Frees @table and all below it. */
 static void skua_table_free(struct skua_pgtable *pgtable, struct skua_table *table)
 {
-	for (u32 i = 0; table->children && table->used && i < skua_level_words(table->level); i++) {
+	u32 words = skua_level_words(pgtable->mmu, table->level);
+
+	for (u32 i = 0; table->children && table->used && i < words; i++) {
 		if (table->children[i])
 			skua_table_free(pgtable, table->children[i]);
 	}
@@ -95,13 +91,13 @@ static struct skua_table *skua_table_alloc(struct skua_pgtable *pgtable, enum sk
 	atomic64_inc(&sdev->counters.live_page_tables);
 
 	if (level <= SKUA_LEVEL_PD0) {
-		table->children = kcalloc(skua_level_words(level), sizeof(*table->children),
-					  GFP_KERNEL_ACCOUNT);
+		table->children = kcalloc(skua_level_words(pgtable->mmu, level),
+					  sizeof(*table->children), GFP_KERNEL_ACCOUNT);
 		if (!table->children)
 			goto err_free;
 	}
 
-	if (level == SKUA_LEVEL_PD4 && pgtable->space == SKUA_SPACE_BAR1) {
+	if (level == pgtable->mmu->root && pgtable->space == SKUA_SPACE_BAR1) {
 		table->vram_addr = sdev->info.bar1_root;
 		return table;
 	}
@@ -144,7 +140,7 @@ static struct skua_table *skua_pgtable_walk(struct skua_pgtable *pgtable, enum s
 	struct skua_table *table = pgtable->root;
 
 	while (table->level != leaf) {
-		u32 word = skua_level_word(table->level, leaf, va);
+		u32 word = skua_level_word(pgtable->mmu, table->level, leaf, va);
 		struct skua_table *child = table->children[word];
 
 		atomic64_inc(&pgtable->sdev->counters.map_work);
@@ -170,7 +166,7 @@ static struct skua_table *skua_pgtable_find(struct skua_pgtable *pgtable, enum s
 	struct skua_table *table = pgtable->root;
 
 	while (table->level != leaf)
-		table = table->children[skua_level_word(table->level, leaf, va)];
+		table = table->children[skua_level_word(pgtable->mmu, table->level, leaf, va)];
 	return table;
 }
 
@@ -197,10 +193,11 @@ static int skua_pgtable_scrub(struct skua_pgtable *pgtable, struct list_head *ta
 static int skua_pgtable_prepare(struct skua_pgtable *pgtable, const struct skua_range *range,
 				struct list_head *fresh)
 {
+	u64 end = range->va + range->size;
 	struct skua_table *table, *next;
 	int ret = -ENOMEM;
 
-	for (u64 va = range->va; va < range->va + range->size; va = skua_range_next(range, va)) {
+	for (u64 va = range->va; va < end; va = skua_range_next(pgtable->mmu, range, va)) {
 		if (!skua_pgtable_walk(pgtable, skua_range_leaf(range), va, fresh))
 			goto err_free;
 		cond_resched();
@@ -222,11 +219,13 @@ static void skua_pgtable_fill(struct skua_pgtable *pgtable, const struct skua_ra
 			      u64 end)
 {
 	const struct skua_backing *backing = range->backing;
+	const struct skua_mmu_ops *mmu = pgtable->mmu;
+	u64 flags = mmu->pte_flags(backing->in_vram, range->protection);
 	enum skua_level leaf = skua_range_leaf(range);
 	struct skua_table *table = skua_pgtable_find(pgtable, leaf, va);
 	u64 offset = range->offset + (va - range->va);
 	const struct skua_extent *extent = skua_backing_find(backing, offset);
-	u32 first = skua_level_word(leaf, leaf, va), count = 0;
+	u32 first = skua_level_word(mmu, leaf, leaf, va), count = 0;
 	u32 pages = (end - va) >> backing->page_shift;
 	u64 batch[SKUA_WRITE_BATCH_WORDS] = {};
 
@@ -236,9 +235,8 @@ static void skua_pgtable_fill(struct skua_pgtable *pgtable, const struct skua_ra
 	while (pages--) {
 		if (offset == extent->offset + extent->size)
 			extent++;
-		batch[count] = skua_pte(extent->addr + (offset - extent->offset), backing->in_vram,
-					range->protection);
-		count += skua_level_format(leaf)->words;
+		batch[count] = skua_pte(mmu, extent->addr + (offset - extent->offset), flags);
+		count += mmu->levels[leaf].words;
 		offset += BIT_ULL(backing->page_shift);
 
 		if (count == ARRAY_SIZE(batch) || !pages) {
@@ -273,12 +271,13 @@ int skua_pgtable_map(struct skua_pgtable *pgtable, const struct skua_range *rang
 	if (ret)
 		return ret;
 
-	for (u64 va = range->va; va < range->va + range->size; va = skua_range_next(range, va)) {
-		skua_pgtable_fill(pgtable, range, va, skua_range_next(range, va));
+	for (u64 va = range->va, end; va < range->va + range->size; va = end) {
+		end = skua_range_next(pgtable->mmu, range, va);
+		skua_pgtable_fill(pgtable, range, va, end);
 		cond_resched();
 	}
 	list_for_each_entry(table, &fresh, link) {
-		u64 pde = skua_pde(table->vram_addr);
+		u64 pde = pgtable->mmu->pde(table->vram_addr);
 
 		skua_table_write(pgtable, table->parent, table->word, &pde, 1);
 	}
@@ -294,9 +293,10 @@ static void skua_pgtable_clear(struct skua_pgtable *pgtable, enum skua_level lea
 			       struct list_head *dead)
 {
 	struct skua_table *table = skua_pgtable_find(pgtable, leaf, va);
-	u32 pages = (end - va) >> skua_level_format(leaf)->shift;
-	u32 count = pages * skua_level_format(leaf)->words;
-	u32 first = skua_level_word(leaf, leaf, va);
+	const struct skua_mmu_ops *mmu = pgtable->mmu;
+	u32 pages = (end - va) >> mmu->levels[leaf].shift;
+	u32 count = pages * mmu->levels[leaf].words;
+	u32 first = skua_level_word(mmu, leaf, leaf, va);
 
 	/* Only the lowest table that lives on needs to be written. */
 	table->used -= pages;
@@ -316,9 +316,9 @@ void skua_pgtable_unmap(struct skua_pgtable *pgtable, const struct skua_range *r
 	struct skua_table *table, *next;
 	LIST_HEAD(dead);
 
-	for (u64 va = range->va; va < range->va + range->size; va = skua_range_next(range, va)) {
-		skua_pgtable_clear(pgtable, skua_range_leaf(range), va, skua_range_next(range, va),
-				   &dead);
+	for (u64 va = range->va, end; va < range->va + range->size; va = end) {
+		end = skua_range_next(pgtable->mmu, range, va);
+		skua_pgtable_clear(pgtable, skua_range_leaf(range), va, end, &dead);
 		cond_resched();
 	}
 	skua_pgtable_invalidate(pgtable, true);
@@ -334,8 +334,8 @@ int skua_pgtable_init(struct skua_pgtable *pgtable, struct skua_device *sdev,
 	struct skua_table *root;
 	int ret;
 
-	*pgtable = (struct skua_pgtable){ .sdev = sdev, .space = space };
-	root = skua_table_alloc(pgtable, SKUA_LEVEL_PD4);
+	*pgtable = (struct skua_pgtable){ .sdev = sdev, .mmu = sdev->chip->mmu, .space = space };
+	root = skua_table_alloc(pgtable, pgtable->mmu->root);
 	if (!root)
 		return -ENOMEM;
 
@@ -352,7 +352,7 @@ void skua_pgtable_fini(struct skua_pgtable *pgtable)
 {
 	struct skua_table *root = pgtable->root;
 
-	for (u32 word = 0; word < skua_level_words(root->level); word++) {
+	for (u32 word = 0; word < skua_level_words(pgtable->mmu, root->level); word++) {
 		if (root->children[word])
 			skua_table_write(pgtable, root, word, NULL, 1);
 	}
@@ -370,12 +370,13 @@ u64 skua_pgtable_root(const struct skua_pgtable *pgtable)
 int skua_pgtable_path(const struct skua_pgtable *pgtable, u64 va, u64 *vram_addrs, u32 count)
 {
 	const struct skua_table *table = pgtable->root;
+	const struct skua_mmu_ops *mmu = pgtable->mmu;
 
 	for (u32 i = 0; i < count; i++) {
 		if (!table || !table->children)
 			return -ENOENT;
 		vram_addrs[i] = table->vram_addr;
-		table = table->children[skua_level_word(table->level, SKUA_LEVEL_PD0, va)];
+		table = table->children[skua_level_word(mmu, table->level, SKUA_LEVEL_PD0, va)];
 	}
 	return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef SKUA_MM_PGTABLE_H
 #define SKUA_MM_PGTABLE_H
 
+#include "hw/mmu.h"
 #include "mm/memory.h"
 #include "mm/tlb.h"
 
@@ -13,6 +14,8 @@ struct skua_table;
 struct skua_pgtable {
 	/** @sdev: the device */
 	struct skua_device *sdev;
+	/** @mmu: the chip's format */
+	const struct skua_mmu_ops *mmu;
 	/** @root: the root directory; NULL before skua_pgtable_init() */
 	struct skua_table *root;
 	/** @space: what it is for */
@@ -31,8 +34,8 @@ struct skua_range {
 	u64 va;
 	/** @size: in bytes */
 	u64 size;
-	/** @protection: SKUA_PTE_PRIVILEGED and SKUA_PTE_READ_ONLY */
-	u64 protection;
+	/** @protection: SKUA_PROT_PRIVILEGED and SKUA_PROT_READ_ONLY */
+	u32 protection;
 };
 
 void skua_range_print(const struct skua_range *range, struct drm_printer *p);

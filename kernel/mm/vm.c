@@ -111,10 +111,11 @@ static int skua_vm_map_range(struct skua_vm *vm, const struct skua_range *range)
 /* The firmware maps its own range here, below directories that the context's buffers brought. */
 static int skua_vm_attach_golden(struct skua_vm *vm)
 {
+	u32 count = skua_mmu_upper_levels(vm->sdev->chip->mmu);
 	u64 tables[SKUA_LEVEL_PD0];
 	int ret;
 
-	ret = skua_pgtable_path(&vm->pgtable, SKUA_RM_RESERVED_VA, tables, ARRAY_SIZE(tables));
+	ret = skua_pgtable_path(&vm->pgtable, SKUA_RM_RESERVED_VA, tables, count);
 	return ret ?: skua_rm_vm_create_golden(vm->sdev, &vm->rm, tables);
 }
 
@@ -169,7 +170,9 @@ bool skua_vm_is_mapped(struct skua_vm *vm, u64 va, u64 size)
 
 static int skua_vm_check_range(struct skua_device *sdev, u64 va, u64 size)
 {
-	if (va >= SKUA_VA_END || size > SKUA_VA_END - va)
+	u64 va_end = skua_mmu_va_end(sdev->chip->mmu);
+
+	if (va >= va_end || size > va_end - va)
 		return skua_refuse(sdev, -EINVAL, "%#llx + %#llx leaves the address space", va,
 				   size);
 	if (va < SKUA_KERNEL_VA + SKUA_KERNEL_VA_SIZE && va + size > SKUA_KERNEL_VA)
@@ -248,7 +251,7 @@ int skua_vm_map_ioctl(struct skua_file *file, struct drm_skua_vm_map *args)
 		.offset = args->offset,
 		.va = args->va,
 		.size = args->size,
-		.protection = args->flags & DRM_SKUA_VM_MAP_READ_ONLY ? SKUA_PTE_READ_ONLY : 0,
+		.protection = args->flags & DRM_SKUA_VM_MAP_READ_ONLY ? SKUA_PROT_READ_ONLY : 0,
 	};
 	ret = skua_vm_insert(&file->vm, mapping);
 	if (ret)
@@ -280,6 +283,7 @@ static struct skua_mapping *skua_vm_remove(struct skua_vm *vm, u64 va)
 
 int skua_vm_unmap_ioctl(struct skua_file *file, struct drm_skua_vm_unmap *args)
 {
+	u64 va_end = skua_mmu_va_end(file->sdev->chip->mmu);
 	struct skua_mapping *mapping;
 
 	if (args->flags || args->pad)
@@ -287,7 +291,7 @@ int skua_vm_unmap_ioctl(struct skua_file *file, struct drm_skua_vm_unmap *args)
 	if (args->va - SKUA_KERNEL_VA < SKUA_KERNEL_VA_SIZE)
 		return skua_refuse(file->sdev, -EINVAL, "%#llx is the kernel's", args->va);
 
-	mapping = args->va < SKUA_VA_END ? skua_vm_remove(&file->vm, args->va) : NULL;
+	mapping = args->va < va_end ? skua_vm_remove(&file->vm, args->va) : NULL;
 	if (!mapping)
 		return skua_refuse(file->sdev, -ENOENT, "no mapping starts at %#llx", args->va);
 

@@ -7,15 +7,12 @@
 #include <linux/sizes.h>
 
 #include "gsp/rm.h"
-#include "hw/mmu_v3.h"
 #include "mm/pgtable.h"
 
 struct drm_printer;
 struct drm_skua_vm_map;
 struct drm_skua_vm_unmap;
 struct skua_file;
-
-#define SKUA_VA_END BIT_ULL(SKUA_VA_BITS)
 
 /* Users cannot map here. It begins with the firmware's own range, and the kernel has the rest. */
 #define SKUA_KERNEL_VA SKUA_RM_RESERVED_VA

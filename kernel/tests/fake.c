@@ -151,9 +151,9 @@ int skua_tlb_invalidate(struct skua_device *sdev, u64 root_vram_addr, enum skua_
 int skua_fake_request_firmware(const struct firmware **file, const char *path, struct device *dev)
 {
 	static const char *const paths[] = {
-		[SKUA_FIRMWARE_FMC] = "nvidia/gh100/gsp/fmc-570.144.bin",
-		[SKUA_FIRMWARE_BOOTLOADER] = "nvidia/gh100/gsp/bootloader-570.144.bin",
-		[SKUA_FIRMWARE_GSP] = "nvidia/gh100/gsp/gsp-570.144.bin",
+		[FAKE_FMC] = "nvidia/gh100/gsp/fmc-570.144.bin",
+		[FAKE_BOOTLOADER] = "nvidia/gh100/gsp/bootloader-570.144.bin",
+		[FAKE_GSP] = "nvidia/gh100/gsp/gsp-570.144.bin",
 	};
 	struct skua_fake *fake = kunit_get_current_test()->priv;
 	int id = match_string(paths, ARRAY_SIZE(paths), path);

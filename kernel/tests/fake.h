@@ -15,6 +15,9 @@
 /* What VRAM holds at first. As an entry of a table, it is valid. */
 #define FAKE_DIRT 0xa5
 
+/* GH100's firmware files, in the order of skua_firmware.files. */
+enum fake_file { FAKE_FMC, FAKE_BOOTLOADER, FAKE_GSP, FAKE_FILE_COUNT };
+
 struct skua_fake {
 	struct skua_device sdev;
 	struct kunit *test;
@@ -32,7 +35,7 @@ struct skua_fake {
 	u64 free_at_invalidation;
 
 	/* A file is missing if it has no data. */
-	struct firmware files[SKUA_FIRMWARE_FILE_COUNT];
+	struct firmware files[FAKE_FILE_COUNT];
 
 	u32 posted;
 	struct skua_rm_fault killed;

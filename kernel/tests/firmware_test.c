@@ -3,6 +3,7 @@
 #include <linux/crc32.h>
 #include <linux/elf.h>
 
+#include "hw/fsp.h"
 #include "tests/fake.h"
 
 #define MAX_FILE SZ_2K
@@ -105,13 +106,13 @@ static int make_files(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, 0, skua_fake_init(test));
 	fake = test->priv;
-	for (int id = 0; id < SKUA_FIRMWARE_FILE_COUNT; id++) {
+	for (int id = 0; id < FAKE_FILE_COUNT; id++) {
 		fake->files[id].data = kunit_kmalloc(test, MAX_FILE, GFP_KERNEL);
 		KUNIT_ASSERT_NOT_NULL(test, fake->files[id].data);
 	}
-	make_elf(&fake->files[SKUA_FIRMWARE_FMC], fmc_sections, false);
-	make_bootloader(&fake->files[SKUA_FIRMWARE_BOOTLOADER]);
-	make_elf(&fake->files[SKUA_FIRMWARE_GSP], gsp_sections, true);
+	make_elf(&fake->files[FAKE_FMC], fmc_sections, false);
+	make_bootloader(&fake->files[FAKE_BOOTLOADER]);
+	make_elf(&fake->files[FAKE_GSP], gsp_sections, true);
 	return 0;
 }
 
@@ -126,10 +127,10 @@ static void finds_each_part(struct kunit *test)
 	struct skua_firmware fw;
 
 	KUNIT_ASSERT_EQ(test, 0, skua_firmware_load(&fake->sdev, &fw));
-	KUNIT_EXPECT_TRUE(test, holds(&fw.fmc, IMAGE_BYTES, 'e'));
-	KUNIT_EXPECT_TRUE(test, holds(&fw.fmc_hash, 48, 'h'));
-	KUNIT_EXPECT_TRUE(test, holds(&fw.fmc_public_key, 384, 'y'));
-	KUNIT_EXPECT_TRUE(test, holds(&fw.fmc_signature, 384, 'e'));
+	KUNIT_EXPECT_TRUE(test, holds(&fw.boot_parts[SKUA_FMC_IMAGE], IMAGE_BYTES, 'e'));
+	KUNIT_EXPECT_TRUE(test, holds(&fw.boot_parts[SKUA_FMC_HASH], 48, 'h'));
+	KUNIT_EXPECT_TRUE(test, holds(&fw.boot_parts[SKUA_FMC_PUBLIC_KEY], 384, 'y'));
+	KUNIT_EXPECT_TRUE(test, holds(&fw.boot_parts[SKUA_FMC_SIGNATURE], 384, 'e'));
 	KUNIT_EXPECT_TRUE(test, holds(&fw.bootloader, IMAGE_BYTES, 'b'));
 	KUNIT_EXPECT_EQ(test, 7, fw.descriptor.app_version);
 	KUNIT_EXPECT_TRUE(test, holds(&fw.image, IMAGE_BYTES, 'e'));
@@ -149,7 +150,7 @@ static void refuses_a_file_that_is_missing_or_cut_off_anywhere(struct kunit *tes
 {
 	struct skua_fake *fake = test->priv;
 
-	for (int id = 0; id < SKUA_FIRMWARE_FILE_COUNT; id++) {
+	for (int id = 0; id < FAKE_FILE_COUNT; id++) {
 		const struct firmware whole = fake->files[id];
 
 		while (fake->files[id].size--)
@@ -160,35 +161,35 @@ static void refuses_a_file_that_is_missing_or_cut_off_anywhere(struct kunit *tes
 	}
 }
 
-static void change_section(struct skua_fake *fake, enum skua_firmware_file id, int index,
+static void change_section(struct skua_fake *fake, enum fake_file id, int index,
 			   struct section changed)
 {
 	struct section sections[SECTIONS];
 
-	memcpy(sections, id == SKUA_FIRMWARE_GSP ? gsp_sections : fmc_sections, sizeof(sections));
+	memcpy(sections, id == FAKE_GSP ? gsp_sections : fmc_sections, sizeof(sections));
 	sections[index] = changed;
-	make_elf(&fake->files[id], sections, id == SKUA_FIRMWARE_GSP);
+	make_elf(&fake->files[id], sections, id == FAKE_GSP);
 }
 
 static void says_what_is_wrong_with_the_fmc(struct kunit *test)
 {
 	struct skua_fake *fake = test->priv;
-	u8 *data = (u8 *)fake->files[SKUA_FIRMWARE_FMC].data;
+	u8 *data = (u8 *)fake->files[FAKE_FMC].data;
 
 	data[sizeof(struct elf64_hdr)]++;
 	expect_refused(fake, -EINVAL, "fmc-570.144.bin is damaged: its hash fails the checksum");
 	data[0]++;
 	expect_refused(fake, -EINVAL, "is not an ELF file");
-	change_section(fake, SKUA_FIRMWARE_FMC, 2, (struct section){ "publickey", 385 });
+	change_section(fake, FAKE_FMC, 2, (struct section){ "publickey", 385 });
 	expect_refused(fake, -EINVAL, "has a publickey of 385 bytes, not 384");
-	change_section(fake, SKUA_FIRMWARE_FMC, 3, (struct section){ "image", 0 });
+	change_section(fake, FAKE_FMC, 3, (struct section){ "image", 0 });
 	expect_refused(fake, -EINVAL, "has no section image");
 }
 
 static void says_what_is_wrong_with_the_bootloader(struct kunit *test)
 {
 	struct skua_fake *fake = test->priv;
-	u32 *words = (u32 *)fake->files[SKUA_FIRMWARE_BOOTLOADER].data;
+	u32 *words = (u32 *)fake->files[FAKE_BOOTLOADER].data;
 
 	words[CODE_OFFSET]++;
 	expect_refused(fake, -EINVAL, "its parts lie outside it");
@@ -200,11 +201,11 @@ static void says_what_is_wrong_with_the_resource_manager(struct kunit *test)
 {
 	struct skua_fake *fake = test->priv;
 
-	change_section(fake, SKUA_FIRMWARE_GSP, 1, (struct section){ ".fwversion", 8, "570.1441" });
+	change_section(fake, FAKE_GSP, 1, (struct section){ ".fwversion", 8, "570.1441" });
 	expect_refused(fake, -EINVAL, "is version 570.1441, not 570.144");
-	change_section(fake, SKUA_FIRMWARE_GSP, 1, (struct section){ ".fwversion", 6, "570.14" });
+	change_section(fake, FAKE_GSP, 1, (struct section){ ".fwversion", 6, "570.14" });
 	expect_refused(fake, -EINVAL, "is version 570.14, not 570.144");
-	change_section(fake, SKUA_FIRMWARE_GSP, 3, (struct section){ ".fwsignature_ad10x", 9 });
+	change_section(fake, FAKE_GSP, 3, (struct section){ ".fwsignature_ad10x", 9 });
 	expect_refused(fake, -EINVAL, "has no section .fwsignature_gh100");
 }
 
@@ -224,12 +225,11 @@ static void expect_refused_or_within(struct skua_fake *fake)
 		skua_fake_expect_logged(fake, "make install-firmware");
 		return;
 	}
-	fmc = fw.files[SKUA_FIRMWARE_FMC];
-	gsp = fw.files[SKUA_FIRMWARE_GSP];
-	KUNIT_EXPECT_TRUE(fake->test, within(&fw.fmc, fmc) && within(&fw.fmc_hash, fmc));
-	KUNIT_EXPECT_TRUE(fake->test, within(&fw.fmc_public_key, fmc));
-	KUNIT_EXPECT_TRUE(fake->test, within(&fw.fmc_signature, fmc));
-	KUNIT_EXPECT_TRUE(fake->test, within(&fw.bootloader, fw.files[SKUA_FIRMWARE_BOOTLOADER]));
+	fmc = fw.files[FAKE_FMC];
+	gsp = fw.files[FAKE_GSP];
+	for (int part = SKUA_FMC_IMAGE; part <= SKUA_FMC_SIGNATURE; part++)
+		KUNIT_EXPECT_TRUE(fake->test, within(&fw.boot_parts[part], fmc));
+	KUNIT_EXPECT_TRUE(fake->test, within(&fw.bootloader, fw.files[FAKE_BOOTLOADER]));
 	KUNIT_EXPECT_TRUE(fake->test, within(&fw.image, gsp) && within(&fw.image_signature, gsp));
 	skua_firmware_release(&fw);
 }
@@ -239,7 +239,7 @@ static void no_damage_leads_outside_a_file(struct kunit *test)
 {
 	struct skua_fake *fake = test->priv;
 
-	for (int id = 0; id < SKUA_FIRMWARE_FILE_COUNT; id++) {
+	for (int id = 0; id < FAKE_FILE_COUNT; id++) {
 		u8 *data = (u8 *)fake->files[id].data, good[sizeof(u64)];
 
 		for (size_t offset = 0; offset < fake->files[id].size; offset++) {

@@ -2,7 +2,6 @@
 /* The walk here has its own figures, from hopper/gh100/dev_mmu.h, and uses none of the driver's. */
 #include <linux/prandom.h>
 
-#include "hw/mmu_v3.h"
 #include "mm/pgtable.h"
 #include "mm/vram.h"
 #include "tests/fake.h"
@@ -101,7 +100,7 @@ static void maps_a_part_of_scattered_host_pages(struct kunit *test)
 		.offset = skipped * SZ_4K,
 		.va = SZ_2M - SZ_512K,
 		.size = (runs * run_pages - skipped) * SZ_4K,
-		.protection = SKUA_PTE_PRIVILEGED | SKUA_PTE_READ_ONLY,
+		.protection = SKUA_PROT_PRIVILEGED | SKUA_PROT_READ_ONLY,
 	};
 	struct skua_fake *fake = test->priv;
 	struct skua_pgtable pgtable;

@@ -13,25 +13,35 @@
 #include <drm/drm_print.h>
 
 #include "device.h"
-#include "gsp/firmware.h"
-#include "gsp/fsp.h"
-#include "hw/regs.h"
+#include "gsp/abi_fsp.h"
+#include "hw/fsp.h"
+#include "hw/regs_fsp.h"
 
 #define FSP_TIMEOUT_US (10 * USEC_PER_SEC)
 #define FSP_POLL_US 200
+#define FSP_SCRATCH_COUNT 4
 
 static int fsp_fail(struct skua_device *sdev, int error, const char *problem)
 {
 	drm_err(&sdev->drm, "FSP %s: status %#x, scratch %#x %#x %#x %#x\n", problem,
-		skua_read(sdev, SKUA_FSP_BOOT_STATUS), skua_read(sdev, SKUA_FSP_SCRATCH(0)),
-		skua_read(sdev, SKUA_FSP_SCRATCH(1)), skua_read(sdev, SKUA_FSP_SCRATCH(2)),
-		skua_read(sdev, SKUA_FSP_SCRATCH(3)));
+		skua_read(sdev, sdev->chip->fsp->boot_status_reg),
+		skua_read(sdev, SKUA_FSP_SCRATCH(0)), skua_read(sdev, SKUA_FSP_SCRATCH(1)),
+		skua_read(sdev, SKUA_FSP_SCRATCH(2)), skua_read(sdev, SKUA_FSP_SCRATCH(3)));
 	return error;
+}
+
+void skua_fsp_dump(struct skua_device *sdev, struct drm_printer *p)
+{
+	drm_printf(p, "fsp_boot_status: %#010x\n",
+		   skua_read(sdev, sdev->chip->fsp->boot_status_reg));
+	for (int i = 0; i < FSP_SCRATCH_COUNT; i++)
+		drm_printf(p, "fsp_scratch%d: %#010x\n", i, skua_read(sdev, SKUA_FSP_SCRATCH(i)));
 }
 
 int skua_fsp_wait_ready(struct skua_device *sdev)
 {
-	if (skua_poll(sdev, SKUA_FSP_BOOT_STATUS, U32_MAX, SKUA_FSP_BOOT_DONE, FSP_TIMEOUT_US))
+	if (skua_poll(sdev, sdev->chip->fsp->boot_status_reg, U32_MAX, SKUA_FSP_BOOT_DONE,
+		      FSP_TIMEOUT_US))
 		return fsp_fail(sdev, -ETIMEDOUT, "did not boot");
 	return 0;
 }
@@ -116,6 +126,8 @@ static int fsp_call(struct skua_device *sdev, u32 type, const void *payload, siz
 int skua_fsp_start_gsp(struct skua_device *sdev, const struct skua_firmware *fw,
 		       dma_addr_t fmc_dma_addr, dma_addr_t boot_params_dma_addr)
 {
+	const struct skua_fsp_config *config = sdev->chip->fsp;
+	const struct skua_blob *parts = fw->boot_parts;
 	struct fsp_chain_of_trust *chain;
 	int ret;
 
@@ -123,14 +135,14 @@ int skua_fsp_start_gsp(struct skua_device *sdev, const struct skua_firmware *fw,
 	if (!chain)
 		return -ENOMEM;
 
-	chain->version = FSP_CHAIN_OF_TRUST_VERSION;
+	chain->version = config->chain_of_trust_version;
 	chain->size = sizeof(*chain);
 	chain->fmc_dma_addr = fmc_dma_addr;
-	chain->frts_offset_from_end = GSP_FRTS_OFFSET_FROM_END;
+	chain->frts_offset_from_end = config->frts_offset_from_end;
 	chain->frts_size = GSP_FRTS_SIZE;
-	memcpy(chain->hash, fw->fmc_hash.data, sizeof(chain->hash));
-	memcpy(chain->public_key, fw->fmc_public_key.data, sizeof(chain->public_key));
-	memcpy(chain->signature, fw->fmc_signature.data, sizeof(chain->signature));
+	memcpy(chain->hash, parts[SKUA_FMC_HASH].data, sizeof(chain->hash));
+	memcpy(chain->public_key, parts[SKUA_FMC_PUBLIC_KEY].data, config->key_size);
+	memcpy(chain->signature, parts[SKUA_FMC_SIGNATURE].data, config->signature_size);
 	chain->boot_params_dma_addr = boot_params_dma_addr;
 
 	ret = fsp_call(sdev, FSP_TYPE_CHAIN_OF_TRUST, chain, sizeof(*chain));
