@@ -70,7 +70,7 @@ static void coredump_work(struct work_struct *work)
 		return;
 
 	coredump_print(dump, &p);
-	/* This takes over the buffer, which outlives the module. */
+	/* This takes ownership of the buffer, which outlives the module. */
 	dev_coredumpv(dump->sdev->drm.dev, text.data, DUMP_MAX_SIZE - text.remain, GFP_KERNEL);
 }
 
@@ -95,7 +95,7 @@ void skua_coredump_capture(struct skua_device *sdev, const struct va_format *rea
 	queue_work(system_unbound_wq, &dump->work);
 }
 
-/* Completes a dump that is under way, and allows no other. */
+/* Waits for a pending dump, and prevents further dumps. */
 void skua_coredump_finish(struct skua_device *sdev)
 {
 	flush_work(&sdev->coredump->work);

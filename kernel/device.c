@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* Brings a card up, in order, and takes it away again. */
+/* Initialises and removes a card. */
 
 #include <linux/bitfield.h>
 #include <linux/dma-mapping.h>
@@ -25,7 +25,7 @@ int skua_poll(struct skua_device *sdev, u32 reg, u32 mask, u32 value, u32 timeou
 	void __iomem *address = sdev->regs + reg;
 	u32 seen;
 
-	/* Most waits, such as those for the TLB, are over long before a sleep would be. */
+	/* Spin first: most waits, such as those for the TLB, are shorter than a sleep. */
 	if (!readl_poll_timeout(address, seen, (seen & mask) == value, 0, POLL_SPIN_US))
 		return 0;
 	return readl_poll_timeout(address, seen, (seen & mask) == value, POLL_SLEEP_US,
@@ -43,7 +43,7 @@ void skua_device_wedge(struct skua_device *sdev, const char *format, ...)
 	va_start(args, format);
 	reason.fmt = format;
 	reason.va = &args;
-	/* Such a card reads as all ones, which looks like any number of other failures. */
+	/* A card that left the bus reads as all ones, which resembles many other failures. */
 	drm_err(&sdev->drm, "device wedged: %pV; %s\n", &reason,
 		pci_device_is_present(to_pci_dev(sdev->drm.dev)) ?
 			"rebind the driver to reset it" : "the card has left the bus");
@@ -114,7 +114,7 @@ static int device_identify(struct skua_device *sdev)
 		drm_err(&sdev->drm, "the card does not answer\n");
 		return -ENODEV;
 	}
-	/* A guest sees a virtual function as an ordinary device; only the chip knows better. */
+	/* A guest sees a virtual function as an ordinary device; only this register tells. */
 	if (boot & SKUA_BOOT_1_VIRTUAL) {
 		drm_err(&sdev->drm, "virtual functions (vGPU) are not supported\n");
 		return -ENODEV;
@@ -162,7 +162,7 @@ int skua_device_init(struct skua_device *sdev)
 	if (ret)
 		return ret;
 
-	/* A release that fails returns nothing, and only wedges the device. */
+	/* Teardown functions return no error but wedge the device, so check for that. */
 	ret = skua_device_error(sdev) ?: drm_dev_register(&sdev->drm, 0);
 	if (ret) {
 		skua_runtime_fini(sdev);

@@ -13,25 +13,38 @@
 #include "hw/chip.h"
 
 /**
- * DOC: Locks
+ * DOC: Lock order
  *
- * The locks of files, queues, address spaces and VRAM come first, in the order that mm/memory.h gives.
- * After all of them comes skua_gsp.lock, which every skua_rm_*() call takes. Under that, only
- * spinlocks are taken.
+ * 1. skua_files.stop_lock, then skua_files.lock
+ * 2. skua_file.queue_lock, then skua_file.submit_lock
+ * 3. skua_vm.lock
+ * 4. skua_bar1.lock
+ * 5. skua_scrubber.lock
+ * 6. skua_bar2.lock
+ * 7. skua_device.tlb_lock
+ * 8. skua_gsp.lock, which every skua_rm_*() call takes
+ * 9. skua_channels.lock, a spinlock
+ * 10. the spinlock of skua_device.waiters, which skua_device_wedge() takes
+ *
+ * No lock of the driver is taken under skua_vram.lock or skua_dma_list.lock. They may be taken
+ * under 1 to 4. Only the interrupt handler takes skua_irq.lock, and it takes nothing under it.
+ *
+ * Closing a CPU mapping can free a buffer, so mmap_lock comes before 4 and before those two.
+ * No lock is held while user memory is accessed or pinned, and page faults take none.
  */
 
 /**
  * DOC: Lifetimes
  *
- * What touches the hardware goes with the PCI device (devm); what an open file can reach goes with
- * the DRM device (drmm). Outside probe and removal, registers and apertures are only touched
- * between drm_dev_enter() and drm_dev_exit(); or, in closing a file and freeing a buffer, under a
- * lock that removal takes (skua_files.stop_lock, skua_bar1.lock). The skua_rm_*() calls guard
- * themselves.
+ * What touches the hardware is released with the PCI device (devm). What an open file can reach is
+ * released with the DRM device (drmm). Outside probe and removal, registers and apertures are only
+ * touched between drm_dev_enter() and drm_dev_exit(); or, in closing a file and freeing a buffer,
+ * under a lock that removal takes (skua_files.stop_lock, skua_bar1.lock). The skua_rm_*() calls
+ * guard themselves.
  *
  * Removal wakes the waiters, has the firmware stop every user's channels, unplugs the DRM device,
  * and then undoes the probe in reverse. So once drm_dev_enter() fails, no user's work runs any
- * more, unless the device is wedged; and after the last step the card is no bus master.
+ * more, unless the device is wedged; and after the last step bus mastering is off.
  */
 
 struct pci_dev;
@@ -58,7 +71,7 @@ struct skua_pci_bar {
 	resource_size_t size;
 };
 
-/* What debugfs shows as "counters", beside the figures that it works out when read. */
+/* The stored values of the debugfs file "counters". */
 struct skua_counters {
 	atomic64_t interrupts;
 	atomic64_t waits_slept;
@@ -95,7 +108,7 @@ struct skua_device {
 
 	/** @wedged: set once, by skua_device_wedge() */
 	atomic_t wedged;
-	/** @removed: set before drm_dev_unplug(), so that waiters leave */
+	/** @removed: set before drm_dev_unplug(), so that waiters return */
 	bool removed;
 	/** @waiters: woken by each non-stall interrupt, killed channel, wedge and removal */
 	wait_queue_head_t waiters;
@@ -119,9 +132,9 @@ struct skua_device {
 	struct skua_vram *vram;
 	/** @tlb_lock: held for a whole invalidation, as the card does one at a time */
 	struct mutex tlb_lock;
-	/** @bar1: userspace's way into VRAM */
+	/** @bar1: userspace's aperture onto VRAM */
 	struct skua_bar1 *bar1;
-	/** @bar2: the kernel's way into VRAM */
+	/** @bar2: the kernel's aperture onto VRAM */
 	struct skua_bar2 *bar2;
 	/** @channels: the channels, by id */
 	struct skua_channels *channels;
@@ -164,7 +177,7 @@ static inline int skua_device_error(struct skua_device *sdev)
 int skua_device_init(struct skua_device *sdev);
 void skua_device_unplug(struct skua_device *sdev);
 
-/* Gives the device up for good: logs why, wakes the waiters and leaves a dump. Any context. */
+/* Marks the device as failed: logs why, wakes the waiters and queues a dump. Any context. */
 __printf(2, 3) void skua_device_wedge(struct skua_device *sdev, const char *format, ...);
 
 /* Sleeps until (register & mask) == value. Returns zero or -ETIMEDOUT, and wedges nothing. */

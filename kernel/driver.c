@@ -68,8 +68,8 @@ static void skua_pci_remove(struct pci_dev *pdev)
 	skua_device_unplug(pci_get_drvdata(pdev));
 }
 
-/* The driver's own reset comes during probe, when there is no device yet to lose. */
-static void skua_pci_lose(struct pci_dev *pdev, const char *reason)
+/* The driver's own reset happens during probe, before drvdata is set, and so wedges nothing. */
+static void skua_pci_wedge(struct pci_dev *pdev, const char *reason)
 {
 	struct skua_device *sdev = pci_get_drvdata(pdev);
 
@@ -83,7 +83,7 @@ static void skua_pci_lose(struct pci_dev *pdev, const char *reason)
 
 static void skua_pci_reset_prepare(struct pci_dev *pdev)
 {
-	skua_pci_lose(pdev, "the card is being reset");
+	skua_pci_wedge(pdev, "the card is being reset");
 }
 
 static pci_ers_result_t skua_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
@@ -91,7 +91,7 @@ static pci_ers_result_t skua_pci_error_detected(struct pci_dev *pdev, pci_channe
 	if (state == pci_channel_io_normal)
 		return PCI_ERS_RESULT_CAN_RECOVER;
 
-	skua_pci_lose(pdev, "the PCI link failed");
+	skua_pci_wedge(pdev, "the PCI link failed");
 	return PCI_ERS_RESULT_DISCONNECT;
 }
 

@@ -26,7 +26,11 @@ static int skua_ioctl_enter(struct skua_device *sdev, u32 needs, int *cookie)
 
 	if (ret == -ENODEV || (ret && needs & SKUA_HEALTHY))
 		return ret;
-	return needs & SKUA_HARDWARE && !drm_dev_enter(&sdev->drm, cookie) ? -ENODEV : 0;
+	if (!(needs & SKUA_HARDWARE))
+		return 0;
+	if (!drm_dev_enter(&sdev->drm, cookie))
+		return -ENODEV;
+	return 0;
 }
 
 /* Defines skua_ioctl_<name>(), which calls skua_<name>_ioctl() if the device meets its needs. */

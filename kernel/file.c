@@ -12,9 +12,9 @@
 #include "fifo/queue.h"
 #include "file.h"
 
-/** struct skua_files - The files whose hold on the hardware removal must end. */
+/** struct skua_files - The open files, which removal must stop. */
 struct skua_files {
-	/** @stop_lock: read to stop one file, and written to stop all, which so waits for those */
+	/** @stop_lock: held for reading to stop one file, and for writing to stop all */
 	struct rw_semaphore stop_lock;
 	/** @lock: protects @open */
 	struct mutex lock;
@@ -32,7 +32,7 @@ int skua_files_init(struct skua_device *sdev)
 	return drmm_mutex_init(&sdev->drm, &sdev->files->lock);
 }
 
-/* No ioctl of the file runs, or will. Doing it again does nothing. */
+/* No ioctl of the file may be running or follow. A second call does nothing. */
 static void skua_file_stop(struct skua_file *file)
 {
 	lockdep_assert_held(&file->sdev->files->stop_lock);
@@ -148,7 +148,7 @@ void skua_file_put(struct skua_file *file)
 	kref_put(&file->ref, skua_file_free);
 }
 
-/* Whether one of its present queues was killed. Any context. */
+/* Whether one of its existing queues was killed. Any context. */
 bool skua_file_faulted(const struct skua_file *file)
 {
 	for (int engine = 0; engine < SKUA_ENGINE_COUNT; engine++) {

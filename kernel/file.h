@@ -31,13 +31,13 @@ struct skua_file {
 	/** @vm: its address space */
 	struct skua_vm vm;
 
-	/** @queue_lock: held to make or end a queue; protects @groups and @next_queue_id */
+	/** @queue_lock: held to create or destroy a queue; protects @groups and @next_queue_id */
 	struct mutex queue_lock;
 	/** @groups: by &enum drm_skua_engine */
 	struct skua_group groups[SKUA_ENGINE_COUNT];
 	/** @next_queue_id: ids are not soon reused, so that a stale one is refused */
 	u32 next_queue_id;
-	/** @submit_lock: keeps a queue in @queues, without waiting for the firmware */
+	/** @submit_lock: keeps a queue in @queues; never held across a firmware call */
 	struct mutex submit_lock;
 	/** @queues: by id */
 	struct xarray queues;

@@ -25,7 +25,7 @@
 
 /** struct skua_irq - The vectors in use, as a mask for each leaf. */
 struct skua_irq {
-	/** @lock: keeps the handlers of different messages apart */
+	/** @lock: serialises the handlers of different MSI-X messages */
 	spinlock_t lock;
 	/** @subtrees: those that have a vector in use */
 	u32 subtrees;
@@ -146,7 +146,7 @@ static int irq_request_messages(struct skua_device *sdev)
 	return devm_add_action_or_reset(&pdev->dev, irq_disable_all, sdev);
 }
 
-/* Without interrupts every wait would sleep to its deadline, which is harder to make sense of. */
+/* Without interrupts every wait would sleep to its deadline, which is harder to diagnose. */
 static int irq_self_test(struct skua_device *sdev, u32 nonstall_vector)
 {
 	s64 before = atomic64_read(&sdev->nonstall_count);

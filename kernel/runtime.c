@@ -18,12 +18,12 @@ static bool user_doorbell = true;
 module_param(user_doorbell, bool, 0444);
 MODULE_PARM_DESC(user_doorbell, "Let userspace map the doorbell and put pointers (default: true)");
 
-/* Each needs those before it. What has no fini goes with the DRM device. */
+/* Each step needs those before it. A step without fini is undone with the DRM device. */
 static const struct {
 	const char *name;
 	int (*init)(struct skua_device *sdev);
 	void (*fini)(struct skua_device *sdev);
-} skua_parts[] = {
+} skua_init_steps[] = {
 	{ "the list of files", skua_files_init },
 	{ "the table of channels", skua_channels_init },
 	{ "the VRAM allocator", skua_vram_init },
@@ -36,8 +36,8 @@ static const struct {
 static void skua_runtime_undo(struct skua_device *sdev, size_t count)
 {
 	while (count--) {
-		if (skua_parts[count].fini)
-			skua_parts[count].fini(sdev);
+		if (skua_init_steps[count].fini)
+			skua_init_steps[count].fini(sdev);
 	}
 }
 
@@ -51,10 +51,10 @@ int skua_runtime_init(struct skua_device *sdev)
 	if (ret)
 		return ret;
 
-	for (size_t i = 0; i < ARRAY_SIZE(skua_parts); i++) {
-		ret = skua_parts[i].init(sdev);
+	for (size_t i = 0; i < ARRAY_SIZE(skua_init_steps); i++) {
+		ret = skua_init_steps[i].init(sdev);
 		if (ret) {
-			drm_err(&sdev->drm, "cannot set up %s: %pe\n", skua_parts[i].name,
+			drm_err(&sdev->drm, "cannot set up %s: %pe\n", skua_init_steps[i].name,
 				ERR_PTR(ret));
 			skua_runtime_undo(sdev, i);
 			return ret;
@@ -72,5 +72,5 @@ void skua_runtime_unplug(struct skua_device *sdev)
 /* Call it while the firmware still runs. Buffers may outlive it. */
 void skua_runtime_fini(struct skua_device *sdev)
 {
-	skua_runtime_undo(sdev, ARRAY_SIZE(skua_parts));
+	skua_runtime_undo(sdev, ARRAY_SIZE(skua_init_steps));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Everything that stands on the running firmware: memory, channels and the files that use them. */
+/* Everything that needs the running firmware: memory, channels and the files that use them. */
 #ifndef SKUA_RUNTIME_H
 #define SKUA_RUNTIME_H
 

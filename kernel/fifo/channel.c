@@ -29,12 +29,12 @@ int skua_channels_init(struct skua_device *sdev)
 	if (!channels)
 		return -ENOMEM;
 	spin_lock_init(&channels->lock);
-	/* Pairs with skua_channel_killed(), which the firmware can bring about at any time. */
+	/* Pairs with skua_channel_killed(), which the firmware can trigger at any time. */
 	smp_store_release(&sdev->channels, channels);
 	return 0;
 }
 
-/* A free id in a block that is @owner's, or unused if that is NULL. Zero if there is none. */
+/* Finds a free id in a block of @owner, or in an unused block for NULL. Returns zero if none. */
 static u32 skua_channels_free_id(struct skua_channels *channels, const struct skua_vm *owner)
 {
 	lockdep_assert_held(&channels->lock);
@@ -55,7 +55,7 @@ static u32 skua_channels_free_id(struct skua_channels *channels, const struct sk
 	return 0;
 }
 
-/* The firmware takes the ids of one block to share a page of USERD, so a block has one owner. */
+/* The firmware assumes that a block of ids shares one USERD page, so a block has one owner. */
 static int skua_channel_claim_id(struct skua_channel *channel)
 {
 	struct skua_channels *channels = channel->vm->sdev->channels;
@@ -137,7 +137,7 @@ static int skua_channel_register(struct skua_channel *channel)
 	return skua_rm_channel_create(sdev, &channel->vm->rm, &channel->rm, &args);
 }
 
-/* Makes a channel that has no objects and does not run. The firmware knows @vm and @group. */
+/* Creates a stopped channel with no objects. @vm and @group must exist in the firmware. */
 int skua_channel_init(struct skua_channel *channel, struct skua_vm *vm, struct skua_group *group,
 		      u64 ring_va, u32 ring_entries)
 {
@@ -195,7 +195,7 @@ static void skua_channel_fail(struct skua_channel *channel, const struct skua_rm
 		return;
 	}
 
-	/* The first report has the cause; later ones are for channels that went with it. */
+	/* The first report has the cause; later ones are for the group's other channels. */
 	if (group->fault_order)
 		return;
 	group->fault = *fault;

@@ -14,8 +14,8 @@ struct skua_vm;
 /**
  * struct skua_group - Channels that are scheduled, and killed, together.
  *
- * The firmware has it only while it has channels, so the next channel after a fault starts afresh.
- * Its owner serialises the making and ending of channels.
+ * Its firmware object exists only while it has channels, so a channel created after a fault gets a
+ * new one. Its owner serialises the creation and destruction of channels.
  */
 struct skua_group {
 	/** @vm: the address space of all its channels */
@@ -30,7 +30,7 @@ struct skua_group {
 	struct skua_context *context;
 	/** @rm: the firmware's side */
 	struct skua_rm_group rm;
-	/** @fault_order: zero, or its fault's place among all; written under skua_channels.lock */
+	/** @fault_order: zero, or its fault's sequence number; written under skua_channels.lock */
 	u64 fault_order;
 	/** @fault: why it was killed; protected by skua_channels.lock */
 	struct skua_rm_fault fault;
@@ -42,7 +42,7 @@ struct skua_channel {
 	struct skua_vm *vm;
 	/** @group: NULL for the golden channel */
 	struct skua_group *group;
-	/** @id: unique over the card */
+	/** @id: unique on the card */
 	u32 id;
 	/** @ring_va: the GPU address of the ring */
 	u64 ring_va;

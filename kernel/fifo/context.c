@@ -9,10 +9,10 @@
 #include "mm/vm.h"
 #include "mm/vram.h"
 
-/* The golden channel never runs, but the firmware wants its ring to have a size. */
+/* The golden channel never runs, but the firmware requires a ring size. */
 #define SKUA_GOLDEN_RING_ENTRIES 512
 
-/* Provides one buffer. It is mapped, if at all, at or after @va, which is then moved past it. */
+/* Sets up one buffer. If it needs a mapping, that starts at or after *@va, which advances. */
 static int skua_context_add(struct skua_context *context, struct skua_vm *vm,
 			    enum skua_ctx_buffer_id id, u64 *va)
 {
@@ -102,7 +102,7 @@ void skua_context_print(const struct skua_context *context, struct drm_printer *
 }
 
 /* The first graphics object makes the firmware save the image that later contexts start from. */
-static int skua_golden_make(struct skua_vm *vm, struct skua_context *context)
+static int skua_golden_create_image(struct skua_vm *vm, struct skua_context *context)
 {
 	struct skua_device *sdev = vm->sdev;
 	struct skua_channel channel;
@@ -135,7 +135,7 @@ int skua_golden_init(struct skua_device *sdev)
 		return PTR_ERR(context);
 	}
 
-	ret = skua_golden_make(&vm, context);
+	ret = skua_golden_create_image(&vm, context);
 	skua_vm_fini(&vm);
 	if (ret)
 		skua_context_free(sdev, context);

@@ -8,7 +8,7 @@
 
 struct skua_vm;
 
-/** struct skua_context - One context. All is indexed by &enum skua_ctx_buffer_id. */
+/** struct skua_context - One context. The arrays are indexed by &enum skua_ctx_buffer_id. */
 struct skua_context {
 	/** @kind: which buffers it needs */
 	enum skua_ctx_kind kind;

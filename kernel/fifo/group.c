@@ -58,7 +58,7 @@ static int skua_group_start(struct skua_group *group, struct skua_rm_channel *ch
 	return ret ?: skua_rm_channel_start(sdev, channel);
 }
 
-/* Makes @channel and starts it. Its ring has been mapped. */
+/* Creates @channel and starts it. Its ring must be mapped. */
 int skua_group_add(struct skua_group *group, struct skua_channel *channel, u64 ring_va,
 		   u32 ring_entries)
 {

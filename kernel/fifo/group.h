@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Channels that run. */
+/* Starting and stopping the channels of a group. */
 #ifndef SKUA_FIFO_GROUP_H
 #define SKUA_FIFO_GROUP_H
 

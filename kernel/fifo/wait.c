@@ -20,7 +20,7 @@ struct skua_waiter {
 	const __le64 *word;
 	/** @value: what @word must reach */
 	u64 value;
-	/** @nonstall_count: the device's, when the task last looked */
+	/** @nonstall_count: the device's, at the start of the wait */
 	s64 nonstall_count;
 	/** @woken_by_interrupt: an interrupt found the value reached */
 	bool woken_by_interrupt;
@@ -41,7 +41,7 @@ static int skua_waiter_check(const struct skua_waiter *waiter)
 	return faulted ? -EIO : -EAGAIN;
 }
 
-/* The interrupt names no channel, so look here, and let those sleep whom it does not concern. */
+/* The interrupt names no channel, so check here, and wake only a waiter whose wait has ended. */
 static int skua_waiter_wake(struct wait_queue_entry *entry, unsigned int mode, int flags, void *key)
 {
 	struct skua_waiter *waiter = container_of(entry, struct skua_waiter, entry);

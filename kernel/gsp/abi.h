@@ -20,7 +20,7 @@
 
 #define GSP_VERSION "570.144"
 
-/* Whatever the CPU's page size is. */
+/* Independent of the CPU's page size. */
 #define GSP_PAGE_SIZE SZ_4K
 
 #endif

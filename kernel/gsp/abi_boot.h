@@ -5,7 +5,7 @@
 
 #include "gsp/abi.h"
 
-/* Heads the bootloader's file; nouveau/extract-firmware-nouveau.py writes it. */
+/* The header of the bootloader's file; nouveau/extract-firmware-nouveau.py writes it. */
 struct gsp_file_header {
 	u32 vendor;
 	u32 version;
@@ -77,7 +77,7 @@ struct gsp_region {
 
 #define GSP_LOG_SIZE SZ_64K
 
-/* Heads a log's buffer; _kgspInitLibosLoggingStructures(), in kernel_gsp.c */
+/* The header of a log's buffer; _kgspInitLibosLoggingStructures(), in kernel_gsp.c */
 struct gsp_log_header {
 	u64 write_position;
 	u64 pages[GSP_LOG_SIZE / GSP_PAGE_SIZE];

@@ -7,7 +7,7 @@
 
 #include "gsp/abi.h"
 
-/* The two words that head each message to or from FSP; fsp_mctp_format.h, fsp_nvdm_format.h */
+/* The two header words of each FSP message; fsp_mctp_format.h, fsp_nvdm_format.h */
 #define FSP_TRANSPORT_ONE_PACKET (BIT(31) | BIT(30))
 #define FSP_MESSAGE_TYPE GENMASK(31, 24)
 #define FSP_MESSAGE_VENDOR GENMASK(23, 8)

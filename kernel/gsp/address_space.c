@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * Address spaces, as the firmware knows them. Each has a client of its own, with the device and
- * subdevice objects that everything else hangs from.
+ * subdevice objects that are the parents of all others.
  */
 
 #include "device.h"

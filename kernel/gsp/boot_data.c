@@ -30,7 +30,7 @@ static void *alloc_shared(struct skua_gsp *gsp, size_t size, dma_addr_t *dma_add
 				   GFP_KERNEL);
 }
 
-/* The image has some 60 MiB, so it goes in pieces, as large as can be had without trouble. */
+/* The image is about 60 MiB, so it is copied in the largest pieces that are easy to allocate. */
 static int share_image(struct skua_gsp *gsp, const struct skua_blob *image, u64 *pages)
 {
 	size_t piece_size = SZ_2M, done = 0;

@@ -63,7 +63,7 @@ static void channel_describe(struct skua_device *sdev, const struct skua_rm_chan
 	*params = (struct rm_channel_params){
 		.ring_va = args->ring_va,
 		.ring_entries = args->ring_entries,
-		/* The place of the control block is how the firmware is told the channel's id. */
+		/* The firmware derives the channel's id from the USERD's page and index. */
 		.flags = FIELD_PREP(RM_CHANNEL_USERD_INDEX, args->id % SKUA_USERDS_PER_PAGE) |
 			 FIELD_PREP(RM_CHANNEL_USERD_PAGE, args->id / SKUA_USERDS_PER_PAGE) |
 			 RM_CHANNEL_USERD_PAGE_FIXED,

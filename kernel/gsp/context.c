@@ -18,16 +18,16 @@
 #define OWN (SKUA_CTX_ALLOCATE | SKUA_CTX_MAP)
 
 /*
- * A compute context in a context share goes without the buffers that only drawing needs; see
+ * A compute context in a context share does not need the buffers that only drawing needs; see
  * kgrobjGetPromoteIds_FWCLIENT() in NVIDIA's driver.
  */
-static const struct buffer_recipe {
+static const struct buffer_desc {
 	enum rm_buffer_id id;
 	enum rm_buffer_index index;
 	bool firmware_fills;
 	u32 golden_use;
 	u32 user_use;
-} recipes[SKUA_CTX_BUFFER_COUNT] = {
+} descs[SKUA_CTX_BUFFER_COUNT] = {
 	[SKUA_CTX_MAIN] = { RM_BUFFER_MAIN, RM_INDEX_MAIN, true, OWN, OWN },
 	[SKUA_CTX_PATCH] = { RM_BUFFER_PATCH, RM_INDEX_PATCH, true, OWN, OWN },
 	[SKUA_CTX_BUNDLE] = { RM_BUFFER_BUNDLE, RM_INDEX_BUNDLE, false, OWN, 0 },
@@ -51,7 +51,7 @@ static u64 reported_size(const struct rm_buffer_size *reported)
 static void describe_buffer(struct skua_ctx_buffer_info *info, enum skua_ctx_buffer_id id,
 			    const struct rm_buffer_size *sizes)
 {
-	const struct rm_buffer_size *reported = &sizes[recipes[id].index];
+	const struct rm_buffer_size *reported = &sizes[descs[id].index];
 	u64 size = reported_size(reported);
 	u64 align = GSP_PAGE_SIZE;
 
@@ -71,8 +71,8 @@ static void describe_buffer(struct skua_ctx_buffer_info *info, enum skua_ctx_buf
 	info->vram_align = align;
 	info->va_align = id == SKUA_CTX_ATTRIBUTE ? max_t(u64, align, roundup_pow_of_two(size)) :
 						    align;
-	info->use[SKUA_CTX_GOLDEN] = recipes[id].golden_use;
-	info->use[SKUA_CTX_USER] = recipes[id].user_use;
+	info->use[SKUA_CTX_GOLDEN] = descs[id].golden_use;
+	info->use[SKUA_CTX_USER] = descs[id].user_use;
 }
 
 int skua_context_query(struct skua_gsp *gsp)
@@ -84,13 +84,13 @@ int skua_context_query(struct skua_gsp *gsp)
 	if (!reply)
 		return -ENOMEM;
 
-	ret = skua_rpc_ask(gsp, RM_GET_CONTEXT_BUFFERS, reply, sizeof(*reply));
+	ret = skua_rpc_get_info(gsp, RM_GET_CONTEXT_BUFFERS, reply, sizeof(*reply));
 	if (ret)
 		return ret;
 
 	for (int id = 0; id < SKUA_CTX_BUFFER_COUNT; id++) {
 		describe_buffer(&buffers[id], id, reply->engines[0]);
-		drm_dbg(&gsp->sdev->drm, "context buffer %u has %llu bytes\n", recipes[id].id,
+		drm_dbg(&gsp->sdev->drm, "context buffer %u has %llu bytes\n", descs[id].id,
 			buffers[id].size);
 	}
 	if (!buffers[SKUA_CTX_MAIN].size) {
@@ -119,13 +119,13 @@ static int context_promote(struct skua_gsp *gsp, struct skua_rm_channel *channel
 			continue;
 
 		params.entry_count++;
-		entry->buffer_id = recipes[id].id;
+		entry->buffer_id = descs[id].id;
 		if (use & SKUA_CTX_MAP)
 			entry->va = addrs[id].va;
 		else
 			entry->unmapped = true;
 
-		if (is_new && (use & SKUA_CTX_ALLOCATE) && recipes[id].firmware_fills) {
+		if (is_new && (use & SKUA_CTX_ALLOCATE) && descs[id].firmware_fills) {
 			entry->initialize = true;
 			entry->vram_addr = addrs[id].vram_addr;
 			entry->size = buffer->size;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* What the firmware says unasked. */
+/* Handles the firmware's asynchronous events. */
 
 #include <drm/drm_print.h>
 
@@ -29,7 +29,7 @@ static void on_channel_killed(struct skua_gsp *gsp, void *payload, size_t size)
 		.has_va = event->xid == GSP_XID_MMU_FAULT,
 	};
 
-	/* This one names no channel: it follows those that an ECC error killed, and is answered. */
+	/* This follows the channels that an ECC error killed. It names none, and needs an ack. */
 	if (event->xid == GSP_XID_ECC_NOTICE) {
 		skua_rpc_post(gsp, GSP_CALL_ACK_ECC_NOTICE, NULL, 0);
 		return;

@@ -202,7 +202,7 @@ static u32 gsp_pending_interrupts(struct skua_device *sdev)
 	u32 mask = skua_read(sdev, SKUA_GSP_IRQ_MASK);
 	u32 to_host = skua_read(sdev, SKUA_GSP_IRQ_TO_HOST);
 
-	/* In lockdown they may be unreadable, and it is a message that ends a lockdown. */
+	/* In lockdown they may be unreadable, and only a message ends a lockdown. */
 	if ((status & SKUA_READ_ERROR_ANY) == SKUA_READ_ERROR_PREFIX)
 		return SKUA_GSP_IRQ_MESSAGE;
 	return status & mask & to_host;
@@ -217,14 +217,14 @@ void skua_gsp_interrupt(struct skua_device *sdev)
 	if (skua_device_wedged(sdev))
 		return;
 
-	/* Before the lock, so that a call under way gives up at once. */
+	/* Check before taking the lock, so that a call in progress fails at once. */
 	pending = gsp_pending_interrupts(sdev);
 	if (pending & SKUA_GSP_IRQ_HALT) {
 		skua_device_wedge(sdev, "the firmware halted");
 		return;
 	}
 
-	/* Before the queue is read, so that a later message raises its bit again. */
+	/* Clear before reading the queue, so that a later message sets the bit again. */
 	if (pending)
 		skua_write(sdev, SKUA_GSP_IRQ_CLEAR, pending);
 

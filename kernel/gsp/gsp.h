@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The life of the firmware, which runs on the GPU System Processor (GSP). */
+/* Starting, stopping and serving the firmware, which runs on the GPU System Processor (GSP). */
 #ifndef SKUA_GSP_GSP_H
 #define SKUA_GSP_GSP_H
 
@@ -10,7 +10,7 @@ struct skua_device;
 
 #define SKUA_MAX_NONSTALL_VECTORS 11
 
-/** struct skua_gsp_vectors - Where in the interrupt tree the firmware put what the driver uses. */
+/** struct skua_gsp_vectors - The interrupt vectors that the firmware assigned. */
 struct skua_gsp_vectors {
 	/** @gsp: the firmware's own, for skua_gsp_interrupt() */
 	u32 gsp;

@@ -14,7 +14,7 @@
 
 static_assert((RM_ENGINE_COPY9 - RM_ENGINE_COPY0 + 1) <= SKUA_MAX_COPY_ENGINES);
 
-static int info_refuse(struct skua_gsp *gsp, const char *what)
+static int info_error(struct skua_gsp *gsp, const char *what)
 {
 	drm_err(&gsp->sdev->drm, "the firmware reports %s\n", what);
 	return -EPROTO;
@@ -34,7 +34,7 @@ static int take_regions(struct skua_gsp *gsp, const struct gsp_static_info *repl
 	static_assert(ARRAY_SIZE(reply->regions) <= SKUA_MAX_VRAM_REGIONS);
 
 	if (reply->region_count > ARRAY_SIZE(reply->regions))
-		return info_refuse(gsp, "too many VRAM regions");
+		return info_error(gsp, "too many VRAM regions");
 
 	for (u32 i = 0; i < reply->region_count; i++) {
 		const struct gsp_vram_region *region = &reply->regions[i];
@@ -48,19 +48,19 @@ static int take_regions(struct skua_gsp *gsp, const struct gsp_static_info *repl
 		if (!usable || start >= end)
 			continue;
 		if (end > reply->vram_size)
-			return info_refuse(gsp, "a region beyond the end of VRAM");
+			return info_error(gsp, "a region beyond the end of VRAM");
 		info->regions[info->region_count++] =
 			(struct skua_vram_region){ start, end - start };
 	}
 	if (!info->region_count)
-		return info_refuse(gsp, "no usable VRAM");
+		return info_error(gsp, "no usable VRAM");
 
 	sort(info->regions, info->region_count, sizeof(*info->regions), compare_regions, NULL);
 	for (u32 i = 1; i < info->region_count; i++) {
 		const struct skua_vram_region *previous = &info->regions[i - 1];
 
 		if (previous->vram_addr + previous->size > info->regions[i].vram_addr)
-			return info_refuse(gsp, "VRAM regions that overlap");
+			return info_error(gsp, "VRAM regions that overlap");
 	}
 	return 0;
 }
@@ -86,7 +86,7 @@ static int query_static_info(struct skua_gsp *gsp)
 	info->bar1_root = reply->bar1_root;
 	info->bar2_root = reply->bar2_root;
 	if (max(info->bar1_root, info->bar2_root) >= info->vram_size)
-		return info_refuse(gsp, "a BAR's page directory beyond the end of VRAM");
+		return info_error(gsp, "a BAR's page directory beyond the end of VRAM");
 
 	return take_regions(gsp, reply);
 }
@@ -97,20 +97,20 @@ static int query_units(struct skua_gsp *gsp)
 	u32 gpc_mask = 0;
 	int ret;
 
-	ret = skua_rpc_ask(gsp, RM_GET_GPC_MASK, &gpc_mask, sizeof(gpc_mask));
+	ret = skua_rpc_get_info(gsp, RM_GET_GPC_MASK, &gpc_mask, sizeof(gpc_mask));
 	if (ret)
 		return ret;
 
 	for (; gpc_mask; gpc_mask &= gpc_mask - 1) {
 		struct rm_tpc_mask tpcs = { .gpc = __ffs(gpc_mask) };
 
-		ret = skua_rpc_ask(gsp, RM_GET_TPC_MASK, &tpcs, sizeof(tpcs));
+		ret = skua_rpc_get_info(gsp, RM_GET_TPC_MASK, &tpcs, sizeof(tpcs));
 		if (ret)
 			return ret;
 		info->gpc_count++;
 		info->tpc_count += hweight32(tpcs.mask);
 	}
-	return info->tpc_count ? 0 : info_refuse(gsp, "no SMs; is the card in MIG mode?");
+	return info->tpc_count ? 0 : info_error(gsp, "no SMs; is the card in MIG mode?");
 }
 
 static int query_virtual_gpcs(struct skua_gsp *gsp)
@@ -123,13 +123,13 @@ static int query_virtual_gpcs(struct skua_gsp *gsp)
 	if (!order)
 		return -ENOMEM;
 
-	ret = skua_rpc_ask(gsp, RM_GET_SM_ORDER, order, sizeof(*order));
+	ret = skua_rpc_get_info(gsp, RM_GET_SM_ORDER, order, sizeof(*order));
 	if (ret)
 		return ret;
 
 	list = &order->engines[0];
 	if (list->sm_count > ARRAY_SIZE(list->sms))
-		return info_refuse(gsp, "too many SMs");
+		return info_error(gsp, "too many SMs");
 	for (u32 i = 0; i < list->sm_count; i++) {
 		/* A disabled SM has a number beyond these. */
 		if (list->sms[i].virtual_gpc < SKUA_MAX_VIRTUAL_GPCS)
@@ -150,7 +150,7 @@ static int read_engine_table(struct skua_gsp *gsp, struct skua_engine engines[RM
 	for (u32 first = 0; first < RM_MAX_ENGINES; first += ARRAY_SIZE(table->entries)) {
 		memset(table, 0, sizeof(*table));
 		table->first_index = first;
-		ret = skua_rpc_ask(gsp, RM_GET_ENGINE_TABLE, table, sizeof(*table));
+		ret = skua_rpc_get_info(gsp, RM_GET_ENGINE_TABLE, table, sizeof(*table));
 		if (ret)
 			return ret;
 		if (table->count > ARRAY_SIZE(table->entries))
@@ -168,7 +168,7 @@ static int read_engine_table(struct skua_gsp *gsp, struct skua_engine engines[RM
 		if (!table->more)
 			return 0;
 	}
-	return info_refuse(gsp, "too many engines");
+	return info_error(gsp, "too many engines");
 }
 
 static int query_engines(struct skua_gsp *gsp)
@@ -191,12 +191,12 @@ static int query_engines(struct skua_gsp *gsp)
 			gsp->graphics_copy_type = type;
 	}
 	if (!info->graphics.type || !gsp->graphics_copy_type || !info->copy_engine_count)
-		return info_refuse(gsp, "too few graphics and copy engines");
+		return info_error(gsp, "too few graphics and copy engines");
 
-	ret = skua_rpc_ask(gsp, RM_GET_METHOD_BUFFER_SIZE, &info->method_buffer_size,
-			   sizeof(info->method_buffer_size));
+	ret = skua_rpc_get_info(gsp, RM_GET_METHOD_BUFFER_SIZE, &info->method_buffer_size,
+				sizeof(info->method_buffer_size));
 	if (!ret && !info->method_buffer_size)
-		return info_refuse(gsp, "no size for fault method buffers");
+		return info_error(gsp, "no size for fault method buffers");
 	return ret;
 }
 
@@ -233,11 +233,11 @@ int skua_gsp_query_vectors(struct skua_device *sdev, struct skua_gsp_vectors *ve
 
 	guard(mutex)(&gsp->lock);
 
-	ret = skua_rpc_ask(gsp, RM_GET_INTERRUPT_TABLE, table, sizeof(*table));
+	ret = skua_rpc_get_info(gsp, RM_GET_INTERRUPT_TABLE, table, sizeof(*table));
 	if (ret)
 		return ret;
 	if (table->count > ARRAY_SIZE(table->entries))
-		return info_refuse(gsp, "too many interrupts");
+		return info_error(gsp, "too many interrupts");
 
 	*vectors = (struct skua_gsp_vectors){ .gsp = RM_NO_VECTOR };
 	for (u32 i = 0; i < table->count; i++) {
@@ -248,10 +248,10 @@ int skua_gsp_query_vectors(struct skua_device *sdev, struct skua_gsp_vectors *ve
 		if (!source_runs_work(entry->source) || entry->nonstall_vector == RM_NO_VECTOR)
 			continue;
 		if (vectors->nonstall_count == ARRAY_SIZE(vectors->nonstall))
-			return info_refuse(gsp, "too many non-stall interrupts");
+			return info_error(gsp, "too many non-stall interrupts");
 		vectors->nonstall[vectors->nonstall_count++] = entry->nonstall_vector;
 	}
 	if (vectors->gsp == RM_NO_VECTOR || !vectors->nonstall_count)
-		return info_refuse(gsp, "no interrupt for itself, or none for the engines");
+		return info_error(gsp, "no interrupt for itself, or none for the engines");
 	return 0;
 }

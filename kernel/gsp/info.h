@@ -56,7 +56,7 @@ struct skua_ctx_buffer_info {
 	u64 vram_align;
 	/** @va_align: of its GPU address; likewise */
 	u64 va_align;
-	/** @use: SKUA_CTX_* flags, by &enum skua_ctx_kind; zero where the context goes without */
+	/** @use: SKUA_CTX_* flags, by &enum skua_ctx_kind; zero if that kind does not use it */
 	u32 use[SKUA_CTX_KIND_COUNT];
 };
 

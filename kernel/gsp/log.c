@@ -14,7 +14,7 @@
 
 #define DUMP_ROW_BYTES 32
 
-/* The firmware wants LOGINIT first. */
+/* The firmware requires LOGINIT first. */
 static const struct {
 	const char *region;
 	const char *file;

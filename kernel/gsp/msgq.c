@@ -21,9 +21,9 @@ int skua_msgq_init(struct skua_msgq *msgq, struct device *dev)
 	void *block;
 
 	msgq->message = devm_kmalloc(dev, SKUA_MSGQ_MAX_MESSAGE, GFP_KERNEL);
-	msgq->draft = devm_kmalloc(dev, SKUA_MSGQ_MAX_MESSAGE, GFP_KERNEL);
+	msgq->outgoing = devm_kmalloc(dev, SKUA_MSGQ_MAX_MESSAGE, GFP_KERNEL);
 	block = dmam_alloc_coherent(dev, BLOCK_BYTES, &msgq->dma_addr, GFP_KERNEL);
-	if (!msgq->message || !msgq->draft || !block)
+	if (!msgq->message || !msgq->outgoing || !block)
 		return -ENOMEM;
 
 	pages = block;
@@ -80,7 +80,7 @@ static size_t message_size(const struct gsp_message *message)
 	return offsetof(struct gsp_message, rpc) + (size_t)message->rpc.length;
 }
 
-/* Zero, for a message whose checksum is in place. It takes in the padding to 8 bytes. */
+/* Zero, for a message whose checksum is in place. It includes the padding to 8 bytes. */
 static u32 message_checksum(const struct gsp_message *message, size_t size)
 {
 	const u64 *words = (const u64 *)message;
@@ -105,13 +105,13 @@ void *skua_msgq_reserve(struct skua_msgq *msgq, size_t payload_size)
 	if (free_slots < slots_for(payload_size))
 		return NULL;
 
-	memset(msgq->draft, 0, slots_for(payload_size) * GSP_PAGE_SIZE);
-	return msgq->draft->payload;
+	memset(msgq->outgoing, 0, slots_for(payload_size) * GSP_PAGE_SIZE);
+	return msgq->outgoing->payload;
 }
 
 void skua_msgq_commit(struct skua_msgq *msgq, u32 function, size_t payload_size)
 {
-	struct gsp_message *message = msgq->draft;
+	struct gsp_message *message = msgq->outgoing;
 
 	message->sequence = msgq->sent++;
 	message->slot_count = slots_for(payload_size);

@@ -9,11 +9,11 @@
 
 struct device;
 
-/* No call of the driver's needs a second message. */
+/* Every call that the driver makes fits in one message. */
 #define SKUA_MSGQ_MAX_MESSAGE (GSP_MESSAGE_MAX_SLOTS * GSP_PAGE_SIZE)
 #define SKUA_MSGQ_MAX_PAYLOAD (SKUA_MSGQ_MAX_MESSAGE - sizeof(struct gsp_message))
 
-/** struct skua_msgq - The two rings in host memory, and the driver's place in them. */
+/** struct skua_msgq - The two rings in host memory, and the driver's position in them. */
 struct skua_msgq {
 	/** @dma_addr: of the whole block */
 	dma_addr_t dma_addr;
@@ -23,7 +23,7 @@ struct skua_msgq {
 	struct gsp_queue_header *status;
 	/** @own_read_slot: where the driver publishes @read_slot */
 	u32 *own_read_slot;
-	/** @peer_read_slot: the firmware's place in @command; NULL until skua_msgq_link() */
+	/** @peer_read_slot: the firmware's position in @command; NULL until skua_msgq_link() */
 	const u32 *peer_read_slot;
 	/** @write_slot: the next slot of @command */
 	u32 write_slot;
@@ -35,8 +35,8 @@ struct skua_msgq {
 	u32 received;
 	/** @message: a private copy of the last message received */
 	struct gsp_message *message;
-	/** @draft: the next message to send, in one piece, though its slots may wrap */
-	struct gsp_message *draft;
+	/** @outgoing: the next message to send, in one piece, though its slots may wrap */
+	struct gsp_message *outgoing;
 };
 
 int skua_msgq_init(struct skua_msgq *msgq, struct device *dev);

@@ -41,7 +41,7 @@ struct skua_gsp {
 	struct debugfs_blob_wrapper logs[SKUA_GSP_LOG_COUNT];
 	/** @internal_client: the firmware's own client, which answers questions about the card */
 	u32 internal_client;
-	/** @internal_subdevice: the object of that client's which takes them */
+	/** @internal_subdevice: that client's subdevice, which takes those controls */
 	u32 internal_subdevice;
 	/** @graphics_copy_type: a copy engine on the graphics run list, or zero */
 	u32 graphics_copy_type;
@@ -52,7 +52,7 @@ struct skua_gsp {
 	struct skua_msgq msgq;
 	/** @ready: the firmware has said that it has booted */
 	bool ready;
-	/** @stopped: the card is no bus master any more, and must not be touched */
+	/** @stopped: bus mastering is off, and the card must not be touched */
 	bool stopped;
 	/** @lockdown: the firmware has closed its registers for now */
 	bool lockdown;

@@ -15,22 +15,22 @@
  * if it refuses or the device is wedged, -ENODEV after removal. The caller serialises the calls
  * for one address space.
  *
- * A destroy call that returns zero says that the GPU no longer uses the object's memory; so it is
- * after removal too. One that fails has wedged the device, and that memory must never be reused.
+ * When a destroy call returns zero, the GPU no longer uses the object's memory, even after removal.
+ * One that fails has wedged the device, and that memory must never be reused.
  *
- * A channel comes to life by skua_rm_channel_create(); skua_rm_channel_promote(), if it is the
+ * A channel is set up by skua_rm_channel_create(); skua_rm_channel_promote(), if it is the
  * first of a graphics context; skua_rm_channel_add_object(); and skua_rm_channel_start().
  */
 
 struct skua_device;
 
-/* Channel ids are the caller's to pick, and are unique over the card. */
+/* The caller picks channel ids, which are unique on the card. */
 #define SKUA_CHANNEL_ID_MIN 1
 #define SKUA_CHANNEL_ID_MAX 2047
 
 #define SKUA_INSTANCE_SIZE SZ_4K
 #define SKUA_USERD_SIZE SZ_512
-/* A channel's control block (USERD) has place (id % SKUA_USERDS_PER_PAGE) in its page. */
+/* A channel's control block (USERD) has index (id % SKUA_USERDS_PER_PAGE) in its page. */
 #define SKUA_USERDS_PER_PAGE 8
 
 /* The addresses that the firmware keeps for itself in the golden address space. */
@@ -70,7 +70,7 @@ struct skua_rm_channel {
 	u32 flags, internal_flags; /* public: as the firmware was given them, for debugfs */
 };
 
-/** struct skua_rm_channel_args - What a channel is made of. */
+/** struct skua_rm_channel_args - The parameters of a new channel. */
 struct skua_rm_channel_args {
 	/** @group: its group; or NULL for a channel on its own, as the golden one is */
 	struct skua_rm_group *group;
@@ -106,7 +106,7 @@ struct skua_rm_fault {
 	u64 va;
 };
 
-/* Puts @pde in entry 0 of the firmware's root directory for BAR2; zero withdraws it. */
+/* Puts @pde in entry 0 of the firmware's root directory for BAR2; zero clears it. */
 int skua_rm_set_bar2_pde(struct skua_device *sdev, u64 pde);
 
 /* An address space whose tables are all the driver's. Removal stops the channels of @user ones. */
@@ -128,7 +128,7 @@ int skua_rm_channel_create(struct skua_device *sdev, struct skua_rm_vm *vm,
 int skua_rm_channel_promote(struct skua_device *sdev, struct skua_rm_channel *channel,
 			    enum skua_ctx_kind kind,
 			    const struct skua_ctx_buffer_addr addrs[SKUA_CTX_BUFFER_COUNT]);
-/* At most one of each kind. Objects go with their channel. */
+/* At most one of each kind. Objects are freed with their channel. */
 int skua_rm_channel_add_object(struct skua_device *sdev, struct skua_rm_channel *channel,
 			       enum skua_rm_object object);
 /* Binds the channel to its engine and puts it on the run list. The golden one never starts. */

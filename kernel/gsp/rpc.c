@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * One call is under way at a time. Its caller polls the status queue, and handles the events that
- * come before the reply; between calls, the interrupt's thread handles them. A call that is not
- * answered, or a message that breaks the protocol, leaves the firmware's state unknown and so
+ * Only one call is in progress at a time. Its caller polls the status queue, and handles the events
+ * that come before the reply; between calls, the interrupt's thread handles them. A call that is
+ * not answered, or a message that breaks the protocol, leaves the firmware's state unknown and so
  * wedges the device.
  */
 
@@ -55,7 +55,7 @@ static struct rpc_timer timer_start(unsigned int timeout_ms)
 	};
 }
 
-/* Allows one more look after the deadline, in case it was this thread that was held up. */
+/* Allows one more poll after the deadline, in case this thread was the one delayed. */
 static bool timer_running(struct rpc_timer *timer)
 {
 	if (timer->expired)
@@ -112,7 +112,7 @@ static int rpc_send(struct skua_gsp *gsp, const struct rpc *rpc)
 	*next_record(gsp) = (struct skua_gsp_record){ rpc->function, rpc->detail, GSP_RPC_PENDING };
 	skua_msgq_commit(&gsp->msgq, rpc->function, size);
 
-	/* Before it boots, GSP has no doorbell; it then reads what has been queued unasked. */
+	/* Before it boots, GSP has no doorbell; it reads the queue when it starts. */
 	if (gsp->msgq.peer_read_slot)
 		skua_write(gsp->sdev, SKUA_GSP_DOORBELL, 0);
 	return 0;
@@ -156,7 +156,7 @@ static int rpc_await(struct skua_gsp *gsp, u32 function, struct rpc_timer *timer
 	return -ETIMEDOUT;
 }
 
-/* Returns zero if the firmware answered in good form, and then sets *@status to its verdict. */
+/* Returns zero if the reply is well formed, and then sets *@status to the firmware's status. */
 static int rpc_exchange(struct skua_gsp *gsp, const struct rpc *rpc, struct rpc_timer *timer,
 			u32 *status)
 {
@@ -303,8 +303,8 @@ int skua_rpc_control(struct skua_gsp *gsp, u32 client, u32 handle, u32 command, 
 	return rpc_control(gsp, client, handle, command, params, size, NULL);
 }
 
-/* A control that asks about the card. The answer replaces @params. */
-int skua_rpc_ask(struct skua_gsp *gsp, u32 command, void *params, size_t size)
+/* A control on the firmware's internal subdevice. The reply replaces @params. */
+int skua_rpc_get_info(struct skua_gsp *gsp, u32 command, void *params, size_t size)
 {
 	return rpc_control(gsp, gsp->internal_client, gsp->internal_subdevice, command, params,
 			   size, params);

@@ -9,7 +9,7 @@
 #include "gsp/private.h"
 #include "hw/regs.h"
 
-/* Bounds every wait, and stands in for a timeout of zero. */
+/* Bounds every wait, and replaces a timeout of zero. */
 #define MAX_WAIT_US 4000000u
 
 static const u8 argument_counts[] = {

@@ -9,10 +9,10 @@
 
 /** struct skua_bar1 - The address space behind BAR1. */
 struct skua_bar1 {
-	/** @lock: protects @places and @pgtable */
+	/** @lock: protects @ranges and @pgtable */
 	struct mutex lock;
-	/** @places: the offsets in use */
-	struct drm_mm places;
+	/** @ranges: the offsets in use */
+	struct drm_mm ranges;
 	/** @pgtable: has no root once the card is gone */
 	struct skua_pgtable pgtable;
 };
@@ -21,7 +21,7 @@ static void skua_bar1_release(struct drm_device *drm, void *data)
 {
 	struct skua_bar1 *bar1 = data;
 
-	drm_mm_takedown(&bar1->places);
+	drm_mm_takedown(&bar1->ranges);
 }
 
 int skua_bar1_init(struct skua_device *sdev)
@@ -41,7 +41,7 @@ int skua_bar1_init(struct skua_device *sdev)
 	ret = drmm_mutex_init(&sdev->drm, &bar1->lock);
 	if (ret)
 		return ret;
-	drm_mm_init(&bar1->places, 0, bar->size);
+	drm_mm_init(&bar1->ranges, 0, bar->size);
 	ret = drmm_add_action_or_reset(&sdev->drm, skua_bar1_release, bar1);
 	if (ret)
 		return ret;
@@ -64,7 +64,7 @@ static struct skua_range skua_bar1_range(const struct skua_backing *backing,
 	return (struct skua_range){ .backing = backing, .va = node->start, .size = backing->size };
 }
 
-/* Shows all of @backing in BAR1, at the offset that @node then holds. */
+/* Maps all of @backing into BAR1. @node receives the offset. */
 int skua_bar1_map(struct skua_device *sdev, const struct skua_backing *backing,
 		  struct drm_mm_node *node)
 {
@@ -75,7 +75,7 @@ int skua_bar1_map(struct skua_device *sdev, const struct skua_backing *backing,
 
 	guard(mutex)(&bar1->lock);
 
-	if (drm_mm_insert_node_generic(&bar1->places, node, backing->size, align, 0,
+	if (drm_mm_insert_node_generic(&bar1->ranges, node, backing->size, align, 0,
 				       DRM_MM_INSERT_BEST))
 		return skua_refuse(sdev, -ENOMEM, "BAR1 has no room for %llu bytes", backing->size);
 

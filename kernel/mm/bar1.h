@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* How userspace reaches VRAM: each buffer with CPU access has a place in BAR1. */
+/* How userspace reaches VRAM: each buffer with CPU access is mapped in BAR1. */
 #ifndef SKUA_MM_BAR1_H
 #define SKUA_MM_BAR1_H
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * BAR2 is far smaller than the page tables can grow, so it is used as a cache: each of its slots
- * shows one frame of VRAM, and they are replaced in turn. BAR2's own tables are written through
- * the VRAM window of BAR0, which is slow but needs no tables.
+ * BAR2 is far smaller than the page tables can grow, so it is used as a cache: each slot maps one
+ * frame of VRAM, and slots are replaced round-robin. BAR2's own tables are written through the VRAM
+ * window of BAR0, which is slow but needs no tables.
  */
 #include <linux/hashtable.h>
 
@@ -28,7 +28,7 @@ struct skua_bar2_slot {
 	u64 frame_vram_addr;
 };
 
-/** struct skua_bar2 - The kernel's way into VRAM. */
+/** struct skua_bar2 - The kernel's aperture onto VRAM. */
 struct skua_bar2 {
 	/** @cpu: the mapping of the BAR, write-combined */
 	void __iomem *cpu;
@@ -38,13 +38,13 @@ struct skua_bar2 {
 	u32 directories;
 	/** @lock: protects the members below, and the VRAM window */
 	struct mutex lock;
-	/** @window_vram_addr: what the VRAM window shows; U64_MAX if that is not known */
+	/** @window_vram_addr: the base of the VRAM window; U64_MAX if that is not known */
 	u64 window_vram_addr;
-	/** @unflushed: the place last written, or NULL if all writes have arrived */
+	/** @unflushed: the address last written, or NULL if all writes have arrived */
 	void __iomem *unflushed;
 	/** @next_slot: the one to be replaced next */
 	u32 next_slot;
-	/** @slots: in order of their place in the BAR */
+	/** @slots: in order of their offset in the BAR */
 	struct skua_bar2_slot slots[SKUA_BAR2_SLOTS];
 	/** @by_frame: the slots in use */
 	DECLARE_HASHTABLE(by_frame, 7);
@@ -137,7 +137,7 @@ static void __iomem *skua_bar2_begin(struct skua_device *sdev, u64 vram_addr)
 
 static void skua_bar2_end(struct skua_bar2 *bar2, void __iomem *written)
 {
-	/* Drain this CPU's write-combining buffers, for another CPU may do the flush. */
+	/* Drain this CPU's write-combining buffers, because another CPU may do the flush. */
 	wmb();
 	bar2->unflushed = written;
 }
@@ -171,8 +171,8 @@ void skua_bar2_write32(struct skua_device *sdev, u64 vram_addr, u32 value)
 	skua_bar2_end(sdev->bar2, to);
 }
 
-/* Writes to memory of the firmware's, which is kept out of BAR2. No flush is needed. */
-void skua_bar2_write_foreign(struct skua_device *sdev, u64 vram_addr, u64 word)
+/* Writes to the firmware's VRAM, which is never mapped in BAR2. No flush is needed. */
+void skua_bar2_write_firmware(struct skua_device *sdev, u64 vram_addr, u64 word)
 {
 	guard(mutex)(&sdev->bar2->lock);
 

@@ -12,7 +12,7 @@ void skua_bar2_fini(struct skua_device *sdev);
 
 void skua_bar2_write(struct skua_device *sdev, u64 vram_addr, const u64 *words, size_t count);
 void skua_bar2_write32(struct skua_device *sdev, u64 vram_addr, u32 value);
-void skua_bar2_write_foreign(struct skua_device *sdev, u64 vram_addr, u64 word);
+void skua_bar2_write_firmware(struct skua_device *sdev, u64 vram_addr, u64 word);
 void skua_bar2_flush(struct skua_device *sdev);
 
 #endif

@@ -89,7 +89,7 @@ err_put:
 	return ERR_PTR(ret);
 }
 
-/* Takes over @dma, or passes its error on. */
+/* Takes ownership of @dma, which may be an ERR_PTR(). */
 static struct skua_bo *skua_bo_create_host(struct skua_device *sdev, struct skua_dma *dma)
 {
 	struct skua_bo *bo;
@@ -111,7 +111,7 @@ struct skua_bo *skua_bo_create_userd(struct skua_device *sdev, bool cpu_access)
 	return skua_bo_create_vram(sdev, PAGE_SIZE, cpu_access);
 }
 
-/* Turns the caller's reference to @bo into a handle, or passes its error on. */
+/* Turns the caller's reference to @bo, which may be an ERR_PTR(), into a handle. */
 static int skua_bo_publish(struct skua_file *file, struct skua_bo *bo, u32 *handle)
 {
 	int ret;

@@ -14,7 +14,7 @@ struct drm_skua_bo_userptr;
 struct skua_device;
 struct skua_file;
 
-/** struct skua_bo - A buffer. Nothing in it changes once it has been made. */
+/** struct skua_bo - A buffer. It is immutable after creation. */
 struct skua_bo {
 	/** @gem: the GEM object; it has an mmap offset only if it can be mapped */
 	struct drm_gem_object gem;
@@ -24,7 +24,7 @@ struct skua_bo {
 	struct skua_dma *dma;
 	/** @vram: its memory otherwise */
 	struct skua_backing vram;
-	/** @bar1: its place in BAR1, if it is VRAM with CPU access */
+	/** @bar1: its range of BAR1, if it is VRAM with CPU access */
 	struct drm_mm_node bar1;
 };
 

@@ -21,7 +21,7 @@
 
 #define SKUA_PIN_BATCH_PAGES (SZ_64M / PAGE_SIZE)
 
-/** struct skua_dma_list - What must be unmapped when the card goes, whoever still holds it. */
+/** struct skua_dma_list - The DMA mappings, which are all unmapped at unbind. */
 struct skua_dma_list {
 	/** @lock: protects @mapped, and skua_dma.quarantined */
 	struct mutex lock;
@@ -62,7 +62,7 @@ static void skua_dma_release(struct skua_dma *dma)
 	kfree(dma);
 }
 
-/* The card is no bus master any more, so the quarantine is over. */
+/* Bus mastering is off now, so quarantined memory can be freed. */
 static void skua_dma_unmap_all(void *data)
 {
 	struct skua_dma_list *list = data;
@@ -78,7 +78,7 @@ static void skua_dma_unmap_all(void *data)
 	}
 }
 
-/* Call it before the card becomes a bus master, so that it is undone after that has ended. */
+/* Call it before bus mastering is enabled, so that devm undoes it after that is disabled. */
 int skua_dma_init(struct skua_device *sdev)
 {
 	struct skua_dma_list *list;
@@ -96,7 +96,7 @@ int skua_dma_init(struct skua_device *sdev)
 	return devm_add_action_or_reset(sdev->drm.dev, skua_dma_unmap_all, list);
 }
 
-/* Does nothing to NULL. */
+/* Accepts NULL. */
 void skua_dma_free(struct skua_dma *dma)
 {
 	struct skua_dma_list *list;
@@ -190,7 +190,7 @@ static int skua_dma_map_pages(struct skua_dma *dma)
 	return 0;
 }
 
-/* Ends the making of @dma, whose pages came with the result @ret. */
+/* Maps the pages of @dma. Frees it if that fails, or if @ret, from getting them, is an error. */
 static struct skua_dma *skua_dma_finish(struct skua_dma *dma, int ret)
 {
 	if (!ret)
@@ -201,7 +201,7 @@ static struct skua_dma *skua_dma_finish(struct skua_dma *dma, int ret)
 	return ERR_PTR(ret);
 }
 
-/* Large runs are quicker to allocate and to map, and are taken for as long as they come free. */
+/* High-order pages are quicker to allocate and map, so use them while they need no reclaim. */
 static int skua_dma_fill(struct skua_dma *dma, u64 count)
 {
 	unsigned int order = get_order(SZ_2M);

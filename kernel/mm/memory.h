@@ -6,27 +6,12 @@
 #include <linux/types.h>
 
 /**
- * DOC: Lock order
- *
- * 1. skua_files.stop_lock, then skua_files.lock
- * 2. skua_file.queue_lock, then skua_file.submit_lock
- * 3. skua_vm.lock
- * 4. skua_bar1.lock
- * 5. skua_scrubber.lock
- * 6. skua_bar2.lock
- * 7. skua_device.tlb_lock
- *
- * No other lock of these is taken under skua_vram.lock, skua_dma_list.lock or skua_channels.lock.
- * None is held while user memory is touched, and page faults take none.
- */
-
-/**
  * DOC: Freeing
  *
  * Memory is freed in this order: stop the channels, clear the entries, await the TLB invalidation,
  * release. A step that fails wedges the device. The later steps still run, but leave the hardware
  * alone; and the two places that release memory, skua_vram_free() and skua_dma_free(), then keep
- * it in quarantine. So no caller has to tell whether the GPU may still reach what it frees.
+ * it in quarantine. So no caller has to know whether the GPU may still reach what it frees.
  */
 
 #define SKUA_PAGE_SHIFT_4K 12

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Everything is mapped on fault. So when drm_dev_unplug() takes the card's pages away, the next
- * access comes back here, and gets a dummy page: a library cannot handle SIGBUS.
+ * Everything is mapped on fault. After drm_dev_unplug() has unmapped the card's pages, the next
+ * access faults again and gets a dummy page: a library cannot handle SIGBUS.
  */
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
@@ -26,7 +26,7 @@ static struct skua_file *skua_vma_file(struct vm_area_struct *vma)
 	return drm_file->driver_priv;
 }
 
-/* The page is the file's own, or processes could talk through it. */
+/* Each file has its own page, so that processes cannot communicate through it. */
 static vm_fault_t skua_fault_dummy(struct vm_fault *vmf)
 {
 	struct skua_file *file = skua_vma_file(vmf->vma);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
  * The tables are only ever written. Their shape, and how full each is, is kept in host memory, so
- * that no step needs a read from VRAM or depends on what else is mapped. A table is freed as soon
- * as it is empty, which also leaves its parent's entry free for a larger page.
+ * that no step needs a read from VRAM or depends on the number of mappings. A table is freed as
+ * soon as it is empty, which also leaves its parent's entry free for a larger page.
  */
 #include <linux/slab.h>
 
@@ -27,9 +27,9 @@ struct skua_table {
 	struct skua_table *parent;
 	/** @children: by word; NULL below PD0 */
 	struct skua_table **children;
-	/** @link: in a list of new or of dead tables, during one call */
+	/** @link: in a list of new tables or of tables to free, during one call */
 	struct list_head link;
-	/** @level: its place in the tree */
+	/** @level: its level in the tree */
 	enum skua_level level;
 	/** @word: the word of @parent that points to it */
 	u16 word;
@@ -121,7 +121,7 @@ static void skua_table_write(struct skua_pgtable *pgtable, struct skua_table *ta
 	if (table->vram.size)
 		skua_bar2_write(pgtable->sdev, vram_addr, words, count);
 	else
-		skua_bar2_write_foreign(pgtable->sdev, vram_addr, words ? *words : 0);
+		skua_bar2_write_firmware(pgtable->sdev, vram_addr, words ? *words : 0);
 }
 
 static void skua_table_detach(struct skua_table *table)
@@ -189,7 +189,7 @@ static int skua_pgtable_scrub(struct skua_pgtable *pgtable, struct list_head *ta
 	return 0;
 }
 
-/* All of mapping that can fail. On failure the tree is as it was. */
+/* Does every step of a mapping that can fail. A failure leaves the tree unchanged. */
 static int skua_pgtable_prepare(struct skua_pgtable *pgtable, const struct skua_range *range,
 				struct list_head *fresh)
 {
@@ -298,7 +298,7 @@ static void skua_pgtable_clear(struct skua_pgtable *pgtable, enum skua_level lea
 	u32 count = pages * mmu->levels[leaf].words;
 	u32 first = skua_level_word(mmu, leaf, leaf, va);
 
-	/* Only the lowest table that lives on needs to be written. */
+	/* Only the lowest table that remains needs to be written. */
 	table->used -= pages;
 	while (!table->used && table->parent) {
 		skua_table_detach(table);
@@ -327,7 +327,7 @@ void skua_pgtable_unmap(struct skua_pgtable *pgtable, const struct skua_range *r
 		skua_table_free(pgtable, table);
 }
 
-/* BAR1's tables hang from the firmware's root; any other tree has its own. */
+/* BAR1 uses the firmware's root directory. Every other tree allocates its own. */
 int skua_pgtable_init(struct skua_pgtable *pgtable, struct skua_device *sdev,
 		      enum skua_space space)
 {

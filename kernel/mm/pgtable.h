@@ -24,7 +24,7 @@ struct skua_pgtable {
 	u64 table_count;
 };
 
-/** struct skua_range - A part of a backing, and where it is mapped. All is in whole pages. */
+/** struct skua_range - A page-aligned part of a backing, and where it is mapped. */
 struct skua_range {
 	/** @backing: the memory */
 	const struct skua_backing *backing;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * The kernel's own copy channel, the only one that may use physical addresses. It zeroes VRAM as
- * that is allocated, which covers what the card held at power-on as well as what others freed.
+ * The kernel's own copy channel, the only one that may use physical addresses. It zeroes VRAM on
+ * allocation, which covers both the contents at power-on and data that others freed.
  */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
@@ -16,7 +16,7 @@
 #include "mm/vm.h"
 #include "trace.h"
 
-/* A batch is bounded, so that a large buffer holds up others, and its own timeout, only so long. */
+/* Batches are bounded, so that a large buffer neither blocks other users nor times out. */
 #define SKUA_SCRUB_BATCH_BYTES SZ_256M
 #define SKUA_SCRUB_BATCH_FILLS 64
 #define SKUA_SCRUB_SETUP_DW 16
@@ -56,7 +56,7 @@ struct skua_scrubber {
 	u64 batches;
 };
 
-/* How far a request has come. */
+/* The progress of a request. */
 struct skua_scrub_cursor {
 	const struct skua_extent *extent;
 	const struct skua_extent *end;
@@ -154,7 +154,7 @@ static int skua_scrubber_batch(struct skua_scrubber *scrubber, struct skua_scrub
 
 	guard(mutex)(&scrubber->lock);
 
-	/* A batch that timed out may yet be read. */
+	/* The GPU may still read a batch that timed out, so do not overwrite it. */
 	if (skua_device_wedged(sdev))
 		return -EIO;
 
@@ -183,7 +183,7 @@ static int skua_scrubber_batch(struct skua_scrubber *scrubber, struct skua_scrub
 	return 0;
 }
 
-/* For the few pages that the channel itself is made of. */
+/* For the pages that are allocated before the channel runs. */
 static int skua_scrub_by_cpu(struct skua_device *sdev, const struct skua_extent *extents, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {

@@ -24,7 +24,7 @@ static int skua_tlb_wait(struct skua_device *sdev)
 }
 
 /**
- * skua_tlb_invalidate() - Make the GPU forget what it knows of an address space's tables.
+ * skua_tlb_invalidate() - Invalidate the GPU's TLB entries for an address space.
  * @sdev: the device
  * @root_vram_addr: the root directory, whose tables have been flushed
  * @space: what the address space is for

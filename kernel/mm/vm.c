@@ -108,7 +108,7 @@ static int skua_vm_map_range(struct skua_vm *vm, const struct skua_range *range)
 	return ret;
 }
 
-/* The firmware maps its own range here, below directories that the context's buffers brought. */
+/* The firmware maps its own range here, below directories created for the context's buffers. */
 static int skua_vm_attach_golden(struct skua_vm *vm)
 {
 	u32 count = skua_mmu_upper_levels(vm->sdev->chip->mmu);
@@ -119,7 +119,7 @@ static int skua_vm_attach_golden(struct skua_vm *vm)
 	return ret ?: skua_rm_vm_create_golden(vm->sdev, &vm->rm, tables);
 }
 
-/* Makes the address space known to the firmware, if it is not yet. Something has been mapped. */
+/* Registers the address space with the firmware, once. It must have a mapping. */
 int skua_vm_attach(struct skua_vm *vm)
 {
 	int ret;
@@ -136,7 +136,7 @@ int skua_vm_attach(struct skua_vm *vm)
 	return ret;
 }
 
-/* @range lies among the kernel's addresses, where the caller knows what is free. */
+/* @range must lie in the kernel's address range, and be free. */
 int skua_vm_map_kernel(struct skua_vm *vm, const struct skua_range *range)
 {
 	guard(mutex)(&vm->lock);

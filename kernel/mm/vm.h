@@ -24,12 +24,12 @@ enum skua_vm_kind { SKUA_VM_USER, SKUA_VM_KERNEL, SKUA_VM_GOLDEN };
 /**
  * struct skua_vm - An address space for channels.
  *
- * It gets its tables with the first mapping, and the firmware hears of it with the first channel.
+ * The first mapping creates its tables, and the first channel registers it with the firmware.
  */
 struct skua_vm {
 	/** @sdev: the device */
 	struct skua_device *sdev;
-	/** @kind: whose it is */
+	/** @kind: who owns it */
 	enum skua_vm_kind kind;
 	/** @lock: protects @pgtable and @mappings */
 	struct mutex lock;

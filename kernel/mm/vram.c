@@ -7,14 +7,14 @@
 #include "mm/scrubber.h"
 #include "mm/vram.h"
 
-/** struct skua_vram - One buddy allocator from address zero, so that blocks are truly aligned. */
+/** struct skua_vram - One buddy allocator from address zero, so blocks are naturally aligned. */
 struct skua_vram {
-	/** @lock: protects @buddy, @withheld and @quarantined_bytes */
+	/** @lock: protects @buddy, @reserved and @quarantined_bytes */
 	struct mutex lock;
 	/** @buddy: the allocator */
 	struct gpu_buddy buddy;
-	/** @withheld: blocks that are never handed out: the firmware's, and those in quarantine */
-	struct list_head withheld;
+	/** @reserved: blocks that are never handed out: the firmware's, and those in quarantine */
+	struct list_head reserved;
 	/** @quarantined_bytes: what was freed while the device was wedged */
 	u64 quarantined_bytes;
 	/** @size: what the driver can allocate from, in bytes */
@@ -25,11 +25,11 @@ static void skua_vram_release(struct drm_device *drm, void *data)
 {
 	struct skua_vram *vram = data;
 
-	gpu_buddy_free_list(&vram->buddy, &vram->withheld, 0);
+	gpu_buddy_free_list(&vram->buddy, &vram->reserved, 0);
 	gpu_buddy_fini(&vram->buddy);
 }
 
-static int skua_vram_withhold(struct skua_vram *vram, u64 start, u64 end)
+static int skua_vram_reserve(struct skua_vram *vram, u64 start, u64 end)
 {
 	LIST_HEAD(blocks);
 	int ret;
@@ -38,11 +38,11 @@ static int skua_vram_withhold(struct skua_vram *vram, u64 start, u64 end)
 		return 0;
 	ret = gpu_buddy_alloc_blocks(&vram->buddy, start, end, end - start, SZ_4K, &blocks, 0);
 	if (!ret)
-		list_splice(&blocks, &vram->withheld);
+		list_splice(&blocks, &vram->reserved);
 	return ret;
 }
 
-static int skua_vram_withhold_gaps(struct skua_vram *vram, const struct skua_gpu_info *info)
+static int skua_vram_reserve_gaps(struct skua_vram *vram, const struct skua_gpu_info *info)
 {
 	u64 gap = 0;
 
@@ -54,12 +54,12 @@ static int skua_vram_withhold_gaps(struct skua_vram *vram, const struct skua_gpu
 
 		if (start >= end)
 			continue;
-		ret = skua_vram_withhold(vram, gap, start);
+		ret = skua_vram_reserve(vram, gap, start);
 		if (ret)
 			return ret;
 		gap = end;
 	}
-	return skua_vram_withhold(vram, gap, vram->buddy.size);
+	return skua_vram_reserve(vram, gap, vram->buddy.size);
 }
 
 int skua_vram_init(struct skua_device *sdev)
@@ -71,7 +71,7 @@ int skua_vram_init(struct skua_device *sdev)
 	vram = drmm_kzalloc(&sdev->drm, sizeof(*vram), GFP_KERNEL);
 	if (!vram)
 		return -ENOMEM;
-	INIT_LIST_HEAD(&vram->withheld);
+	INIT_LIST_HEAD(&vram->reserved);
 	ret = drmm_mutex_init(&sdev->drm, &vram->lock);
 	if (ret)
 		return ret;
@@ -82,7 +82,7 @@ int skua_vram_init(struct skua_device *sdev)
 	ret = drmm_add_action_or_reset(&sdev->drm, skua_vram_release, vram);
 	if (ret)
 		return ret;
-	ret = skua_vram_withhold_gaps(vram, &sdev->info);
+	ret = skua_vram_reserve_gaps(vram, &sdev->info);
 	if (ret)
 		return ret;
 
@@ -144,7 +144,7 @@ static void skua_vram_put_blocks(struct skua_device *sdev, struct skua_backing *
 	guard(mutex)(&vram->lock);
 
 	if (skua_device_wedged(sdev)) {
-		list_splice_init(&backing->blocks, &vram->withheld);
+		list_splice_init(&backing->blocks, &vram->reserved);
 		vram->quarantined_bytes += backing->size;
 	} else {
 		gpu_buddy_free_list(&vram->buddy, &backing->blocks, 0);
@@ -194,7 +194,7 @@ int skua_vram_alloc(struct skua_device *sdev, struct skua_backing *backing, u64 
 	return ret;
 }
 
-/* Does nothing to an empty backing. */
+/* Accepts an empty backing. */
 void skua_vram_free(struct skua_device *sdev, struct skua_backing *backing)
 {
 	if (!backing->size)

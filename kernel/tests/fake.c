@@ -53,7 +53,7 @@ int skua_fake_init_vram(struct kunit *test)
 	fake->vram = vmalloc(FAKE_VRAM_SIZE);
 	if (!fake->vram || kunit_add_action_or_reset(test, skua_fake_vfree, fake->vram))
 		return -ENOMEM;
-	memset(fake->vram, FAKE_DIRT, FAKE_VRAM_SIZE);
+	memset(fake->vram, FAKE_POISON, FAKE_VRAM_SIZE);
 
 	info = &fake->sdev.info;
 	info->bar1_root = SZ_4K;
@@ -121,12 +121,12 @@ void skua_bar2_write(struct skua_device *sdev, u64 vram_addr, const u64 *words, 
 	fake->unflushed = true;
 }
 
-void skua_bar2_write_foreign(struct skua_device *sdev, u64 vram_addr, u64 word)
+void skua_bar2_write_firmware(struct skua_device *sdev, u64 vram_addr, u64 word)
 {
 	struct skua_fake *fake = to_skua_fake(sdev);
 
 	*(u64 *)(fake->vram + vram_addr) = word;
-	fake->foreign_writes++;
+	fake->firmware_writes++;
 }
 
 void skua_bar2_flush(struct skua_device *sdev)

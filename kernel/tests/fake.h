@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* A device with no card, which records what the code under test asks of its neighbours. */
+/* A device with no card, which records the calls that the code under test makes. */
 #ifndef SKUA_TESTS_FAKE_H
 #define SKUA_TESTS_FAKE_H
 
@@ -13,7 +13,7 @@
 
 #define FAKE_VRAM_SIZE SZ_8M
 /* What VRAM holds at first. As an entry of a table, it is valid. */
-#define FAKE_DIRT 0xa5
+#define FAKE_POISON 0xa5
 
 /* GH100's firmware files, in the order of skua_firmware.files. */
 enum fake_file { FAKE_FMC, FAKE_BOOTLOADER, FAKE_GSP, FAKE_FILE_COUNT };
@@ -25,7 +25,7 @@ struct skua_fake {
 	u8 *vram;
 	bool scrub_fails;
 	bool unflushed;
-	u32 foreign_writes;
+	u32 firmware_writes;
 
 	bool tlb_fails;
 	u32 invalidations;

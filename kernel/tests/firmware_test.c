@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The parsers of the firmware's files, on small files of the same make. */
+/* The parsers of the firmware's files, on small files of the same format. */
 #include <linux/crc32.h>
 #include <linux/elf.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* The test plays the firmware. It knows a message by the offsets of its words alone. */
+/* The test acts as the firmware. It uses word offsets, and none of the driver's structures. */
 #include "gsp/msgq.h"
 #include "tests/fake.h"
 
@@ -81,7 +81,7 @@ static u32 peer_send(struct peer *peer, u32 payload_bytes)
 	return slot;
 }
 
-/* 23 slots in all, so that they meet the ring's end at ever other places. */
+/* 23 slots in all, so that each round wraps the ring at a different offset. */
 static const u32 payload_sizes[] = {
 	0, 4, 13, ONE_SLOT_PAYLOAD, ONE_SLOT_PAYLOAD + 1, 100, ONE_SLOT_PAYLOAD + 15 * SZ_4K,
 };

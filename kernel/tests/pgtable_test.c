@@ -172,7 +172,7 @@ static void a_failed_map_changes_nothing(struct kunit *test)
 	struct skua_fake *fake = test->priv;
 	struct skua_device *sdev = &fake->sdev;
 	struct skua_pgtable pgtable;
-	struct skua_backing hoard;
+	struct skua_backing filler;
 	struct mapping mapping;
 
 	start(fake, &pgtable);
@@ -181,9 +181,9 @@ static void a_failed_map_changes_nothing(struct kunit *test)
 	for (int room = 0; room < 9; room++) {
 		u64 rest = skua_vram_available(sdev) - room * SZ_4K;
 
-		KUNIT_ASSERT_EQ(test, 0, skua_vram_alloc_dirty(sdev, &hoard, rest, SZ_4K, false));
+		KUNIT_ASSERT_EQ(test, 0, skua_vram_alloc_dirty(sdev, &filler, rest, SZ_4K, false));
 		expect_clean_failure(fake, &pgtable, &mapping.range, -ENOMEM);
-		skua_vram_free(sdev, &hoard);
+		skua_vram_free(sdev, &filler);
 	}
 
 	fake->tlb_fails = true;
@@ -206,9 +206,9 @@ static void writes_one_word_of_the_firmwares_root(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, 0, skua_pgtable_map(&pgtable, &mapping.range));
 	KUNIT_EXPECT_EQ(test, TARGET + IN_VRAM, walk(fake, &pgtable, 0));
 	skua_pgtable_fini(&pgtable);
-	KUNIT_EXPECT_EQ(test, 2, fake->foreign_writes);
+	KUNIT_EXPECT_EQ(test, 2, fake->firmware_writes);
 	KUNIT_EXPECT_EQ(test, 0, *(u64 *)root);
-	KUNIT_EXPECT_NULL(test, memchr_inv(root + sizeof(u64), FAKE_DIRT, SZ_4K - sizeof(u64)));
+	KUNIT_EXPECT_NULL(test, memchr_inv(root + sizeof(u64), FAKE_POISON, SZ_4K - sizeof(u64)));
 }
 
 static bool overlaps_any(const struct mapping *mappings, int count, u64 va, u64 size)

@@ -76,8 +76,8 @@ static void scrubs_a_contiguous_run_and_no_more(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, FAKE_USABLE_SIZE - size, skua_vram_available(&fake->sdev));
 	run = fake->vram + skua_backing_addr(&backing);
 	KUNIT_EXPECT_NULL(test, memchr_inv(run, 0, size));
-	KUNIT_EXPECT_EQ(test, FAKE_DIRT, run[-1]);
-	KUNIT_EXPECT_EQ(test, FAKE_DIRT, run[size]);
+	KUNIT_EXPECT_EQ(test, FAKE_POISON, run[-1]);
+	KUNIT_EXPECT_EQ(test, FAKE_POISON, run[size]);
 	skua_vram_free(&fake->sdev, &backing);
 }
 

@@ -137,18 +137,18 @@ def build(files):
 
 
 def boot(mutants):
-    """Tries them in order until the guest is spoilt. Returns their fates by number, and the log."""
+    """Tries them in order until one breaks the guest. Returns results by number, and the log."""
     plan = [f"{m.number},{m.program},{m.test}" for m in mutants]
     command = [TOP / "tests/qemu/run.sh", "--kernel", "stock", "--carry", MODULES, "--"]
     command += ["bash", "tests/qemu/guest/mutants.sh", MODULES, *plan]
     log = subprocess.run(command, stdout=subprocess.PIPE, text=True, errors="replace").stdout
 
-    fates = {int(n): fate for n, fate in re.findall(r"^mutant (\d+) (.*)", log, re.M)}
+    results = {int(n): result for n, result in re.findall(r"^mutant (\d+) (.*)", log, re.M)}
     report = re.search(r"^Bail out! The kernel reported: (?:\[.*?\] )?(.*)", log, re.M)
-    for number, fate in fates.items():
-        if fate == "runs":
-            fates[number] = f"failed: {report[1]}" if report else "left no result"
-    return fates, log
+    for number, result in results.items():
+        if result == "runs":
+            results[number] = f"failed: {report[1]}" if report else "left no result"
+    return results, log
 
 
 def main():
@@ -170,18 +170,18 @@ def main():
     print(f"1..{len(waiting)}", flush=True)
     count = boots = survivors = 0
     while waiting:
-        fates, log = boot(waiting)
+        results, log = boot(waiting)
         boots += 1
-        if not fates:
+        if not results:
             print(re.sub(r"^", "# ", log, flags=re.M))
-            fates = {waiting[0].number: "did not run: it fails without the mutant too"}
-        for mutant in waiting[: len(fates)]:
+            results = {waiting[0].number: "did not run: it fails without the mutant too"}
+        for mutant in waiting[: len(results)]:
             count += 1
-            killed = fates[mutant.number].startswith("failed")
+            killed = results[mutant.number].startswith("failed")
             survivors += not killed
             print(f"{'ok' if killed else 'not ok'} {count} - {mutant}")
-            print(f"# {mutant.test} {fates[mutant.number]}", flush=True)
-        waiting = waiting[len(fates) :]
+            print(f"# {mutant.test} {results[mutant.number]}", flush=True)
+        waiting = waiting[len(results) :]
     print(f"# {count - survivors} of {count} mutants made their test fail, in {boots} boots")
     return int(survivors > 0)
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: MIT
-# The debug kernel's checkers are awake: each reports its bug of kernel/tests/bugs.
+# The debug kernel's checkers work: each reports its bug of kernel/tests/bugs.
 
 # shellcheck source=tests/qemu/suite.sh
 . "$(dirname "$0")/suite.sh"

@@ -8,7 +8,7 @@
 
 name=nvidia/gh100/gsp/gsp-570.144.bin
 short=$(realpath "${BUILD:-$qemu_tests/../../build}")/qemu/short-gsp.bin
-read -r -a programs <<<"${SKUA_TEST_PROGRAMS:-mishap long/probe long/allocation}"
+read -r -a programs <<<"${SKUA_TEST_PROGRAMS:-fault_injection long/probe long/allocation}"
 
 shorten_image() {
 	local whole objcopy=(objcopy --input-target elf64-little --output-target elf64-little)

@@ -8,7 +8,7 @@
 #define SAMPLES 200
 
 /* Zero on a card, which has no such count. */
-static uint32_t witness(enum model_register count)
+static uint32_t model_count(enum model_register count)
 {
 	return card_refusal(NEEDS_MODEL) ? 0 : model_read(count);
 }
@@ -29,11 +29,11 @@ TEST_F(cost, one_gib_takes_one_invalidation_and_2_mib_pages)
 	queue_open_copy(&queue, client);
 	vram = buffer_create(client, MEMORY_VRAM, GIB);
 	start = counters_read();
-	invalidations = witness(MODEL_TLB_INVALIDATIONS);
+	invalidations = model_count(MODEL_TLB_INVALIDATIONS);
 	buffer_map_at(client, &vram, client_reserve(client, GIB));
 	change = counters_since(&start);
 	EXPECT_EQ(1, change.tlb_invalidations);
-	EXPECT_EQ(on_model ? 1 : 0, witness(MODEL_TLB_INVALIDATIONS) - invalidations);
+	EXPECT_EQ(on_model ? 1 : 0, model_count(MODEL_TLB_INVALIDATIONS) - invalidations);
 	EXPECT_EQ(GIB / HUGE_PAGE, change.pages_2m);
 	EXPECT_EQ(0, change.pages_64k + change.pages_4k);
 	/* Smaller pages would take a table for each 2 MiB. */
@@ -88,20 +88,20 @@ static void add_buffers(struct client *client, uint64_t base, uint32_t first, ui
 static struct cost cost_with(struct client *client, uint64_t base, uint32_t live)
 {
 	struct counters start = counters_read(), change;
-	uint32_t bar_accesses = witness(MODEL_BAR_ACCESSES);
+	uint32_t bar_accesses = model_count(MODEL_BAR_ACCESSES);
 	struct cost cost;
 
 	require(start.live_buffers >= live);
 	add_buffers(client, base, live, live + SAMPLES);
 	change = counters_since(&start);
 	cost = (struct cost){ change.map_work, change.tlb_invalidations,
-			      witness(MODEL_BAR_ACCESSES) - bar_accesses };
+			      model_count(MODEL_BAR_ACCESSES) - bar_accesses };
 	note("with %u live, %u more take %lu steps, %lu invalidations, %u of the model's BAR accesses",
 	     live, SAMPLES, cost.steps, cost.invalidations, cost.bar_accesses);
 	return cost;
 }
 
-TEST_F_TIMEOUT(cost, grows_at_most_twofold_from_1000_to_10000_buffers, 120 * patience())
+TEST_F_TIMEOUT(cost, grows_at_most_twofold_from_1000_to_10000_buffers, 120 * timeout_factor())
 {
 	struct client *client = &self->client;
 	uint64_t base = client_reserve(client, GIB);

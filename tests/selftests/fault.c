@@ -17,7 +17,7 @@ FIXTURE_VARIANT_ADD(fault, copy) { DRM_SKUA_ENGINE_COPY };
 /* clang-format on */
 
 /* Has work pending, and a waiter asleep, from before the fault until after it. */
-static void __attribute__((noreturn)) bystand(struct peer *test, struct queue_options options)
+static void __attribute__((noreturn)) run_bystander(struct peer *test, struct queue_options options)
 {
 	struct sleeper sleeper;
 	struct client client;
@@ -48,7 +48,7 @@ TEST_F(fault, wakes_its_own_waiters_while_another_process_goes_on)
 	struct queue queue;
 
 	if (peer_fork(&bystander))
-		bystand(&bystander, options);
+		run_bystander(&bystander, options);
 	queue_open(&queue, client, options);
 	peer_await(&bystander);
 	sleeper_start(&sleeper, client, queue.timeline.handle, 1);

@@ -85,9 +85,9 @@ static void tenant_work(struct tenant *tenant)
 	tenant_compute(tenant);
 }
 
-CLIENT_FIXTURE(crowd, NEEDS_MODEL | NEEDS_FAULTS | NEEDS_DOORBELL | NEEDS_COUNTERS);
+CLIENT_FIXTURE(processes, NEEDS_MODEL | NEEDS_FAULTS | NEEDS_DOORBELL | NEEDS_COUNTERS);
 
-TEST_F_TIMEOUT(crowd, eight_processes_each_get_their_own_results, 600)
+TEST_F_TIMEOUT(processes, eight_processes_each_get_their_own_results, 600)
 {
 	int rounds = env_is_set("SKUA_TEST_LONG") ? 5 : 2;
 	struct peer peers[TENANTS];
@@ -118,7 +118,7 @@ TEST_F_TIMEOUT(crowd, eight_processes_each_get_their_own_results, 600)
 		EXPECT_EQ(0, peer_join(&peers[i]));
 }
 
-TEST_F_TIMEOUT(crowd, bad_callers_harm_nobody, 7200)
+TEST_F_TIMEOUT(processes, bad_callers_harm_nobody, 7200)
 {
 	uint64_t calls = env_number("SKUA_TEST_CALLS", 8000), made = 0, start_ns = now_ns();
 	unsigned int dilution = env_number("SKUA_TEST_DILUTION", 1) ?: 1;

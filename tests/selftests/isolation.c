@@ -223,7 +223,7 @@ TEST_F(isolation, context_buffers_are_out_of_reach)
 	write_by_kernel(vas[0]);
 }
 
-/* Fills pages of each size with the secret, frees half of them when told, and waits to be killed. */
+/* Fills pages of each size with the secret, frees half when told, and waits to be killed. */
 static void __attribute__((noreturn)) keep_secrets(struct peer *test)
 {
 	static const uint64_t sizes[] = { 3 * SMALL_PAGE, 3 * BIG_PAGE, HUGE_PAGE };
@@ -250,24 +250,24 @@ static void __attribute__((noreturn)) keep_secrets(struct peer *test)
 static uint64_t take_and_check(struct queue *queue, struct buffer *room_for_tables)
 {
 	struct client *client = queue->client;
-	static struct hoard hoard;
+	static struct filler filler;
 
-	hoard_fill(client, &hoard, HUGE_PAGE);
+	filler_allocate(client, &filler, HUGE_PAGE);
 	buffer_free(client, room_for_tables);
-	for (size_t i = 0; i < hoard.count; i++) {
-		struct buffer *buffer = &hoard.buffers[i];
+	for (size_t i = 0; i < filler.count; i++) {
+		struct buffer *buffer = &filler.buffers[i];
 
 		buffer_map_at(client, buffer, client_reserve(client, buffer->size));
 		require(queue_sees_words(queue, buffer->va, buffer->size, 0));
 	}
-	return hoard.size;
+	return filler.size;
 }
 
 TEST_F(isolation, freed_vram_is_scrubbed)
 {
 	const uint64_t secret_bytes = 3 * SMALL_PAGE + 3 * BIG_PAGE + HUGE_PAGE;
 	struct buffer first_room, second_room;
-	static struct hoard rest;
+	static struct filler rest;
 	struct client *client = &self->client;
 	struct peer victim;
 	struct queue queue;
@@ -279,7 +279,7 @@ TEST_F(isolation, freed_vram_is_scrubbed)
 	second_room = buffer_create(client, MEMORY_VRAM, BIG_PAGE);
 	peer_await(&victim);
 	/* From here on, whatever we can allocate was the victim's. */
-	hoard_fill(client, &rest, 64 * GIB);
+	filler_allocate(client, &rest, 64 * GIB);
 	peer_tell(&victim);
 	peer_await(&victim);
 	EXPECT_GE(take_and_check(&queue, &first_room), secret_bytes);

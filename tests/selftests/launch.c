@@ -88,7 +88,7 @@ TEST_F(killed, in_mid_launch_leaks_nothing)
 CLIENT_FIXTURE(system_calls, NEEDS_DOORBELL);
 
 /* Nothing else here calls this, so it divides the trace. */
-static void mark(void)
+static void marker_syscall(void)
 {
 	syscall(SYS_getppid);
 }
@@ -106,13 +106,13 @@ static void __attribute__((noreturn)) launch_under_trace(void)
 	must(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
 	raise(SIGSTOP);
 
-	mark();
+	marker_syscall();
 	for (uint32_t i = 0; i < LAUNCHES; i++)
 		runner_mix_value(&runner, (uintptr_t)state, i);
-	mark();
+	marker_syscall();
 	must_gpu(
 		gpu_device_get_attribute(runner.device, GPU_DEVICE_FREE_MEMORY_BYTES, &free_bytes));
-	mark();
+	marker_syscall();
 
 	for (uint32_t i = 0; i < LAUNCHES; i++)
 		expected = mix(expected, i);
@@ -122,8 +122,8 @@ static void __attribute__((noreturn)) launch_under_trace(void)
 	_exit(0);
 }
 
-/* Runs the stopped process up to its next mark(), and counts its system calls on the way. */
-static int count_to_mark(pid_t pid)
+/* Runs the stopped process up to its next marker_syscall(), and counts its system calls. */
+static int count_to_marker(pid_t pid)
 {
 	for (int count = 0;;) {
 		struct __ptrace_syscall_info info;
@@ -151,10 +151,10 @@ TEST_F(system_calls, a_launch_makes_none)
 	must(waitpid(launcher.pid, &status, 0));
 	ASSERT_TRUE(WIFSTOPPED(status));
 	must(ptrace(PTRACE_SETOPTIONS, launcher.pid, NULL, PTRACE_O_TRACESYSGOOD));
-	count_to_mark(launcher.pid);
-	EXPECT_EQ(0, count_to_mark(launcher.pid));
+	count_to_marker(launcher.pid);
+	EXPECT_EQ(0, count_to_marker(launcher.pid));
 	/* The query that follows shows that the count can be more. */
-	EXPECT_GT(count_to_mark(launcher.pid), 0);
+	EXPECT_GT(count_to_marker(launcher.pid), 0);
 	must(ptrace(PTRACE_DETACH, launcher.pid, NULL, NULL));
 	EXPECT_EQ(0, peer_join(&launcher));
 }

@@ -188,9 +188,9 @@ TEST_F(doorbell, put_pointer_is_one_page_and_starts_at_zero)
 	}
 }
 
-CLIENT_FIXTURE(stranger, NEEDS_DOORBELL | NEEDS_MODEL);
+CLIENT_FIXTURE(other_file, NEEDS_DOORBELL | NEEDS_MODEL);
 
-TEST_F(stranger, an_old_put_page_reaches_no_other_file)
+TEST_F(other_file, an_old_put_page_reaches_no_other_file)
 {
 	struct client other;
 	struct queue old, new;
@@ -206,17 +206,17 @@ TEST_F(stranger, an_old_put_page_reaches_no_other_file)
 	EXPECT_EQ(1, *new.put);
 }
 
-TEST_F(stranger, ringing_for_another_commits_nothing)
+TEST_F(other_file, ringing_for_another_commits_nothing)
 {
-	struct queue queue, stranger;
+	struct queue queue, other_queue;
 	struct client other;
 	uint32_t put;
 
 	client_open(&other);
-	open_with_doorbell(&stranger, &other);
+	open_with_doorbell(&other_queue, &other);
 	open_with_doorbell(&queue, &self->client);
 	put = queue_stage(&queue);
-	*stranger.doorbell = queue.created.token;
+	*other_queue.doorbell = queue.created.token;
 	sleep_ns(QUIET_NS);
 	EXPECT_EQ(0, queue_reached(&queue));
 	queue_kick(&queue, put);

@@ -202,7 +202,7 @@ static uint64_t run_and_unload(void)
 
 CLIENT_FIXTURE(reload, NEEDS_RELOAD | NEEDS_COUNTERS);
 
-TEST_F_TIMEOUT(reload, cycles_leak_nothing, 240 * patience())
+TEST_F_TIMEOUT(reload, cycles_leak_nothing, 240 * timeout_factor())
 {
 	bool on_model = !card_refusal(NEEDS_MODEL);
 	/*

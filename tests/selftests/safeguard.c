@@ -67,14 +67,14 @@ TEST_F(tables, start_empty_in_dirty_memory)
 	struct client *client = &self->client, other;
 	struct buffer dirty = buffer_new(client, MEMORY_VRAM, 4 * BIG_PAGE);
 	uint32_t faults = model_read(MODEL_FAULTS);
-	static struct hoard rest;
+	static struct filler rest;
 	struct queue queue;
 
 	/* Each word is a valid entry. Once the rest is taken, all new tables are made here. */
 	queue_open_copy(&queue, client);
 	queue_fill(&queue, dirty.va, 1, dirty.size);
 	must(try_unmap(client, .va = dirty.va));
-	hoard_fill(client, &rest, 64 * GIB);
+	filler_allocate(client, &rest, 64 * GIB);
 	must(try_gem_close(client, .handle = dirty.handle));
 
 	client_open(&other);

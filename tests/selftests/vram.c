@@ -7,7 +7,7 @@
 /* The counters are asked for because filling VRAM would starve another user. */
 CLIENT_FIXTURE(vram, NEEDS_FAULTS | NEEDS_COUNTERS);
 
-static struct hoard hoard, pieces;
+static struct filler filler, pieces;
 
 TEST_F(vram, exhaustion_is_an_error_and_passes)
 {
@@ -21,8 +21,8 @@ TEST_F(vram, exhaustion_is_an_error_and_passes)
 	queue_open_copy(&queue, client);
 	queue_fill(&queue, kept.va, 1, kept.size);
 	free_bytes = client_memory(client).vram_free;
-	hoard_fill(client, &hoard, 64 * GIB);
-	EXPECT_EQ(free_bytes, hoard.size);
+	filler_allocate(client, &filler, 64 * GIB);
+	EXPECT_EQ(free_bytes, filler.size);
 	EXPECT_EQ(0, client_memory(client).vram_free);
 
 	/* Page tables and channels need VRAM too. */
@@ -33,7 +33,7 @@ TEST_F(vram, exhaustion_is_an_error_and_passes)
 	EXPECT_TRUE(counters_return_to(&full));
 	EXPECT_TRUE(queue_sees_words(&queue, kept.va, kept.size, 1));
 
-	hoard_free(client, &hoard);
+	filler_free(client, &filler);
 	EXPECT_EQ(free_bytes, client_memory(client).vram_free);
 	EXPECT_EQ(0, try_map(client, .handle = host.handle, .va = far, .size = host.size));
 	EXPECT_TRUE(card_works());
@@ -74,9 +74,9 @@ TEST_F(vram, a_call_that_runs_out_midway_changes_nothing)
 	struct buffer host = buffer_new(client, MEMORY_HOST, 2 * SMALL_PAGE);
 	struct buffer spare = buffer_create(client, MEMORY_VRAM, 2 * BIG_PAGE);
 
-	hoard_fill(client, &hoard, 64 * GIB);
+	filler_allocate(client, &filler, 64 * GIB);
 	buffer_free(client, &spare);
-	hoard_fill(client, &pieces, SMALL_PAGE);
+	filler_allocate(client, &pieces, SMALL_PAGE);
 	EXPECT_GT(count_clean_failures(client, &host, try_far_map), 1);
 	EXPECT_GT(count_clean_failures(client, &host, try_copy_queue), 0);
 }
@@ -89,9 +89,9 @@ TEST_F(vram, scattered_pages_serve_and_merge_again)
 	struct queue queue;
 
 	queue_open_copy(&queue, client);
-	hoard_fill(client, &hoard, 64 * GIB);
+	filler_allocate(client, &filler, 64 * GIB);
 	buffer_free(client, &arena);
-	hoard_fill(client, &pieces, BIG_PAGE);
+	filler_allocate(client, &pieces, BIG_PAGE);
 	ASSERT_EQ(ARENA / BIG_PAGE, pieces.count);
 	for (size_t i = 0; i < pieces.count; i += 2)
 		buffer_free(client, &pieces.buffers[i]);

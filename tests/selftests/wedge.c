@@ -6,7 +6,7 @@
 #define FIRMWARE_TIMEOUT "/sys/module/skua/parameters/firmware_timeout_ms"
 #define DUMP_START "skua device dump\nreason: "
 
-/* Each makes the driver notice a mishap, and returns the result of the call that does. */
+/* Each makes the driver notice an injected fault, and returns the result of the call that does. */
 
 static int call_firmware(struct queue *queue)
 {
@@ -30,7 +30,7 @@ static int just_wait(struct queue *queue)
 /* clang-format off */
 FIXTURE_VARIANT(wedge)
 {
-	enum model_mishap mishap;
+	enum injected_fault fault;
 	int (*notice)(struct queue *queue);
 };
 /* clang-format on */
@@ -38,9 +38,9 @@ FIXTURE_VARIANT(wedge)
 CLIENT_FIXTURE(wedge, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS);
 
 /* clang-format off */
-FIXTURE_VARIANT_ADD(wedge, mute_firmware) { MISHAP_FIRMWARE_MUTE, call_firmware };
-FIXTURE_VARIANT_ADD(wedge, halted_firmware) { MISHAP_FIRMWARE_HALT, just_wait };
-FIXTURE_VARIANT_ADD(wedge, stuck_tlb) { MISHAP_TLB_STUCK, invalidate_tlb };
+FIXTURE_VARIANT_ADD(wedge, mute_firmware) { INJECT_FIRMWARE_MUTE, call_firmware };
+FIXTURE_VARIANT_ADD(wedge, halted_firmware) { INJECT_FIRMWARE_HALT, just_wait };
+FIXTURE_VARIANT_ADD(wedge, stuck_tlb) { INJECT_TLB_STUCK, invalidate_tlb };
 /* clang-format on */
 
 /* Reads the card's dump and dismisses it. The caller frees the result. */
@@ -75,7 +75,7 @@ static void expect_wedged(struct __test_metadata *_metadata, struct queue *queue
 
 /* A process of its own, since its mappings would keep the module loaded. */
 static void __attribute__((noreturn))
-suffer(struct __test_metadata *_metadata, const FIXTURE_VARIANT(wedge) * variant)
+run_into_wedge(struct __test_metadata *_metadata, const FIXTURE_VARIANT(wedge) * variant)
 {
 	struct client client, other;
 	struct buffer vram, word;
@@ -91,7 +91,7 @@ suffer(struct __test_metadata *_metadata, const FIXTURE_VARIANT(wedge) * variant
 	queue_fill(&queue, vram.va, 1, SMALL_PAGE);
 	sleeper_start(&bystander, &other, word.handle, 1);
 
-	model_cause(variant->mishap);
+	model_inject(variant->fault);
 	EXPECT_EQ(-EIO, variant->notice(&queue));
 	EXPECT_EQ(-EIO, sleeper_join(&bystander));
 	expect_wedged(_metadata, &queue);
@@ -111,7 +111,7 @@ static void wedge_and_take_dump(struct __test_metadata *_metadata,
 	char *dump;
 
 	if (peer_fork(&user))
-		suffer(_metadata, variant);
+		run_into_wedge(_metadata, variant);
 	EXPECT_EQ(0, peer_join(&user));
 	dump = take_dump();
 	EXPECT_EQ(0, strncmp(dump, DUMP_START, strlen(DUMP_START)));
@@ -126,7 +126,7 @@ TEST_F(wedge, fails_waiters_leaves_a_dump_and_ends_with_a_reload)
 	EXPECT_EQ(0, model_read(MODEL_DMA_PAGES));
 	card_load(true);
 	/* Only a reset clears this. */
-	EXPECT_EQ(0, model_read(MODEL_MISHAPS));
+	EXPECT_EQ(0, model_read(MODEL_INJECT));
 	EXPECT_TRUE(card_works());
 }
 

@@ -52,8 +52,8 @@ struct drm_skua_query {
 	/** @type: an &enum drm_skua_query_type */
 	__u32 type;
 	/**
-	 * @size: in, the room at @pointer, at most 4096; out, the size of the kernel's structure.
-	 * The kernel writes as much of that as fits, and zeroes any room beyond it.
+	 * @size: in, the bytes at @pointer, at most 4096; out, the size of the kernel's structure.
+	 * The kernel writes as much of that as fits, and zeroes the rest of the buffer.
 	 */
 	__u32 size;
 	/** @pointer: where to write; unused if @size is zero */
@@ -281,9 +281,9 @@ struct drm_skua_queue_destroy {
 /* The whole device is wedged. */
 #define DRM_SKUA_STATUS_WEDGED (1 << 2)
 
-/** struct drm_skua_queue_status - Ask whether a queue lives. -ENOENT if it is unknown. */
+/** struct drm_skua_queue_status - Ask whether a queue has faulted. -ENOENT if it is unknown. */
 struct drm_skua_queue_status {
-	/** @id: the queue; or zero for the first of the file's present queues to have faulted */
+	/** @id: the queue; or zero for the file's existing queue that faulted first */
 	__u32 id;
 	/** @flags: none defined, must be zero */
 	__u32 flags;
@@ -314,7 +314,7 @@ struct drm_skua_queue_submit {
 /**
  * struct drm_skua_wait - Sleep until a 64-bit word in host memory is at least a value.
  *
- * The kernel looks at the word when it starts, at each non-stalling interrupt and at the deadline,
+ * The kernel reads the word when it starts, at each non-stalling interrupt and at the deadline,
  * so work must raise that interrupt after its release. Fails with -ETIME at the deadline, -EIO if
  * the value is not reached and a queue of the file has faulted, -EINTR for a signal, -ENOENT for an
  * unknown handle, and -EINVAL for a buffer in VRAM or a bad offset.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* One bug for each checker of the debug kernel, built as skua is. Loading it commits them all. */
+/* One bug for each checker of the debug kernel, built as skua is. Loading it triggers them all. */
 #include <linux/dma-mapping.h>
 #include <linux/module.h>
 #include <linux/slab.h>

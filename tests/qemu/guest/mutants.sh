@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
 # mutants.sh MODULES NUMBER,PROGRAM,TEST...: for tests/mutants/mutants.py, which reads the lines
-# that begin with "mutant". It stops when a test fails with no mutant, as the guest is then spoilt.
+# that begin with "mutant". It stops when a test fails with no mutant, as the guest is then broken.
 
 # shellcheck source=tests/qemu/guest/lib.sh
 . tests/qemu/guest/lib.sh

@@ -161,7 +161,7 @@ const char *card_refusal(unsigned int needs)
 }
 
 /* Why the module, as it is now loaded, does not suit; or NULL. */
-static const char *misfit(unsigned int needs)
+static const char *module_mismatch(unsigned int needs)
 {
 	struct client client;
 	bool doorbell, wedged;
@@ -191,7 +191,7 @@ const char *card_prepare(unsigned int needs)
 		return refusal;
 	if (*card_driver() && access(card_render_node(), R_OK | W_OK))
 		return text("this user may not open %s", card_render_node());
-	refusal = misfit(needs);
+	refusal = module_mismatch(needs);
 	if (!refusal || reload_refusal())
 		return refusal;
 	if (file_exists(MODULE_DIRECTORY))
@@ -214,7 +214,7 @@ void card_restore_at_exit(void)
 	require(!atexit(restore));
 }
 
-void card_disturb(void)
+void card_mark_changed(void)
 {
 	const char *refusal = reload_refusal();
 
@@ -225,7 +225,7 @@ void card_disturb(void)
 
 int card_try_unload(void)
 {
-	card_disturb();
+	card_mark_changed();
 	return syscall(SYS_delete_module, "skua", O_NONBLOCK) ? -errno : 0;
 }
 
@@ -247,7 +247,7 @@ static void insert_module(const char *parameters)
 	const char *path = getenv("SKUA_MODULE");
 	int fd;
 
-	card_disturb();
+	card_mark_changed();
 	require(path);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || syscall(SYS_finit_module, fd, parameters, 0))
@@ -269,13 +269,13 @@ void card_load(bool user_doorbell)
 
 void card_unbind(void)
 {
-	card_disturb();
+	card_mark_changed();
 	must(file_write(card_sysfs("driver/unbind"), address));
 }
 
 int card_try_bind(const char *driver)
 {
-	card_disturb();
+	card_mark_changed();
 	return file_write(text(PCI_DRIVERS "/%s/bind", driver), address);
 }
 

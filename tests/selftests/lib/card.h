@@ -41,7 +41,7 @@ const char *card_render_node(void);
 /* The rest fail the test unless SKUA_TEST_RELOAD names the card. */
 
 /* Notes that the module may need loading again. */
-void card_disturb(void);
+void card_mark_changed(void);
 /* Returns 0 or a negative errno. */
 int card_try_unload(void);
 void card_unload(void);

@@ -156,27 +156,27 @@ void buffer_free(const struct client *client, struct buffer *buffer)
 	*buffer = (struct buffer){};
 }
 
-void hoard_fill(const struct client *client, struct hoard *hoard, uint64_t largest)
+void filler_allocate(const struct client *client, struct filler *filler, uint64_t largest)
 {
-	hoard->count = 0;
-	hoard->size = 0;
+	filler->count = 0;
+	filler->size = 0;
 	for (uint64_t size = largest; size >= SMALL_PAGE;) {
 		int ret;
 
-		require(hoard->count < sizeof(hoard->buffers) / sizeof(*hoard->buffers));
-		ret = buffer_try_create(client, MEMORY_VRAM, size, &hoard->buffers[hoard->count]);
+		require(filler->count < sizeof(filler->buffers) / sizeof(*filler->buffers));
+		ret = buffer_try_create(client, MEMORY_VRAM, size, &filler->buffers[filler->count]);
 		if (ret == -ENOMEM) {
 			size /= 2;
 			continue;
 		}
 		must(ret);
-		hoard->count++;
-		hoard->size += size;
+		filler->count++;
+		filler->size += size;
 	}
 }
 
-void hoard_free(const struct client *client, struct hoard *hoard)
+void filler_free(const struct client *client, struct filler *filler)
 {
-	while (hoard->count)
-		buffer_free(client, &hoard->buffers[--hoard->count]);
+	while (filler->count)
+		buffer_free(client, &filler->buffers[--filler->count]);
 }

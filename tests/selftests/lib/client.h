@@ -74,14 +74,14 @@ struct buffer buffer_new(struct client *client, enum memory memory, uint64_t siz
 void buffer_free(const struct client *client, struct buffer *buffer);
 
 /* Buffers that hold all the VRAM that was free. */
-struct hoard {
+struct filler {
 	struct buffer buffers[1024];
 	size_t count;
 	uint64_t size;
 };
 
 /* Allocates, in sizes that halve from @largest, until not one page more fits. */
-void hoard_fill(const struct client *client, struct hoard *hoard, uint64_t largest);
-void hoard_free(const struct client *client, struct hoard *hoard);
+void filler_allocate(const struct client *client, struct filler *filler, uint64_t largest);
+void filler_free(const struct client *client, struct filler *filler);
 
 #endif

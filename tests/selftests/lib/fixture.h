@@ -13,7 +13,7 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT (30 * patience())
+#define TEST_TIMEOUT_DEFAULT (30 * timeout_factor())
 
 /* Skips the rest of a test unless the card may be used in this way. */
 #define SKIP_UNLESS(needs)                                 \

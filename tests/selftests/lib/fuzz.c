@@ -29,13 +29,13 @@ enum traits {
 	IS_CHEAP = 1 << 2, /* it never reaches the card */
 };
 
-static void fuzz_fork(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
+static void fuzz_fork(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
 
 /* Emulated, making a queue takes as long as a thousand refusals. The weights allow for that. */
 static const struct {
 	const char *name;
-	void (*step)(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
-	unsigned int weight, spoilt_weight;
+	void (*step)(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
+	unsigned int weight, invalid_weight;
 	enum traits traits;
 } kinds[FUZZ_KINDS] = {
 	[FUZZ_QUERY] = { "QUERY", fuzz_ioctl, 600, 700, IS_CHEAP },
@@ -65,14 +65,14 @@ static const struct {
 
 int fuzz_count(struct fuzzer *fuzzer, enum fuzz_kind kind, int result)
 {
-	struct fuzz_tally *tally = fuzzer->process->tally;
+	struct fuzz_stats *stats = fuzzer->process->stats;
 
-	(result ? tally->failed : tally->succeeded)[kind]++;
-	tally->calls += !(kinds[kind].traits & NO_SYSTEM_CALL);
+	(result ? stats->failed : stats->succeeded)[kind]++;
+	stats->calls += !(kinds[kind].traits & NO_SYSTEM_CALL);
 	return result;
 }
 
-uint64_t fuzz_spoil(struct fuzzer *fuzzer, uint64_t value, unsigned int bits)
+uint64_t fuzz_corrupt(struct fuzzer *fuzzer, uint64_t value, unsigned int bits)
 {
 	const struct drm_skua_device_info *info = &fuzzer->process->info;
 	uint64_t bit = 1ull << pick(fuzzer, bits), pages = (1 + pick(fuzzer, 16)) * SMALL_PAGE;
@@ -96,8 +96,8 @@ uint64_t fuzz_spoil(struct fuzzer *fuzzer, uint64_t value, unsigned int bits)
 
 static unsigned int weight_of(const struct fuzzer *fuzzer, enum fuzz_kind kind)
 {
-	return (kinds[kind].weight + kinds[kind].spoilt_weight) *
-	       (kinds[kind].traits & IS_CHEAP ? fuzzer->process->tally->dilution : 1);
+	return (kinds[kind].weight + kinds[kind].invalid_weight) *
+	       (kinds[kind].traits & IS_CHEAP ? fuzzer->process->stats->dilution : 1);
 }
 
 static void take_step(struct fuzzer *fuzzer)
@@ -110,13 +110,13 @@ static void take_step(struct fuzzer *fuzzer)
 	left = pick(fuzzer, total);
 	for (kind = 0; left >= weight_of(fuzzer, kind); kind++)
 		left -= weight_of(fuzzer, kind);
-	left %= kinds[kind].weight + kinds[kind].spoilt_weight;
+	left %= kinds[kind].weight + kinds[kind].invalid_weight;
 	fuzzer->file = &pick_from(fuzzer, fuzzer->process->files);
 	kinds[kind].step(fuzzer, kind, left >= kinds[kind].weight);
 }
 
-/* The child goes on with its parent's files and mappings. If @spoilt, it is killed at work. */
-static void fuzz_fork(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+/* The child goes on with its parent's files and mappings. If @invalid, it is killed as it runs. */
+static void fuzz_fork(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	uint64_t seed = random_next(&fuzzer->state);
 	int status = 0;
@@ -129,18 +129,18 @@ static void fuzz_fork(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 		must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 		fuzzer->is_forked = true;
 		fuzzer->state = seed;
-		for (int i = 0; spoilt || i < CHILD_STEPS; i++)
+		for (int i = 0; invalid || i < CHILD_STEPS; i++)
 			take_step(fuzzer);
 		_exit(0);
 	}
 	fuzz_count(fuzzer, kind, 0);
-	if (spoilt) {
+	if (invalid) {
 		sleep_ns(seed % SIGNAL_PERIOD_NS);
 		must(kill(child, SIGKILL));
 	}
 	while (waitpid(child, &status, 0) < 0)
 		require(errno == EINTR);
-	if (status != (spoilt ? SIGKILL : 0))
+	if (status != (invalid ? SIGKILL : 0))
 		die("a forked caller ended with status %#x", status);
 }
 
@@ -166,7 +166,7 @@ static void *run_thread(void *argument)
 	struct fuzzer *fuzzer = argument;
 
 	start_signals();
-	while (!fuzzer->process->tally->must_stop)
+	while (!fuzzer->process->stats->must_stop)
 		take_step(fuzzer);
 	return NULL;
 }
@@ -181,9 +181,9 @@ static void drop_privileges(void)
 	must(syscall(SYS_capset, &header, none));
 }
 
-static void run_process(struct peer *test, struct fuzz_tally *tally, uint64_t seed)
+static void run_process(struct peer *test, struct fuzz_stats *stats, uint64_t seed)
 {
-	struct fuzz_process process = { .tally = tally };
+	struct fuzz_process process = { .stats = stats };
 	struct fuzzer fuzzers[THREADS];
 	pthread_t threads[THREADS];
 
@@ -202,15 +202,15 @@ static void run_process(struct peer *test, struct fuzz_tally *tally, uint64_t se
 void fuzz_prepare(struct fuzz *fuzz, uint64_t seed, unsigned int dilution)
 {
 	model_require();
-	fuzz->tally = mmap(NULL, sizeof(*fuzz->tally), PROT_READ | PROT_WRITE,
+	fuzz->stats = mmap(NULL, sizeof(*fuzz->stats), PROT_READ | PROT_WRITE,
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	require(fuzz->tally != MAP_FAILED);
-	fuzz->tally->dilution = dilution;
+	require(fuzz->stats != MAP_FAILED);
+	fuzz->stats->dilution = dilution;
 	for (int i = 0; i < FUZZ_PROCESSES; i++) {
 		uint64_t own_seed = random_next(&seed);
 
 		if (peer_fork(&fuzz->processes[i])) {
-			run_process(&fuzz->processes[i], fuzz->tally, own_seed);
+			run_process(&fuzz->processes[i], fuzz->stats, own_seed);
 			_exit(0);
 		}
 	}
@@ -232,33 +232,33 @@ void fuzz_await(struct fuzz *fuzz, uint64_t calls)
 		if (must(waitpid(-1, &status, WNOHANG)))
 			die("a bad caller ended with status %#x", status);
 		if (now_ns() > deadline_ns)
-			die("the bad callers are stuck after %lu calls", fuzz->tally->calls);
-	} while (fuzz->tally->calls < calls);
+			die("the bad callers are stuck after %lu calls", fuzz->stats->calls);
+	} while (fuzz->stats->calls < calls);
 }
 
 bool fuzz_has_covered_all(const struct fuzz *fuzz)
 {
-	const struct fuzz_tally *tally = fuzz->tally;
+	const struct fuzz_stats *stats = fuzz->stats;
 
 	for (int kind = 0; kind < FUZZ_KINDS; kind++)
-		if (!tally->succeeded[kind] ||
-		    !(tally->failed[kind] || kinds[kind].traits & NEVER_FAILS))
+		if (!stats->succeeded[kind] ||
+		    !(stats->failed[kind] || kinds[kind].traits & NEVER_FAILS))
 			return false;
-	return tally->killed_queues;
+	return stats->killed_queues;
 }
 
 bool fuzz_stop(struct fuzz *fuzz)
 {
-	struct fuzz_tally *tally = fuzz->tally;
+	struct fuzz_stats *stats = fuzz->stats;
 	int statuses = 0;
 
-	tally->must_stop = true;
+	stats->must_stop = true;
 	for (int i = 0; i < FUZZ_PROCESSES; i++)
 		statuses |= peer_join(&fuzz->processes[i]);
 	note("%-20s %9s %9s", "", "succeeded", "failed");
 	for (int kind = 0; kind < FUZZ_KINDS; kind++)
-		note("%-20s %9lu %9lu", kinds[kind].name, tally->succeeded[kind],
-		     tally->failed[kind]);
-	note("%lu system calls; %lu queues were found killed", tally->calls, tally->killed_queues);
+		note("%-20s %9lu %9lu", kinds[kind].name, stats->succeeded[kind],
+		     stats->failed[kind]);
+	note("%lu system calls; %lu queues were found killed", stats->calls, stats->killed_queues);
 	return !statuses;
 }

@@ -14,7 +14,7 @@
 
 struct fuzz {
 	struct peer processes[FUZZ_PROCESSES];
-	struct fuzz_tally *tally;
+	struct fuzz_stats *stats;
 };
 
 /*

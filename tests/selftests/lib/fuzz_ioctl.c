@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generator's ioctls: good arguments, how they are spoilt, and what may come of them. */
+/* The generator's ioctls: good arguments, how they are corrupted, and the errors allowed. */
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -84,13 +84,13 @@ static void make_map(struct fuzzer *fuzzer, struct drm_skua_vm_map *map)
 
 static void make_queue(struct fuzzer *fuzzer, struct drm_skua_queue_create *queue)
 {
-	uint64_t ring_bytes = sizeof(fuzzer->file->bench->rings[0]);
+	uint64_t ring_bytes = sizeof(fuzzer->file->scratch->rings[0]);
 	uint32_t slot = pick(fuzzer, FUZZ_QUEUES);
 
 	for (int i = 0; i < FUZZ_QUEUES && fuzzer->file->queues[slot].id; i++)
 		slot = (slot + 1) % FUZZ_QUEUES;
 	queue->engine = pick(fuzzer, DRM_SKUA_ENGINE_UPLOAD + 1);
-	queue->ring_va = FUZZ_BENCH_VA + slot * ring_bytes;
+	queue->ring_va = FUZZ_SCRATCH_VA + slot * ring_bytes;
 	queue->ring_entries = ring_bytes / sizeof(uint64_t);
 }
 
@@ -131,7 +131,7 @@ static void make(struct fuzzer *fuzzer, enum fuzz_kind kind, union arguments *ar
 		break;
 	case FUZZ_WAIT:
 		args->wait.handle =
-			one_in(fuzzer, 2) ? FUZZ_BENCH_HANDLE : pick_buffer(fuzzer)->handle;
+			one_in(fuzzer, 2) ? FUZZ_SCRATCH_HANDLE : pick_buffer(fuzzer)->handle;
 		args->wait.offset = pick(fuzzer, 64) * sizeof(uint64_t);
 		args->wait.value = pick(fuzzer, 2);
 		args->wait.deadline_ns = one_in(fuzzer, 16) ? now_ns() + SHORT_WAIT_NS : 0;
@@ -141,7 +141,7 @@ static void make(struct fuzzer *fuzzer, enum fuzz_kind kind, union arguments *ar
 	}
 }
 
-/* Each new thing takes a slot, and what was there is released. So few things live at a time. */
+/* Each new object takes a slot and releases its old contents, so few objects exist at a time. */
 
 static void keep_buffer(struct fuzzer *fuzzer, uint32_t handle, uint64_t size, bool in_vram)
 {
@@ -173,7 +173,7 @@ static void keep_mapping(struct fuzzer *fuzzer, const struct drm_skua_vm_map *ma
 
 static void keep_queue(struct fuzzer *fuzzer, const struct drm_skua_queue_create *made)
 {
-	uint64_t ring = (made->ring_va - FUZZ_BENCH_VA) / sizeof(fuzzer->file->bench->rings[0]);
+	uint64_t ring = (made->ring_va - FUZZ_SCRATCH_VA) / sizeof(fuzzer->file->scratch->rings[0]);
 	struct fuzz_queue *queue = &fuzzer->file->queues[ring % FUZZ_QUEUES];
 	uint32_t old;
 
@@ -184,12 +184,12 @@ static void keep_queue(struct fuzzer *fuzzer, const struct drm_skua_queue_create
 		call(fuzzer, FUZZ_QUEUE_DESTROY, (union arguments){ .destroy.id = old });
 }
 
-static void bury_queue(struct fuzzer *fuzzer, uint32_t id)
+static void destroy_faulted_queue(struct fuzzer *fuzzer, uint32_t id)
 {
 	union arguments args = { .destroy.id = id };
 
 	if (!call(fuzzer, FUZZ_QUEUE_DESTROY, args))
-		fuzzer->process->tally->killed_queues++;
+		fuzzer->process->stats->killed_queues++;
 }
 
 static void keep(struct fuzzer *fuzzer, enum fuzz_kind kind, const union arguments *args)
@@ -212,7 +212,7 @@ static void keep(struct fuzzer *fuzzer, enum fuzz_kind kind, const union argumen
 		die("the device is wedged");
 	/* Not at once, so that dead queues are used too. */
 	if (kind == FUZZ_QUEUE_STATUS && args->status.status && one_in(fuzzer, 4))
-		bury_queue(fuzzer, args->status.id);
+		destroy_faulted_queue(fuzzer, args->status.id);
 }
 
 static void forget(struct fuzz_file *file, enum fuzz_kind kind, const union arguments *args)
@@ -286,23 +286,24 @@ void fuzz_submit(struct fuzzer *fuzzer, enum fuzz_kind kind, struct fuzz_queue *
 
 	check(FUZZ_QUEUE_SUBMIT, &args, ret);
 	if (ret == -EIO)
-		bury_queue(fuzzer, args.submit.id);
+		destroy_faulted_queue(fuzzer, args.submit.id);
 }
 
-static void spoil_member(struct fuzzer *fuzzer, const char *members, union arguments *args)
+static void corrupt_member(struct fuzzer *fuzzer, const char *members, union arguments *args)
 {
 	size_t chosen = pick(fuzzer, strlen(members)), word = 0;
 
 	for (size_t i = 0; i < chosen; i++)
 		word += 1 + (members[i] == 'l');
 	if (members[chosen] == 'l')
-		args->longs[word / 2] = fuzz_spoil(fuzzer, args->longs[word / 2], 64);
+		args->longs[word / 2] = fuzz_corrupt(fuzzer, args->longs[word / 2], 64);
 	else
-		args->words[word] = fuzz_spoil(fuzzer, args->words[word], 32);
+		args->words[word] = fuzz_corrupt(fuzzer, args->words[word], 32);
 }
 
 /* The structure of an older or newer header, or one that is not there. */
-static void misdeliver(struct fuzzer *fuzzer, enum fuzz_kind kind, union arguments *args)
+static void call_with_bad_pointer_or_size(struct fuzzer *fuzzer, enum fuzz_kind kind,
+					  union arguments *args)
 {
 	unsigned long request = ioctls[kind].request;
 	size_t size = pick(fuzzer, one_in(fuzzer, 2) ? 4 : sizeof(*args) / 8) * 8;
@@ -316,17 +317,17 @@ static void misdeliver(struct fuzzer *fuzzer, enum fuzz_kind kind, union argumen
 			       args));
 }
 
-void fuzz_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	union arguments args = { .words = {} };
 
 	make(fuzzer, kind, &args);
-	if (spoilt && one_in(fuzzer, 64)) {
-		misdeliver(fuzzer, kind, &args);
+	if (invalid && one_in(fuzzer, 64)) {
+		call_with_bad_pointer_or_size(fuzzer, kind, &args);
 		return;
 	}
-	for (int count = spoilt ? 1 + pick(fuzzer, 2) : 0; count; count--)
-		spoil_member(fuzzer, ioctls[kind].members, &args);
+	for (int count = invalid ? 1 + pick(fuzzer, 2) : 0; count; count--)
+		corrupt_member(fuzzer, ioctls[kind].members, &args);
 
 	if (kind == FUZZ_BO_CREATE && args.create.size > GREEDY_BYTES)
 		args.create.size |= HOPELESS_BYTES;
@@ -338,7 +339,7 @@ void fuzz_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 }
 
 /* DRM's own, and numbers that mean nothing. */
-void fuzz_other_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_other_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	static const unsigned long known[] = {
 		DRM_IOCTL_VERSION,
@@ -355,6 +356,6 @@ void fuzz_other_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 
 	if (one_in(fuzzer, 2) || number - DRM_COMMAND_BASE <= DRM_SKUA_WAIT)
 		request = pick_from(fuzzer, known);
-	spoil_member(fuzzer, "wwwwllll", &args);
+	corrupt_member(fuzzer, "wwwwllll", &args);
 	fuzz_count(fuzzer, kind, try(fuzzer, request, &args));
 }

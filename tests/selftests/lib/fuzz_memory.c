@@ -13,8 +13,8 @@
 enum place {
 	PLACE_PLAIN,
 	PLACE_DOORBELL,
-	PLACE_BENCHES,
-	PLACE_WINDOWS = PLACE_BENCHES + FUZZ_FILES,
+	PLACE_SCRATCH,
+	PLACE_WINDOWS = PLACE_SCRATCH + FUZZ_FILES,
 };
 
 /* Where DRM starts to give out offsets, to all files in turn. */
@@ -51,16 +51,18 @@ static void map_at(void *cpu, uint64_t size, int fd, uint64_t offset)
 }
 
 /* Closes the file under the other threads. Its windows keep it alive for a while. */
-void fuzz_reopen(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_reopen(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
-	struct drm_skua_bo_create bench = { sizeof(struct fuzz_bench), DRM_SKUA_PLACEMENT_HOST };
+	struct drm_skua_bo_create scratch = { sizeof(struct fuzz_scratch),
+					      DRM_SKUA_PLACEMENT_HOST };
 	struct client client = { .fd = must(open(fuzzer->process->node, O_RDWR)) };
 	struct fuzz_file *file = fuzzer->file;
 
-	must(client_ioctl(&client, DRM_IOCTL_SKUA_BO_CREATE, &bench));
-	must(try_map(&client, .handle = bench.handle, .va = FUZZ_BENCH_VA, .size = bench.size));
-	map_at((void *)file->bench, bench.size, client.fd,
-	       buffer_mmap_offset(&client, bench.handle));
+	must(client_ioctl(&client, DRM_IOCTL_SKUA_BO_CREATE, &scratch));
+	must(try_map(&client, .handle = scratch.handle, .va = FUZZ_SCRATCH_VA,
+		     .size = scratch.size));
+	map_at((void *)file->scratch, scratch.size, client.fd,
+	       buffer_mmap_offset(&client, scratch.handle));
 	for (int i = 0; i < FUZZ_BUFFERS; i++) {
 		file->buffers[i].handle = 0;
 		file->buffers[i].mmap_offset = 0;
@@ -83,11 +85,11 @@ static struct fuzz_buffer *pick_mappable(struct fuzzer *fuzzer)
 	return &fuzzer->file->buffers[slot];
 }
 
-void fuzz_mmap(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_mmap(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	struct fuzz_buffer *buffer = pick_mappable(fuzzer);
 	uint64_t offset = buffer->mmap_offset, size = buffer->size;
-	uint32_t window = pick(fuzzer, FUZZ_WINDOWS), flaw = spoilt ? 1 + pick(fuzzer, 6) : 0;
+	uint32_t window = pick(fuzzer, FUZZ_WINDOWS), flaw = invalid ? 1 + pick(fuzzer, 6) : 0;
 	int fd = flaw == 1 ? pick_from(fuzzer, fuzzer->process->files).fd : fuzzer->file->fd;
 	void *cpu;
 
@@ -99,13 +101,13 @@ void fuzz_mmap(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 		size = DRM_SKUA_DOORBELL_MAP_SIZE;
 	}
 	if (flaw == 2)
-		offset = fuzz_spoil(fuzzer, offset, 64) & -SMALL_PAGE;
+		offset = fuzz_corrupt(fuzzer, offset, 64) & -SMALL_PAGE;
 	if (flaw == 3) {
 		offset = FIRST_MMAP_OFFSET + pick(fuzzer, 64) * SMALL_PAGE;
 		size = SMALL_PAGE;
 	}
 	if (flaw == 4)
-		size = fuzz_spoil(fuzzer, size, 22) % FUZZ_WINDOW_BYTES;
+		size = fuzz_corrupt(fuzzer, size, 22) % FUZZ_WINDOW_BYTES;
 
 	cpu = mmap(place(PLACE_WINDOWS + window), size < FUZZ_WINDOW_BYTES ? size : 0,
 		   flaw == 5 ? pick(fuzzer, 8) : PROT_READ | PROT_WRITE,
@@ -115,7 +117,7 @@ void fuzz_mmap(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 }
 
 /* Unmaps, moves or protects a part of a window, which splits its mapping. */
-void fuzz_reshape(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_reshape(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	uint32_t window = pick(fuzzer, FUZZ_WINDOWS), other = pick(fuzzer, FUZZ_WINDOWS);
 	uint64_t pages = fuzzer->process->window_bytes[window] / SMALL_PAGE ?: 1;
@@ -124,9 +126,9 @@ void fuzz_reshape(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 	uint64_t new_size = size;
 	bool failed;
 
-	if (spoilt && one_in(fuzzer, 2))
+	if (invalid && one_in(fuzzer, 2))
 		cpu++;
-	else if (spoilt)
+	else if (invalid)
 		new_size = FUZZ_WINDOW_BYTES - first * SMALL_PAGE;
 
 	if (kind == FUZZ_MUNMAP)
@@ -140,7 +142,7 @@ void fuzz_reshape(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
 		fuzzer->process->window_bytes[other] = new_size;
 }
 
-static void land(int signal)
+static void on_crash_signal(int signal)
 {
 	if (!landing)
 		die("signal %d", signal);
@@ -165,33 +167,33 @@ static bool access_word(volatile uint32_t *word, bool stores, uint32_t value)
 	return true;
 }
 
-/* If @spoilt it stores, and often where a put pointer would be. */
-void fuzz_touch(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+/* If @invalid it stores, and often where a put pointer would be. */
+void fuzz_touch(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	uint32_t window = pick(fuzzer, FUZZ_WINDOWS);
 	uint64_t offset = pick(fuzzer, fuzzer->process->window_bytes[window] + sizeof(uint32_t));
 
 	offset &= -sizeof(uint32_t);
-	if (spoilt && one_in(fuzzer, 2))
+	if (invalid && one_in(fuzzer, 2))
 		offset = pick(fuzzer, SMALL_PAGE / USERD_BYTES) * USERD_BYTES + USERD_PUT;
 	fuzz_count(fuzzer, kind,
-		   !access_word(place(PLACE_WINDOWS + window) + offset, spoilt,
-				fuzz_spoil(fuzzer, 0, 32)));
+		   !access_word(place(PLACE_WINDOWS + window) + offset, invalid,
+				fuzz_corrupt(fuzzer, 0, 32)));
 }
 
 /* The low channels are the kernel's, and those of other processes. */
-void fuzz_doorbell(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_doorbell(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
 	volatile uint32_t *doorbell = place(PLACE_DOORBELL) + fuzzer->process->info.doorbell_offset;
 	uint32_t token = pick(fuzzer, 4) << TOKEN_RUNLIST_SHIFT | pick(fuzzer, 64);
 
-	*doorbell = one_in(fuzzer, 4) ? fuzz_spoil(fuzzer, token, 32) : token;
+	*doorbell = one_in(fuzzer, 4) ? fuzz_corrupt(fuzzer, token, 32) : token;
 	fuzz_count(fuzzer, kind, 0);
 }
 
 void fuzz_memory_init(struct fuzzer *fuzzer)
 {
-	const struct sigaction on_crash = { .sa_handler = land, .sa_flags = SA_NODEFER };
+	const struct sigaction on_crash = { .sa_handler = on_crash_signal, .sa_flags = SA_NODEFER };
 	struct fuzz_process *process = fuzzer->process;
 	struct client client;
 
@@ -206,7 +208,7 @@ void fuzz_memory_init(struct fuzzer *fuzzer)
 	for (int i = 0; i < FUZZ_FILES; i++) {
 		fuzzer->file = &process->files[i];
 		fuzzer->file->fd = must(dup(client.fd));
-		fuzzer->file->bench = place(PLACE_BENCHES + i);
+		fuzzer->file->scratch = place(PLACE_SCRATCH + i);
 		fuzz_reopen(fuzzer, FUZZ_REOPEN, false);
 	}
 	client_close(&client);

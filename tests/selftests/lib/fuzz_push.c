@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generator's push buffers: copies, fills and semaphores, and what is made of them by chance. */
+/* The generator's push buffers: copies, fills and semaphores, and random corruptions of them. */
 #include "fuzzer.h"
 #include "methods.h"
 #include "queue.h"
@@ -10,7 +10,7 @@
 #define HOST_METHODS_END 0x100
 #define ENGINE_METHODS_END 0x800
 
-#define BENCH_VA(member) (FUZZ_BENCH_VA + offsetof(struct fuzz_bench, member))
+#define SCRATCH_VA(member) (FUZZ_SCRATCH_VA + offsetof(struct fuzz_scratch, member))
 
 struct push {
 	struct fuzzer *fuzzer;
@@ -42,7 +42,7 @@ static uint64_t own_page(struct fuzzer *fuzzer)
 	struct fuzz_mapping *mapping = &pick_from(fuzzer, fuzzer->file->mappings);
 	uint64_t pages = mapping->size / SMALL_PAGE;
 
-	return pages ? mapping->va + pick(fuzzer, pages) * SMALL_PAGE : BENCH_VA(data);
+	return pages ? mapping->va + pick(fuzzer, pages) * SMALL_PAGE : SCRATCH_VA(data);
 }
 
 /* Where others have their data: in their address spaces, in the kernel's range, or in VRAM. */
@@ -63,11 +63,11 @@ static void add_launch(struct push *push, uint64_t dst, uint32_t length, uint32_
 	    flags | COPY_LAUNCH_NON_PIPELINED | COPY_LAUNCH_FLUSH | COPY_LAUNCH_PITCH);
 }
 
-/* To the second half of the bench's page, which fuzz_push() looks at. */
+/* To the second half of the scratch's page, which fuzz_push() looks at. */
 static void add_read(struct push *push, uint64_t src, enum copy_addresses addresses)
 {
 	add(push, SUBCHANNEL_COPY, COPY_SRC, src >> 32, src);
-	add_launch(push, BENCH_VA(data) + SMALL_PAGE / 2, 1 + pick(push->fuzzer, SMALL_PAGE / 2),
+	add_launch(push, SCRATCH_VA(data) + SMALL_PAGE / 2, 1 + pick(push->fuzzer, SMALL_PAGE / 2),
 		   addresses);
 }
 
@@ -96,11 +96,11 @@ static void add_any_methods(struct push *push)
 	for (int count = 1 + pick(fuzzer, 4); count; count--)
 		add(push, subchannel,
 		    pick(fuzzer, one_in(fuzzer, 2) ? HOST_METHODS_END : ENGINE_METHODS_END),
-		    fuzz_spoil(fuzzer, 0, 32));
+		    fuzz_corrupt(fuzzer, 0, 32));
 }
 
 /* Returns the ring entry. */
-static uint64_t spoil(struct push *push, uint64_t va)
+static uint64_t corrupt(struct push *push, uint64_t va)
 {
 	struct fuzzer *fuzzer = push->fuzzer;
 	uint32_t *word = &push->words[pick(fuzzer, push->len_dw)];
@@ -121,34 +121,34 @@ static uint64_t spoil(struct push *push, uint64_t va)
 			*word++ = random_next(&fuzzer->state);
 		break;
 	case 4:
-		return fuzz_spoil(fuzzer, va | (uint64_t)push->len_dw << ENTRY_LENGTH_SHIFT, 64);
+		return fuzz_corrupt(fuzzer, va | (uint64_t)push->len_dw << ENTRY_LENGTH_SHIFT, 64);
 	default:
-		*word = fuzz_spoil(fuzzer, *word, 32);
+		*word = fuzz_corrupt(fuzzer, *word, 32);
 	}
 	return va | (uint64_t)push->len_dw << ENTRY_LENGTH_SHIFT;
 }
 
-void fuzz_push(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt)
+void fuzz_push(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid)
 {
-	volatile struct fuzz_bench *bench = fuzzer->file->bench;
+	volatile struct fuzz_scratch *scratch = fuzzer->file->scratch;
 	struct fuzz_queue *queue = fuzz_pick_queue(fuzzer);
 	uint32_t ring = queue - fuzzer->file->queues, number = queue->put++;
-	volatile uint32_t *commands = bench->commands[ring][number % FUZZ_PUSHES];
-	uint64_t va = FUZZ_BENCH_VA + ((uintptr_t)commands - (uintptr_t)bench), entry;
+	volatile uint32_t *commands = scratch->commands[ring][number % FUZZ_PUSHES];
+	uint64_t va = FUZZ_SCRATCH_VA + ((uintptr_t)commands - (uintptr_t)scratch), entry;
 	struct push push = { fuzzer };
 
 	if (!queue->id)
 		return;
-	fuzz_look_for_secret(bench->data, sizeof(bench->data));
+	fuzz_look_for_secret(scratch->data, sizeof(scratch->data));
 	add(&push, SUBCHANNEL_COPY, HOST_SET_OBJECT, COPY_CLASS);
 	add_read(&push, own_page(fuzzer), COPY_VIRTUAL);
 	if (one_in(fuzzer, 2))
 		add_fill(&push, own_page(fuzzer), COPY_VIRTUAL);
 	add_release(&push, own_page(fuzzer));
-	entry = spoilt ? spoil(&push, va) : va | (uint64_t)push.len_dw << ENTRY_LENGTH_SHIFT;
+	entry = invalid ? corrupt(&push, va) : va | (uint64_t)push.len_dw << ENTRY_LENGTH_SHIFT;
 
 	for (uint32_t i = 0; i < push.len_dw; i++)
 		commands[i] = push.words[i];
-	bench->rings[ring][number % FUZZ_RING_ENTRIES] = entry;
+	scratch->rings[ring][number % FUZZ_RING_ENTRIES] = entry;
 	fuzz_submit(fuzzer, kind, queue, (number + 1) % FUZZ_RING_ENTRIES);
 }

@@ -21,7 +21,7 @@
 
 /*
  * All CPU addresses that a call is given lie here, far from anything of the program's own, so
- * spoiling one cannot harm the generator.
+ * corrupting one cannot harm the generator.
  */
 #define FUZZ_CPU_BASE 0x200000000000ull
 #define FUZZ_PLAIN_BYTES (256 * KIB)
@@ -29,14 +29,14 @@
 #define FUZZ_WINDOW_BYTES (4 * MIB)
 
 /* A host buffer that each file starts with. */
-struct fuzz_bench {
+struct fuzz_scratch {
 	uint64_t rings[FUZZ_QUEUES][FUZZ_RING_ENTRIES];
 	uint32_t commands[FUZZ_QUEUES][FUZZ_PUSHES][FUZZ_PUSH_DW];
 	uint32_t data[SMALL_PAGE / sizeof(uint32_t)] __attribute__((aligned(SMALL_PAGE)));
 };
 
-#define FUZZ_BENCH_HANDLE 1
-#define FUZZ_BENCH_VA (CLIENT_FIRST_VA + 32 * MIB)
+#define FUZZ_SCRATCH_HANDLE 1
+#define FUZZ_SCRATCH_VA (CLIENT_FIRST_VA + 32 * MIB)
 
 /* In each of these, zeroes mean an empty slot. */
 struct fuzz_buffer {
@@ -55,7 +55,7 @@ struct fuzz_queue {
 
 struct fuzz_file {
 	int fd; /* always the card's: another file is put in its place */
-	volatile struct fuzz_bench *bench;
+	volatile struct fuzz_scratch *scratch;
 	struct fuzz_buffer buffers[FUZZ_BUFFERS];
 	struct fuzz_mapping mappings[FUZZ_MAPPINGS];
 	struct fuzz_queue queues[FUZZ_QUEUES];
@@ -89,14 +89,14 @@ enum fuzz_kind {
 };
 
 /* Shared by all processes. */
-struct fuzz_tally {
+struct fuzz_stats {
 	unsigned int dilution;
 	atomic_bool must_stop;
 	_Atomic uint64_t calls, succeeded[FUZZ_KINDS], failed[FUZZ_KINDS], killed_queues;
 };
 
 struct fuzz_process {
-	struct fuzz_tally *tally;
+	struct fuzz_stats *stats;
 	char node[64];
 	struct drm_skua_device_info info;
 	struct fuzz_file files[FUZZ_FILES];
@@ -127,13 +127,13 @@ static inline bool one_in(struct fuzzer *fuzzer, uint64_t count)
 /* Passes @result on. */
 int fuzz_count(struct fuzzer *fuzzer, enum fuzz_kind kind, int result);
 /* A value near @value, or at some edge. */
-uint64_t fuzz_spoil(struct fuzzer *fuzzer, uint64_t value, unsigned int bits);
+uint64_t fuzz_corrupt(struct fuzzer *fuzzer, uint64_t value, unsigned int bits);
 
-/* The rest are steps: each makes one call, as well as it knows how unless @spoilt. */
+/* The rest are steps: each makes one call, which is valid unless @invalid. */
 
 /* fuzz_ioctl.c */
-void fuzz_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
-void fuzz_other_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
+void fuzz_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
+void fuzz_other_ioctl(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
 /* Not a step. Counts as @kind, and destroys the queue if that turns out to be dead. */
 void fuzz_submit(struct fuzzer *fuzzer, enum fuzz_kind kind, struct fuzz_queue *queue,
 		 uint32_t put);
@@ -141,17 +141,17 @@ void fuzz_submit(struct fuzzer *fuzzer, enum fuzz_kind kind, struct fuzz_queue *
 struct fuzz_queue *fuzz_pick_queue(struct fuzzer *fuzzer);
 
 /* fuzz_memory.c */
-void fuzz_mmap(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
-void fuzz_reshape(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
-void fuzz_touch(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
-void fuzz_doorbell(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
-void fuzz_reopen(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
+void fuzz_mmap(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
+void fuzz_reshape(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
+void fuzz_touch(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
+void fuzz_doorbell(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
+void fuzz_reopen(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
 /* Not steps. */
 void fuzz_memory_init(struct fuzzer *fuzzer);
 uint64_t fuzz_pick_pointer(struct fuzzer *fuzzer);
 void fuzz_look_for_secret(const volatile uint32_t *words, size_t size_bytes);
 
 /* fuzz_push.c */
-void fuzz_push(struct fuzzer *fuzzer, enum fuzz_kind kind, bool spoilt);
+void fuzz_push(struct fuzzer *fuzzer, enum fuzz_kind kind, bool invalid);
 
 #endif

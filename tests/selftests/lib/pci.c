@@ -48,9 +48,9 @@ uint32_t model_read(enum model_register offset)
 	return card_config(offset);
 }
 
-void model_cause(uint32_t mishaps)
+void model_inject(uint32_t faults)
 {
 	model_require();
-	card_disturb();
-	require(!pci_device_cfg_write_u32(card_pci(), mishaps, MODEL_MISHAPS));
+	card_mark_changed();
+	require(!pci_device_cfg_write_u32(card_pci(), faults, MODEL_INJECT));
 }

@@ -76,7 +76,7 @@ bool env_is_set(const char *name)
 	return value && !strcmp(value, "1");
 }
 
-unsigned int patience(void)
+unsigned int timeout_factor(void)
 {
 	return env_number("SKUA_TEST_PATIENCE", 1) ?: 1;
 }

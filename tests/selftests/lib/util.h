@@ -23,7 +23,7 @@
 #define MILLISECOND_NS 1000000ull
 #define SECOND_NS (1000 * MILLISECOND_NS)
 /* The bound on every wait for something that must happen. */
-#define TIMEOUT_NS (10 * SECOND_NS * patience())
+#define TIMEOUT_NS (10 * SECOND_NS * timeout_factor())
 /* How long to watch for something that must not. */
 #define QUIET_NS (30 * MILLISECOND_NS)
 
@@ -49,7 +49,7 @@ void *anonymous_pages(size_t size_bytes);
 bool read_crashes(const void *pointer);
 
 /* SKUA_TEST_PATIENCE, or 1: a factor for every bound, where the machine is slow. */
-unsigned int patience(void);
+unsigned int timeout_factor(void);
 uint64_t now_ns(void);
 uint64_t deadline(void);
 void sleep_ns(uint64_t duration_ns);

@@ -2,8 +2,8 @@
 /* Fails each allocation in turn, with the kernel's fault injection. Model only. */
 #include <fcntl.h>
 
+#include "../lib/fault_injection.h"
 #include "../lib/fixture.h"
-#include "../lib/mishap.h"
 #include "../lib/pci.h"
 
 #define DEBUGFS "/sys/kernel/debug/"
@@ -71,82 +71,83 @@ static void fail_nth(unsigned int nth)
 /* Whether there were that many. */
 static bool end_failing(void)
 {
-	bool struck = !file_number(FAIL_NTH, NULL);
+	bool injected = !file_number(FAIL_NTH, NULL);
 
 	fail_nth(0);
-	return struck;
+	return injected;
 }
 
 /* A new file, with a buffer that is mapped only if the call needs that. */
-struct scene {
+struct state {
 	struct client client;
 	struct buffer buffer;
 	void *pages;
 };
 
-#define SCENE_BYTES (5 * SMALL_PAGE)
+#define BUFFER_BYTES (5 * SMALL_PAGE)
 
-static int open_file(struct scene *scene)
+static int open_file(struct state *state)
 {
 	int fd = open(card_render_node(), O_RDWR | O_CLOEXEC);
 
 	return fd < 0 ? -errno : close(fd);
 }
 
-static int query(struct scene *scene)
+static int query(struct state *state)
 {
-	return try_query(&scene->client, .size = SMALL_PAGE, .pointer = (uintptr_t)scene->pages);
+	return try_query(&state->client, .size = SMALL_PAGE, .pointer = (uintptr_t)state->pages);
 }
 
-static int create_vram(struct scene *scene)
+static int create_vram(struct state *state)
 {
-	return try_create(&scene->client, .size = SCENE_BYTES, .flags = DRM_SKUA_BO_CPU_ACCESS);
+	return try_create(&state->client, .size = BUFFER_BYTES, .flags = DRM_SKUA_BO_CPU_ACCESS);
 }
 
-static int create_host(struct scene *scene)
+static int create_host(struct state *state)
 {
-	return try_create(&scene->client, .size = SCENE_BYTES,
+	return try_create(&state->client, .size = BUFFER_BYTES,
 			  .placement = DRM_SKUA_PLACEMENT_HOST);
 }
 
-static int pin(struct scene *scene)
+static int pin(struct state *state)
 {
-	return try_userptr(&scene->client, .pointer = (uintptr_t)scene->pages, .size = SCENE_BYTES);
+	return try_userptr(&state->client, .pointer = (uintptr_t)state->pages,
+			   .size = BUFFER_BYTES);
 }
 
-static int get_offset(struct scene *scene)
+static int get_offset(struct state *state)
 {
-	return try_mmap_offset(&scene->client, .handle = scene->buffer.handle);
+	return try_mmap_offset(&state->client, .handle = state->buffer.handle);
 }
 
 /* It straddles two of each kind of table but the root. */
-static int map(struct scene *scene)
+static int map(struct state *state)
 {
-	return try_map(&scene->client, .handle = scene->buffer.handle,
-		       .va = (1ull << 47) - SMALL_PAGE, .size = SCENE_BYTES);
+	return try_map(&state->client, .handle = state->buffer.handle,
+		       .va = (1ull << 47) - SMALL_PAGE, .size = BUFFER_BYTES);
 }
 
-static int compute_queue(struct scene *scene)
+static int compute_queue(struct state *state)
 {
-	return try_queue_create(&scene->client, .ring_va = scene->buffer.va, .ring_entries = 2);
+	return try_queue_create(&state->client, .ring_va = state->buffer.va, .ring_entries = 2);
 }
 
-static int copy_queue(struct scene *scene)
+static int copy_queue(struct state *state)
 {
-	return try_queue_create(&scene->client, .engine = DRM_SKUA_ENGINE_COPY,
-				.ring_va = scene->buffer.va, .ring_entries = 2);
+	return try_queue_create(&state->client, .engine = DRM_SKUA_ENGINE_COPY,
+				.ring_va = state->buffer.va, .ring_entries = 2);
 }
 
 /* None of these may fail for want of memory. */
-static int use_and_release(struct scene *scene)
+static int use_and_release(struct state *state)
 {
-	struct client *client = &scene->client;
+	struct client *client = &state->client;
 	int ret = try_submit(client, .id = 1);
 
 	ret = ret ?: try_status(client, .id = 1);
 	ret = ret ?: try_queue_destroy(client, .id = 1);
-	ret = ret ?: try_unmap(client, .va = scene->buffer.va);
-	return ret ?: try_gem_close(client, .handle = scene->buffer.handle);
+	ret = ret ?: try_unmap(client, .va = state->buffer.va);
+	return ret ?: try_gem_close(client, .handle = state->buffer.handle);
 }
 
 enum setting {
@@ -158,7 +159,7 @@ enum setting {
 /* clang-format off */
 FIXTURE_VARIANT(call)
 {
-	int (*call)(struct scene *scene);
+	int (*call)(struct state *state);
 	enum setting setting;
 	int error; /* zero if it cannot fail */
 };
@@ -181,47 +182,47 @@ FIXTURE_VARIANT_ADD(call, copy_queue) { copy_queue, HAS_MAPPING, -ENOMEM };
 FIXTURE_VARIANT_ADD(call, use_and_release) { use_and_release, HAS_QUEUE };
 /* clang-format on */
 
-static void scene_open(struct scene *scene, enum setting setting)
+static void state_open(struct state *state, enum setting setting)
 {
-	struct drm_skua_bo_create create = { SCENE_BYTES, DRM_SKUA_PLACEMENT_HOST };
+	struct drm_skua_bo_create create = { BUFFER_BYTES, DRM_SKUA_PLACEMENT_HOST };
 
-	client_open(&scene->client);
-	scene->pages = anonymous_pages(SCENE_BYTES);
-	must(client_ioctl(&scene->client, DRM_IOCTL_SKUA_BO_CREATE, &create));
-	scene->buffer = (struct buffer){ .handle = create.handle, .size = create.size };
+	client_open(&state->client);
+	state->pages = anonymous_pages(BUFFER_BYTES);
+	must(client_ioctl(&state->client, DRM_IOCTL_SKUA_BO_CREATE, &create));
+	state->buffer = (struct buffer){ .handle = create.handle, .size = create.size };
 	if (setting >= HAS_MAPPING)
-		buffer_map_at(&scene->client, &scene->buffer, GIB);
+		buffer_map_at(&state->client, &state->buffer, GIB);
 	if (setting >= HAS_QUEUE)
-		must(compute_queue(scene));
+		must(compute_queue(state));
 }
 
 TEST_F_TIMEOUT(call, fails_cleanly_and_then_works, 1800)
 {
 	unsigned int nth = 0, failures = 0;
-	bool struck;
+	bool injected;
 
 	set_up_injection(CALL_DEPTH);
 	do {
 		struct counters start = counters_read(), before;
-		struct scene scene;
+		struct state state;
 		int ret;
 
-		scene_open(&scene, variant->setting);
+		state_open(&state, variant->setting);
 		before = counters_read();
 		fail_nth(++nth);
-		ret = variant->call(&scene);
-		struck = end_failing();
+		ret = variant->call(&state);
+		injected = end_failing();
 		if (ret) {
-			ASSERT_TRUE(struck);
+			ASSERT_TRUE(injected);
 			ASSERT_EQ(variant->error, ret);
 			ASSERT_TRUE(counters_return_to(&before));
-			ASSERT_EQ(0, variant->call(&scene));
+			ASSERT_EQ(0, variant->call(&state));
 			failures++;
 		}
-		client_close(&scene.client);
-		must(munmap(scene.pages, SCENE_BYTES));
+		client_close(&state.client);
+		must(munmap(state.pages, BUFFER_BYTES));
 		ASSERT_TRUE(counters_return_to(&start));
-	} while (struck);
+	} while (injected);
 	note("%u allocations failed, and %u calls with them", nth - 1, failures);
 	EXPECT_EQ(!!variant->error, !!failures);
 }
@@ -231,7 +232,7 @@ CLIENT_FIXTURE(probe, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS);
 TEST_F_TIMEOUT(probe, fails_cleanly_and_then_works, 7200)
 {
 	unsigned int nth = 0, failures = 0;
-	bool struck;
+	bool injected;
 
 	set_up_injection(PROBE_DEPTH);
 	client_close(&self->client);
@@ -239,13 +240,13 @@ TEST_F_TIMEOUT(probe, fails_cleanly_and_then_works, 7200)
 	do {
 		int ret;
 
-		log_forget();
+		log_clear();
 		fail_nth(++nth);
 		ret = card_try_bind("skua");
-		struck = end_failing();
-		if (ret && (ret != -ENOMEM || !struck))
+		injected = end_failing();
+		if (ret && (ret != -ENOMEM || !injected))
 			note("allocation %u gave: %s", nth, strerror(-ret));
-		EXPECT_TRUE(!ret || (struck && ret == -ENOMEM));
+		EXPECT_TRUE(!ret || (injected && ret == -ENOMEM));
 		failures += !!ret;
 		/* The kernel does without some things, and finds others in another way. */
 		if (!ret) {
@@ -254,7 +255,7 @@ TEST_F_TIMEOUT(probe, fails_cleanly_and_then_works, 7200)
 		}
 		card_check_released();
 		ASSERT_FALSE(log_has("device wedged") || log_has("resetting the card"));
-	} while (struck);
+	} while (injected);
 	note("%u allocations failed, and %u probes with them", nth - 1, failures);
 	EXPECT_GT(failures, 0);
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A card that misbehaves during a probe, at each step in turn, or as it is released. Model only. */
+/* Faults injected at each step of a probe, and of an unbind. Model only. */
+#include "../lib/fault_injection.h"
 #include "../lib/fixture.h"
-#include "../lib/mishap.h"
 #include "../lib/pci.h"
 
-/* A probe makes more calls than this, and asks its questions in the first of them. */
+/* A probe makes more calls than this, and the first of them query the card. */
 #define LEAST_CALLS 25
-#define QUESTIONS 10
+#define QUERIES 10
 
-/* The next probe would reset the card itself, which clears the next mishap. */
+/* The next probe would reset the card itself, which would clear the injected fault. */
 static void clean_up(void)
 {
 	if (*card_driver())
@@ -19,25 +19,26 @@ static void clean_up(void)
 }
 
 /* Returns false if the probe made too few calls. Otherwise its result is in @result. */
-static bool probe_with(enum fate fate, uint32_t calls_before, int *result)
+static bool probe_with(enum reply_fault fault, uint32_t calls_before, int *result)
 {
-	bool struck;
+	bool injected;
 
-	fate_arm(fate, calls_before);
+	reply_fault_arm(fault, calls_before);
 	*result = card_try_bind("skua");
-	struck = fate_has_struck();
+	injected = reply_fault_injected();
 	/* A held reply would now find that the card is no bus master. */
-	if (fate == FATE_HELD && struck)
+	if (fault == REPLY_HELD && injected)
 		must(file_write(card_sysfs("reset"), "1"));
-	fate_disarm();
+	reply_fault_disarm();
 	/* So the last failure has stopped the firmware, unless that was wedged. */
 	require(!log_has("resetting the card"));
 	if (!*result && card_is_wedged())
-		die("the probe took a card that fate %d had wedged at call %u", fate, calls_before);
-	if (!*result && !struck)
+		die("the probe took a card that fault %d had wedged at call %u", fault,
+		    calls_before);
+	if (!*result && !injected)
 		require(card_works());
 	clean_up();
-	return struck;
+	return injected;
 }
 
 CLIENT_FIXTURE(probe, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS);
@@ -48,7 +49,7 @@ TEST_F_TIMEOUT(probe, fails_at_each_refusal, 1800)
 	int result;
 
 	card_unbind();
-	for (call = 0; probe_with(FATE_REFUSED, call, &result); call++) {
+	for (call = 0; probe_with(REPLY_REFUSED, call, &result); call++) {
 		ASSERT_EQ(log_has("device wedged") ? -EIO : -ENOMEM, result);
 		failures++;
 	}
@@ -63,15 +64,15 @@ TEST_F_TIMEOUT(probe, fails_at_each_bad_reply, 1800)
 	int result;
 
 	card_unbind();
-	for (call = 0; probe_with(wedging_fate(turn), call, &result); call++, turn++) {
-		/* Some replies have nothing to lose. */
-		if (!result && wedging_fate(turn) == FATE_CUT)
+	for (call = 0; probe_with(wedging_fault(turn), call, &result); call++, turn++) {
+		/* Some replies have no payload, so truncating them is harmless. */
+		if (!result && wedging_fault(turn) == REPLY_TRUNCATED)
 			continue;
 		ASSERT_EQ(-EIO, result);
-		ASSERT_TRUE(fate_is_logged(wedging_fate(turn)));
+		ASSERT_TRUE(reply_fault_is_logged(wedging_fault(turn)));
 	}
 	EXPECT_GE(call, LEAST_CALLS);
-	note("%u replies were spoilt", call);
+	note("%u replies were corrupted", call);
 }
 
 /* Some blank answers are possible ones, such as a GPC with no TPC. */
@@ -81,36 +82,36 @@ TEST_F_TIMEOUT(probe, refuses_answers_that_cannot_be_true, 1800)
 	int result;
 
 	card_unbind();
-	for (uint32_t call = 0; call < QUESTIONS; call++) {
-		ASSERT_TRUE(probe_with(FATE_BLANK, call, &result));
+	for (uint32_t call = 0; call < QUERIES; call++) {
+		ASSERT_TRUE(probe_with(REPLY_ZEROED, call, &result));
 		ASSERT_EQ(log_has("the firmware reports") ? -EPROTO : 0, result);
 		failures += !!result;
 	}
-	EXPECT_GE(failures, QUESTIONS / 2);
-	note("%u of %u blank answers were refused", failures, QUESTIONS);
+	EXPECT_GE(failures, QUERIES / 2);
+	note("%u of %u blank answers were refused", failures, QUERIES);
 }
 
 TEST_F_TIMEOUT(probe, says_where_the_boot_stopped, 600)
 {
 	static const struct {
-		uint32_t mishap;
+		uint32_t fault;
 		int result;
 		const char *words;
 	} boots[] = {
-		{ MISHAP_FSP_REFUSES, -EIO, "FSP refused the firmware" },
-		{ MISHAP_FSP_MUTE, -ETIMEDOUT, "FSP did not answer" },
-		{ MISHAP_FMC_FAILS, -EIO, "the FMC failed with error" },
-		{ MISHAP_FIRMWARE_HALT, 0, "device wedged" },
-		{ MISHAP_FIRMWARE_MUTE, -ETIMEDOUT, "the firmware did not set up its queue" },
-		{ MISHAP_TLB_STUCK, -EIO, "a TLB invalidation timed out" },
+		{ INJECT_FSP_REFUSES, -EIO, "FSP refused the firmware" },
+		{ INJECT_FSP_MUTE, -ETIMEDOUT, "FSP did not answer" },
+		{ INJECT_FMC_FAILS, -EIO, "the FMC failed with error" },
+		{ INJECT_FIRMWARE_HALT, 0, "device wedged" },
+		{ INJECT_FIRMWARE_MUTE, -ETIMEDOUT, "the firmware did not set up its queue" },
+		{ INJECT_TLB_STUCK, -EIO, "a TLB invalidation timed out" },
 	};
 
 	card_unbind();
 	for (size_t i = 0; i < ARRAY_SIZE(boots); i++) {
 		int result;
 
-		log_forget();
-		model_cause(boots[i].mishap);
+		log_clear();
+		model_inject(boots[i].fault);
 		result = card_try_bind("skua");
 		EXPECT_LT(result, 0);
 		EXPECT_EQ(boots[i].result ?: result, result);
@@ -127,20 +128,20 @@ TEST_F_TIMEOUT(probe, follows_an_unbind_that_went_wrong, 600)
 	uint32_t call;
 
 	for (call = 0;; call++) {
-		bool struck;
+		bool injected;
 
-		fate_arm(call % 2 ? FATE_LOST : FATE_FLIPPED, call);
+		reply_fault_arm(call % 2 ? REPLY_LOST : REPLY_BAD_CHECKSUM, call);
 		card_unbind();
-		struck = fate_has_struck();
-		fate_disarm();
-		ASSERT_EQ(struck, log_has("device wedged"));
+		injected = reply_fault_injected();
+		reply_fault_disarm();
+		ASSERT_EQ(injected, log_has("device wedged"));
 		card_check_released();
 		card_bind("skua");
-		if (!struck)
+		if (!injected)
 			break;
 	}
 	EXPECT_GT(call, 0);
-	note("%u replies were spoilt", call);
+	note("%u replies were corrupted", call);
 	EXPECT_TRUE(card_works());
 }
 
@@ -173,17 +174,17 @@ TEST_F_TIMEOUT(probe, follows_a_card_that_left_unannounced, 600)
 
 		client_open(&client);
 		buffer = buffer_new(&client, MEMORY_VRAM, SMALL_PAGE);
-		firmware_set_patient(false);
-		log_forget();
-		model_cause(MISHAP_GONE);
+		firmware_use_long_timeout(false);
+		log_clear();
+		model_inject(INJECT_GONE);
 		EXPECT_EQ(-EIO, notice[i](&client, &buffer));
 		EXPECT_TRUE(log_has("the card has left the bus"));
 		client_close(&client);
 		card_unbind();
 		card_check_released();
 		EXPECT_EQ(-ENODEV, card_try_bind("skua"));
-		model_cause(0);
-		firmware_set_patient(true);
+		model_inject(0);
+		firmware_use_long_timeout(true);
 		card_bind("skua");
 	}
 	EXPECT_TRUE(card_works());

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The selftests themselves are good guests. These run the other programs, and watch them. */
+/* Runs the other selftests, and checks that they leave a card alone unless they have permission. */
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/inotify.h>
@@ -66,12 +66,12 @@ static bool card_was_opened(int watch)
 	return read(watch, events, sizeof(events)) > 0;
 }
 
-FIXTURE(lent)
+FIXTURE(other_driver)
 {
 	int watch;
 };
 
-FIXTURE_SETUP(lent)
+FIXTURE_SETUP(other_driver)
 {
 	SKIP_UNLESS(NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS);
 	if (!file_exists(PCI_DRIVERS "/" OTHER_DRIVER))
@@ -83,14 +83,14 @@ FIXTURE_SETUP(lent)
 	require(self->watch >= 0 || errno == ENOSYS);
 }
 
-FIXTURE_TEARDOWN(lent)
+FIXTURE_TEARDOWN(other_driver)
 {
 	must(file_write(card_sysfs("driver_override"), "\n"));
 	card_unbind();
 	card_bind("skua");
 }
 
-TEST_F_TIMEOUT(lent, another_drivers_card_is_left_alone, 90 * patience())
+TEST_F_TIMEOUT(other_driver, another_drivers_card_is_left_alone, 90 * timeout_factor())
 {
 	uint32_t bar_accesses = model_read(MODEL_BAR_ACCESSES);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A card that misbehaves in the midst of work. Model only. With SKUA_TEST_LONG=1 each call to the
- * firmware has its turn; otherwise the seed picks a few.
+ * Faults injected while the card works. Model only. With SKUA_TEST_LONG=1 a fault is injected at
+ * each call to the firmware; otherwise the seed picks a few.
  */
+#include "lib/fault_injection.h"
 #include "lib/fixture.h"
-#include "lib/mishap.h"
 #include "lib/pci.h"
 
 /* The calls that a file's first queue takes. */
@@ -25,9 +25,9 @@ static void rebind(void)
 	card_bind("skua");
 }
 
-struct life {
+struct outcome {
 	int result; /* of making the queues */
-	bool struck, struck_in_making, wedged;
+	bool injected, injected_in_create, wedged;
 };
 
 static int try_compute_queue(const struct client *client)
@@ -35,60 +35,60 @@ static int try_compute_queue(const struct client *client)
 	return try_queue_create(client, .ring_va = GIB, .ring_entries = 2);
 }
 
-/* Makes two queues that share a context, and closes their file: every call that a user can cause. */
-static struct life live(enum fate chosen, uint32_t calls_before)
+/* Creates two queues in one context, and closes their file: every call that a user can cause. */
+static struct outcome create_and_close(enum reply_fault chosen, uint32_t calls_before)
 {
 	struct client client;
 	struct buffer ring;
-	struct life life;
+	struct outcome outcome;
 
 	client_open(&client);
 	ring = buffer_create(&client, MEMORY_VRAM, SMALL_PAGE);
 	buffer_map_at(&client, &ring, GIB);
-	fate_arm(chosen, calls_before);
-	life.result = try_compute_queue(&client) ?: try_compute_queue(&client);
-	life.struck_in_making = fate_has_struck();
-	if (life.result == -ENOMEM)
+	reply_fault_arm(chosen, calls_before);
+	outcome.result = try_compute_queue(&client) ?: try_compute_queue(&client);
+	outcome.injected_in_create = reply_fault_injected();
+	if (outcome.result == -ENOMEM)
 		must(try_compute_queue(&client));
 	client_close(&client);
-	life.struck = fate_has_struck();
-	fate_disarm();
-	life.wedged = card_is_wedged();
-	return life;
+	outcome.injected = reply_fault_injected();
+	reply_fault_disarm();
+	outcome.wedged = card_is_wedged();
+	return outcome;
 }
 
-CLIENT_FIXTURE(mishap, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS | NEEDS_DOORBELL);
+CLIENT_FIXTURE(fault_injection, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS | NEEDS_DOORBELL);
 
-TEST_F_TIMEOUT(mishap, a_slow_or_busy_firmware_is_waited_for, 600)
+TEST_F_TIMEOUT(fault_injection, a_slow_or_busy_firmware_is_waited_for, 600)
 {
 	uint64_t state = random_seed();
 
 	for (int i = 0; i < (is_long() ? 16 : 2); i++) {
-		struct life life = live(i % 2 ? FATE_BUSY : FATE_DELAYED,
-					random_next(&state) % FIRST_QUEUE_CALLS);
+		struct outcome outcome = create_and_close(i % 2 ? REPLY_BUSY : REPLY_DELAYED,
+							  random_next(&state) % FIRST_QUEUE_CALLS);
 
-		ASSERT_TRUE(life.struck);
-		ASSERT_EQ(0, life.result);
-		ASSERT_FALSE(life.wedged);
+		ASSERT_TRUE(outcome.injected);
+		ASSERT_EQ(0, outcome.result);
+		ASSERT_FALSE(outcome.wedged);
 	}
 }
 
 /* What the firmware will not free may still be in use, so that alone wedges the device. */
-TEST_F_TIMEOUT(mishap, a_refusal_is_undone, 600)
+TEST_F_TIMEOUT(fault_injection, a_refusal_is_undone, 600)
 {
 	uint32_t call = is_long() ? 0 : random_seed() % 4, refusals = 0;
 
 	for (; is_long() || call < FIRST_QUEUE_CALLS; call += is_long() ? 1 : 4) {
 		struct counters start = counters_read();
-		struct life life = live(FATE_REFUSED, call);
+		struct outcome outcome = create_and_close(REPLY_REFUSED, call);
 
-		if (!life.struck)
+		if (!outcome.injected)
 			break;
 		refusals++;
-		ASSERT_EQ(life.struck_in_making ? -ENOMEM : 0, life.result);
-		ASSERT_EQ(life.wedged, log_has("did not free object"));
-		ASSERT_FALSE(life.wedged && life.struck_in_making);
-		if (life.wedged)
+		ASSERT_EQ(outcome.injected_in_create ? -ENOMEM : 0, outcome.result);
+		ASSERT_EQ(outcome.wedged, log_has("did not free object"));
+		ASSERT_FALSE(outcome.wedged && outcome.injected_in_create);
+		if (outcome.wedged)
 			rebind();
 		else
 			ASSERT_TRUE(counters_return_to(&start));
@@ -98,28 +98,28 @@ TEST_F_TIMEOUT(mishap, a_refusal_is_undone, 600)
 	EXPECT_TRUE(card_works());
 }
 
-TEST_F_TIMEOUT(mishap, a_bad_reply_wedges_the_device_until_it_is_bound_again, 1800)
+TEST_F_TIMEOUT(fault_injection, a_bad_reply_wedges_the_device_until_it_is_bound_again, 1800)
 {
 	uint64_t state = random_seed(), first_turn = state - 1;
 	uint32_t turn;
 
 	for (turn = 0; is_long() || turn < SHORT_WEDGES; turn++) {
-		enum fate fate = wedging_fate(first_turn + turn);
-		struct life life =
-			live(fate, is_long() ? turn : random_next(&state) % FIRST_QUEUE_CALLS);
+		enum reply_fault fault = wedging_fault(first_turn + turn);
+		struct outcome outcome = create_and_close(
+			fault, is_long() ? turn : random_next(&state) % FIRST_QUEUE_CALLS);
 
-		if (!life.struck)
+		if (!outcome.injected)
 			break;
-		ASSERT_EQ(life.struck_in_making ? -EIO : 0, life.result);
-		/* The reply to a free has nothing to lose. */
-		if (fate == FATE_CUT && !life.struck_in_making && !life.wedged)
+		ASSERT_EQ(outcome.injected_in_create ? -EIO : 0, outcome.result);
+		/* The reply to a free has no payload, so truncating it is harmless. */
+		if (fault == REPLY_TRUNCATED && !outcome.injected_in_create && !outcome.wedged)
 			continue;
-		ASSERT_TRUE(life.wedged);
-		ASSERT_TRUE(fate_is_logged(fate));
+		ASSERT_TRUE(outcome.wedged);
+		ASSERT_TRUE(reply_fault_is_logged(fault));
 		rebind();
 	}
 	ASSERT_GE(turn, is_long() ? FIRST_QUEUE_CALLS : SHORT_WEDGES);
-	note("%u replies were spoilt", turn);
+	note("%u replies were corrupted", turn);
 	EXPECT_TRUE(card_works());
 }
 
@@ -173,7 +173,7 @@ static void start_workers(struct peer *workers)
 	}
 }
 
-static bool workers_were_told(struct peer *workers)
+static bool workers_got_errors(struct peer *workers)
 {
 	bool told = true;
 
@@ -185,7 +185,7 @@ static bool workers_were_told(struct peer *workers)
 	return told;
 }
 
-TEST_F_TIMEOUT(mishap, work_goes_on_through_a_flood_of_interrupts, 600)
+TEST_F_TIMEOUT(fault_injection, work_goes_on_through_a_flood_of_interrupts, 600)
 {
 	uint32_t rounds = is_long() ? 10 * FLOOD_ROUNDS : FLOOD_ROUNDS, done = 0;
 	struct buffer host = buffer_new(&self->client, MEMORY_HOST, SMALL_PAGE);
@@ -196,11 +196,11 @@ TEST_F_TIMEOUT(mishap, work_goes_on_through_a_flood_of_interrupts, 600)
 
 	queue_open_copy(&queue, &self->client);
 	sleeper_start_until(&sleeper, &self->client, word.handle, 1, INT64_MAX);
-	model_cause(MISHAP_FLOOD | MISHAP_COUNT(rounds));
+	model_inject(INJECT_FLOOD | INJECT_COUNT(rounds));
 	do {
 		ASSERT_EQ(0, work_once(&queue, &host));
 		done++;
-	} while (model_read(MODEL_MISHAPS));
+	} while (model_read(MODEL_INJECT));
 	start = counters_since(&start);
 	note("%lu interrupts in %u rounds of work", start.interrupts, done);
 	/* Work itself raises one in each round. */
@@ -212,8 +212,8 @@ TEST_F_TIMEOUT(mishap, work_goes_on_through_a_flood_of_interrupts, 600)
 }
 
 /* The sleeper has no deadline. The kernel's hot-plug code would unbind as @unplugs does. */
-static void strike_workers(struct __test_metadata *_metadata, uint32_t mishap, bool unplugs,
-			   const char *words)
+static void inject_under_load(struct __test_metadata *_metadata, uint32_t fault, bool unplugs,
+			      const char *words)
 {
 	struct peer workers[WORKERS];
 	struct sleeper sleeper;
@@ -224,12 +224,12 @@ static void strike_workers(struct __test_metadata *_metadata, uint32_t mishap, b
 	client_open(&client);
 	word = buffer_create(&client, MEMORY_HOST, SMALL_PAGE);
 	sleeper_start_until(&sleeper, &client, word.handle, 1, INT64_MAX);
-	log_forget();
-	model_cause(mishap);
+	log_clear();
+	model_inject(fault);
 	sleep_ns(QUIET_NS);
 	if (unplugs)
 		card_unbind();
-	EXPECT_TRUE(workers_were_told(workers));
+	EXPECT_TRUE(workers_got_errors(workers));
 	EXPECT_TRUE(sleeper_join(&sleeper) == -EIO || sleeper.result == -ENODEV);
 	EXPECT_TRUE(log_has(words));
 	must(munmap(word.cpu, word.size));
@@ -237,19 +237,20 @@ static void strike_workers(struct __test_metadata *_metadata, uint32_t mishap, b
 
 	card_unload();
 	card_check_released();
-	model_cause(0);
+	model_inject(0);
 	card_load(true);
 	EXPECT_TRUE(card_works());
 }
 
-TEST_F_TIMEOUT(mishap, the_card_fails_under_load, 600)
+TEST_F_TIMEOUT(fault_injection, the_card_fails_under_load, 600)
 {
 	client_close(&self->client);
-	strike_workers(_metadata, MISHAP_GONE, true, "the card has left the bus");
+	inject_under_load(_metadata, INJECT_GONE, true, "the card has left the bus");
 	for (int i = 0; is_long() && i < 3; i++) {
-		strike_workers(_metadata, MISHAP_GONE, true, "the card has left the bus");
-		strike_workers(_metadata, MISHAP_FIRMWARE_HALT, false, "the firmware halted");
-		strike_workers(_metadata, MISHAP_TLB_STUCK, false, "a TLB invalidation timed out");
+		inject_under_load(_metadata, INJECT_GONE, true, "the card has left the bus");
+		inject_under_load(_metadata, INJECT_FIRMWARE_HALT, false, "the firmware halted");
+		inject_under_load(_metadata, INJECT_TLB_STUCK, false,
+				  "a TLB invalidation timed out");
 	}
 }
 
