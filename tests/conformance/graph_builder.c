@@ -134,10 +134,21 @@ static void graph_builder_fills_and_copies_boxes(void)
 			pattern[] = { 1, 2 };
 		uint64_t src = device_copy(source, size), dst = device_poisoned(size);
 		struct gpu_fill_desc fill = {
-			sizeof(fill), 2, pattern, src + slice, pitch, width, 2
+			.size = sizeof(fill),
+			.pattern_bytes = sizeof(pattern),
+			.pattern = pattern,
+			.dst = src + slice,
+			.row_pitch_bytes = pitch,
+			.width_bytes = width,
+			.rows = 2,
 		};
 		struct gpu_copy_desc copy = {
-			sizeof(copy), 0, { dst, pitch, slice }, { src, pitch, slice }, width, 4, 3
+			.size = sizeof(copy),
+			.dst = { dst, pitch, slice },
+			.src = { src, pitch, slice },
+			.width_bytes = width,
+			.rows = 4,
+			.slices = 3,
 		};
 		struct gpu_graph_builder *builder = new_builder();
 
@@ -173,7 +184,7 @@ static void graph_builder_overlaps_independent_nodes(void)
 }
 
 /* The held node comes first, second and last among the dependencies of an empty node. */
-static void graph_builder_waits_for_each_dependency(void)
+static void graph_builder_waits_for_every_dependency(void)
 {
 	for (uint32_t held = 0; held < 3; held++) {
 		uint32_t *word = pinned(sizeof(*word));
@@ -495,7 +506,7 @@ static const struct test tests[] = {
 	TEST(graph_builder_takes_every_kind_of_node),
 	TEST(graph_builder_fills_and_copies_boxes),
 	TEST(graph_builder_overlaps_independent_nodes),
-	TEST(graph_builder_waits_for_each_dependency),
+	TEST(graph_builder_waits_for_every_dependency),
 	TEST(graph_builder_keeps_random_dependencies),
 	TEST(graph_builder_forks_and_joins_widely),
 	TEST(graph_builder_numbers_launches_for_updates),
