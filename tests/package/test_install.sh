@@ -127,6 +127,13 @@ test_an_undescribed_call_parameter_or_member_stops_the_pages() {
 	said "'GPU_FAULT_TRAP' not described"
 }
 
+test_without_kernel_doc_all_else_is_installed() {
+	SKUA_CACHE=/dev/null/cache KERNEL_DOC='' expect 0 make -s install PREFIX="$scratch/bare"
+	said "the api manual pages are left out"
+	[ -e "$scratch/bare/include/gpu.h" ]
+	[ -e "$scratch/bare/share/man/man1/gpu-run.1" ]
+}
+
 test_destdir_is_left_out_of_the_files_and_uninstall_removes_only_ours() {
 	local stage=$scratch/stage
 	local where=(DESTDIR="$stage" PREFIX=/opt/skua LIBDIR=/opt/skua/lib64)

@@ -32,6 +32,9 @@ test_tutorial_does_what_it_shows() {
 	extract
 	[ -s "$scratch/expected" ]
 	mkdir "$scratch/home"
+	# The new home's cache is empty, and would cause a download.
+	KERNEL_DOC=${KERNEL_DOC:-$(tools/setup/tool.sh get kernel-doc)}
+	export KERNEL_DOC
 	HOME=$scratch/home PATH=$(realpath "$(dirname "$nvcc")"):$PATH LC_ALL=C MAKEFLAGS='' \
 		bash -e "$scratch/script" 3>&1 >"$scratch/actual" 2>&1 || echo failed >>"$scratch/actual"
 	diff -u "$scratch/expected" "$scratch/actual"

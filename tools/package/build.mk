@@ -26,7 +26,9 @@ deb:
 	+@$(SUBMAKE) all
 	@$(PACKAGE_ENV) tools/package/deb.sh
 
-manual: all
+manual:
+	@tools/setup/packages.sh install build
+	+@$(SUBMAKE) all
 	@rm -rf $(BUILD)/man
 	@$(PACKAGE_ENV) tools/package/tool-pages.sh $(BUILD)/man
 	@$(PACKAGE_ENV) tools/package/api-pages.sh $(BUILD)/man

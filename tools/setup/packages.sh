@@ -105,6 +105,7 @@ need_lint() {
 	need_card_tests
 	need sparse have sparse
 	need shellcheck have shellcheck
+	need python3 have python3
 	need perl perl -MFile::Basename -MTerm::ANSIColor -MEncode -e 1
 }
 
