@@ -101,7 +101,7 @@ static void check_library(CUlibrary library)
 	assert_int_equal(cuLibraryUnload(library), CUDA_SUCCESS);
 }
 
-static void library_from_memory_has_code_for_each_chip(void **state)
+static void library_from_memory_runs_on_both_chips(void **state)
 {
 	size_t size_bytes;
 	void *data = harness_read_file(harness_cubin_path(FIRST_CUBIN), &size_bytes);
@@ -115,7 +115,7 @@ static void library_from_memory_has_code_for_each_chip(void **state)
 	free(data);
 }
 
-static void library_from_file_has_code_for_each_chip(void **state)
+static void library_from_file_runs_on_both_chips(void **state)
 {
 	CUlibrary library;
 
@@ -129,8 +129,8 @@ static void library_from_file_has_code_for_each_chip(void **state)
 int main(void)
 {
 	static const struct CMUnitTest tests[] = {
-		cmocka_unit_test(library_from_memory_has_code_for_each_chip),
-		cmocka_unit_test(library_from_file_has_code_for_each_chip),
+		cmocka_unit_test(library_from_memory_runs_on_both_chips),
+		cmocka_unit_test(library_from_file_runs_on_both_chips),
 	};
 
 	setenv("LIBGPU_BACKEND", "model", 1);

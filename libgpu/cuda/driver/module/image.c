@@ -96,7 +96,7 @@ static cu_result save_source(struct image_source *source, const void *data, size
 
 	if (!source)
 		return CUDA_SUCCESS;
-	bytes = malloc(size_bytes);
+	bytes = malloc(max_u64(size_bytes, 1));
 	if (!bytes)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	source->code = (struct blob){ memcpy(bytes, data, size_bytes), size_bytes };
