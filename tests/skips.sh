@@ -54,6 +54,12 @@ holds_no_debug_info() {
 	[[ $(readelf --section-headers "$BUILD/lib/libgpu.so.1") != *debug_info* ]]
 }
 
+holds_no_static_libelf() {
+	# shellcheck disable=SC2046
+	! cc -static -o "$log_directory/static-elf" -u elf_memory -x c - \
+		$(pkg-config --libs --static libelf) <<<'int main(void) { return 0; }'
+}
+
 holds_no_mount_namespace() {
 	! unshare -rm sh -c 'mount --bind /tmp /sys && mount -t tmpfs none /dev'
 }

@@ -131,8 +131,8 @@ struct gpu_device_info {
  * commas between them, selects the devices and orders them.
  *
  * Return: 0; -ENODEV if there is no device, or not one that the list names; -ENOTSUP if the kernel
- * driver's version is not supported; -EACCES if its device files cannot be opened; -EINVAL if one of
- * these variables is wrong.
+ * driver's version is not supported, or the model's plug-in is missing or of another version;
+ * -EACCES if the driver's device files cannot be opened; -EINVAL if one of these variables is wrong.
  */
 int gpu_device_count(uint32_t *count_out);
 

@@ -30,13 +30,15 @@
 	X(get_fault)        \
 	X(sleep)
 
-#define MODEL_CALL_MEMBER(name) typeof(model_##name) *(name);
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument names a member. */
+#define MODEL_CALL_MEMBER(name) typeof(&model_##name) name;
 
 struct model_ops {
 	/* These two come first in every version. */
 	uint32_t version;
 	uint32_t size_bytes;
 	const struct model_spec *default_spec;
+
 	MODEL_CALLS(MODEL_CALL_MEMBER)
 };
 
