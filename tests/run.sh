@@ -182,6 +182,8 @@ run_hardware() {
 	local card program programs
 
 	open_build "$1" || return
+	# A machine with a card often has NVIDIA's libraries on this path, and they are not under test.
+	export LD_LIBRARY_PATH=$BUILD/lib/libgpu-cuda:$BUILD/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 	if ! card=$(timeout "$timeout_s" "$BUILD/tests/probe" 2>&1); then
 		record "finding a card" 0 1 0 "no usable card: ${card:-the probe gave no answer}"
 		return

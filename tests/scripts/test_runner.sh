@@ -149,6 +149,14 @@ test_hardware_runs_conformance_and_names_the_card() {
 	closes_with 2 0 0
 }
 
+test_hardware_puts_our_libraries_before_nvidias() {
+	make_build card
+	# shellcheck disable=SC2016 # the program expands it
+	program card/tests/one 'echo 1..1; echo "ok 1 - first is ${LD_LIBRARY_PATH%%:*}"'
+	LD_LIBRARY_PATH=/usr/local/cuda/lib64 expect 0 "$runner" --hardware card
+	said "first is $(pwd -P)/card/lib/libgpu-cuda"
+}
+
 test_hardware_runs_the_selftests_which_may_skip() {
 	make_build card
 	program card/tests/self 'echo "1..0 # SKIP no card is bound to skua"; exit 4'
