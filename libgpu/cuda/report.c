@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <pthread.h>
 #include <search.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,17 +42,29 @@ static int compare_texts(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
+void report_once(const char *format, ...)
+{
+	static void *reported; /* under standard error's lock, which fork() resets */
+	va_list args;
+	char *text;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	if (length < 0)
+		return;
+	flockfile(stderr);
+	if (!tfind(text, &reported, compare_texts)) {
+		report("%s", text);
+		if (tsearch(text, &reported, compare_texts))
+			text = NULL;
+	}
+	funlockfile(stderr);
+	free(text);
+}
+
 void report_unsupported(const char *what)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static void *reported;
-	bool is_new;
-
-	pthread_mutex_lock(&lock);
-	is_new = !tfind(what, &reported, compare_texts);
-	if (is_new)
-		tsearch(what, &reported, compare_texts);
-	pthread_mutex_unlock(&lock);
-	if (is_new)
-		report("%s is not supported", what);
+	report_once("%s is not supported", what);
 }

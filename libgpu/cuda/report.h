@@ -8,10 +8,13 @@
 /* Prints a line that starts with "libgpu: ". */
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 
+/* The same, unless that very text has been printed. For a cause that the error code cannot give. */
+__attribute__((format(printf, 1, 2))) void report_once(const char *format, ...);
+
 /* Prints why a call failed, if LIBGPU_CUDA_LOG is 1. */
 __attribute__((format(printf, 1, 2))) void report_detail(const char *format, ...);
 
-/* Reports an unsupported call or feature, once for each text. @what must be a constant. */
+/* Reports an unsupported call or feature, once for each text. */
 void report_unsupported(const char *what);
 
 /* Also returns the error code, which both APIs share. */

@@ -65,7 +65,7 @@ cu_result translate_error(struct cu_context *context, int error)
 	if (error == -ETIMEDOUT || error == -EAGAIN)
 		return CUDA_ERROR_NOT_READY;
 	if (error == -ENOTSUP) {
-		report("%s", gpu_last_error());
+		report_once("%s", gpu_last_error());
 		return CUDA_ERROR_NOT_SUPPORTED;
 	}
 	report_detail("%s", gpu_last_error());
