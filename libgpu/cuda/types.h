@@ -146,14 +146,23 @@ struct cu_shape {
 	unsigned int shared_bytes;
 };
 
+struct cu_access_window {
+	void *base;
+	size_t size_bytes;
+	float hit_ratio;
+	unsigned int on_hit;
+	unsigned int on_miss;
+};
+
 union cu_attribute_value {
 	char bytes[64];
 	int number;
 	unsigned int cluster[3];
+	struct cu_access_window window;
 	struct {
-		void *base;
-		size_t size_bytes;
-	} window;
+		struct cu_event *event;
+		int flags;
+	} record;
 };
 
 struct cu_attribute {

@@ -166,6 +166,13 @@ enum {
 	CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING = 16,
 };
 
+/* The last value of each hint that is an enumeration */
+enum {
+	CU_ACCESS_PROPERTY_PERSISTING = 2,
+	CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING = 2,
+	CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE = 1,
+};
+
 /* The keys in a launch's "extra" list */
 enum {
 	CU_LAUNCH_PARAM_END_AS_INT = 0,

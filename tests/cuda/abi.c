@@ -97,6 +97,11 @@ MEMBER(cu_attribute, value, value);
 MEMBER(cu_attribute, value.number, value.cooperative);
 MEMBER(cu_attribute, value.cluster, value.clusterDim);
 MEMBER(cu_attribute, value.window.size_bytes, value.accessPolicyWindow.num_bytes);
+MEMBER(cu_attribute, value.window.hit_ratio, value.accessPolicyWindow.hitRatio);
+MEMBER(cu_attribute, value.window.on_hit, value.accessPolicyWindow.hitProp);
+MEMBER(cu_attribute, value.window.on_miss, value.accessPolicyWindow.missProp);
+MEMBER(cu_attribute, value.record.flags, value.programmaticEvent.flags);
+MEMBER(cu_attribute, value.record.flags, value.launchCompletionEvent.flags);
 
 TYPE(cu_launch_config, CUlaunchConfig);
 MEMBER(cu_launch_config, shape.grid[0], gridDimX);

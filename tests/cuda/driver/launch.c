@@ -129,24 +129,72 @@ static void launch_attributes(void **state)
 	assert_int_equal(read_word(word), 3 * 32);
 }
 
-static void launch_attributes_are_never_ignored(void **state)
+static CUlaunchAttribute numbered(CUlaunchAttributeID id, int number)
 {
-	CUdeviceptr word;
+	return (CUlaunchAttribute){ id, .value.priority = number };
+}
 
-	skip_under_nvidia();
-	word = new_memory(4);
-	for (int id = 1; id <= CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING; id++) {
-		CUlaunchAttribute attribute = { id };
+static CUlaunchAttribute window_on(CUdeviceptr word, float hit_ratio)
+{
+	return (CUlaunchAttribute){ CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
+				    .value.accessPolicyWindow = { (void *)word, 4, hit_ratio,
+								  CU_ACCESS_PROPERTY_PERSISTING,
+								  CU_ACCESS_PROPERTY_STREAMING } };
+}
 
-		memset(&attribute.value, 1, sizeof(attribute.value));
-		if (id != CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-			assert_true(launch_with("add", 1, word, attribute));
+static void launch_hints_change_no_result(void **state)
+{
+	CUdeviceptr word = new_memory(4);
+	const CUlaunchAttribute hints[] = {
+		window_on(word, 0.5f),
+		numbered(CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+			 CU_CLUSTER_SCHEDULING_POLICY_SPREAD),
+		numbered(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 1),
+		numbered(CU_LAUNCH_ATTRIBUTE_PRIORITY, -100),
+		numbered(CU_LAUNCH_ATTRIBUTE_PRIORITY, 100),
+		{ CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, .value.memSyncDomainMap = { 0, 1 } },
+		numbered(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN, CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE),
+		numbered(CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING, 1),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(hints); i++)
+		OK(launch_with("add", 1, word, hints[i]));
+	FAILS(launch_with("add", 1, word, window_on(word, 2)), INVALID_VALUE);
+	FAILS(launch_with("add", 1, word, numbered(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN, 2)),
+	      INVALID_VALUE);
+	assert_int_equal(read_word(word), ARRAY_SIZE(hints) * 32);
+}
+
+static CUresult launch_and_record(CUlaunchAttributeID id, CUstream stream, CUdeviceptr word,
+				  CUevent event, int flags)
+{
+	CUlaunchAttribute attribute = { id, .value.programmaticEvent = { event, flags } };
+	CUlaunchConfig config = { 1, 1, 1, 1, 1, 1, 0, stream, &attribute, 1 };
+	unsigned int one = 1;
+
+	return cuLaunchKernelEx(&config, kernel("add"), (void *[]){ &word, &one }, NULL);
+}
+
+static void launch_records_its_events(void **state)
+{
+	static const CUlaunchAttributeID ids[] = { CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT,
+						   CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT };
+	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+	CUdeviceptr word = new_memory(4);
+
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		CUevent event = new_event(CU_EVENT_DISABLE_TIMING);
+
+		FAILS(launch_and_record(ids[i], stream, word, new_event(0), 0), INVALID_VALUE);
+		FAILS(launch_and_record(ids[i], stream, word, event, CU_EVENT_RECORD_EXTERNAL),
+		      INVALID_VALUE);
+		gate_hold(stream);
+		OK(launch_and_record(ids[i], stream, word, event, 0));
+		FAILS(cuEventQuery(event), NOT_READY);
+		gate_open();
+		OK(cuEventSynchronize(event));
+		assert_int_equal(read_word(word), i + 1);
 	}
-	FAILS(launch_with(
-		      "add", 1, word,
-		      (CUlaunchAttribute){ CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = -1 }),
-	      NOT_SUPPORTED);
-	assert_int_equal(read_word(word), 0);
 }
 
 static CUresult encode(CUtensorMap *map, CUdeviceptr address, cuuint32_t rank, cuuint32_t box_width)
@@ -177,9 +225,13 @@ static void tensor_maps(void **state)
 int run_launch_tests(void)
 {
 	const struct CMUnitTest tests[] = {
-		cuda_test(launch_shapes),     cuda_test(launch_arguments),
-		cuda_test(launch_clusters),   cuda_test(launch_cooperatively),
-		cuda_test(launch_attributes), cuda_test(launch_attributes_are_never_ignored),
+		cuda_test(launch_shapes),
+		cuda_test(launch_arguments),
+		cuda_test(launch_clusters),
+		cuda_test(launch_cooperatively),
+		cuda_test(launch_attributes),
+		cuda_test(launch_hints_change_no_result),
+		cuda_test(launch_records_its_events),
 		cuda_test(tensor_maps),
 	};
 

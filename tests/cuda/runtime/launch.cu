@@ -28,6 +28,13 @@ __global__ void report_cluster(int *dst)
 	*dst = __clusterSizeInBlocks();
 }
 
+__global__ void append_after_dependency(int *word, int digit)
+{
+	cudaGridDependencySynchronize();
+	*word = *word * 10 + digit;
+	cudaTriggerProgrammaticLaunchCompletion();
+}
+
 extern "C" __global__ void greet(int number)
 {
 	printf("%s %d\n", "hello", number);
@@ -114,6 +121,51 @@ static void launch_of_clusters(void **state)
 	assert_true(count >= 2);
 	config.gridDim = 3;
 	FAILS(cudaLaunchKernelEx(&config, report_cluster, words.words), InvalidClusterSize);
+}
+
+/* Appends 1 and 2 on the first stream, and then 3 on the second, which the first then awaits. */
+static void queue_dependent_launches(int *word, const cudaStream_t streams[2], cudaEvent_t event)
+{
+	cudaLaunchAttribute attributes[] = { { cudaLaunchAttributeProgrammaticStreamSerialization },
+					     { cudaLaunchAttributeProgrammaticEvent } };
+	cudaLaunchConfig_t config = { 1, 1, 0, streams[0], attributes, 1 };
+
+	attributes[0].val.programmaticStreamSerializationAllowed = 1;
+	attributes[1].val.programmaticEvent.event = event;
+	OK(cudaLaunchKernelEx(&config, append_after_dependency, word, 1));
+	config.numAttrs = 2;
+	OK(cudaLaunchKernelEx(&config, append_after_dependency, word, 2));
+	OK(cudaStreamWaitEvent(streams[1], event));
+	append_after_dependency<<<1, 1, 0, streams[1]>>>(word, 3);
+	OK(cudaEventRecord(event, streams[1]));
+	OK(cudaStreamWaitEvent(streams[0], event));
+}
+
+static void launch_with_programmatic_dependencies(void **state)
+{
+	cudaStream_t streams[2];
+	cudaGraphExec_t exec;
+	device_words words;
+	cudaEvent_t event;
+	cudaGraph_t graph;
+
+	OK(cudaStreamCreate(&streams[0]));
+	OK(cudaStreamCreate(&streams[1]));
+	OK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+	queue_dependent_launches(words, streams, event);
+	assert_int_equal(read_word(words), 123);
+
+	OK(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+	queue_dependent_launches(words, streams, event);
+	OK(cudaStreamEndCapture(streams[0], &graph));
+	OK(cudaGraphInstantiate(&exec, graph));
+	OK(cudaGraphLaunch(exec, streams[0]));
+	assert_int_equal(read_word(words), 123123);
+	OK(cudaGraphExecDestroy(exec));
+	OK(cudaGraphDestroy(graph));
+	OK(cudaEventDestroy(event));
+	OK(cudaStreamDestroy(streams[0]));
+	OK(cudaStreamDestroy(streams[1]));
 }
 
 static void launch_that_prints(void **state)
@@ -209,8 +261,13 @@ static void library_from_ptx(void **state)
 }
 
 static const struct CMUnitTest launch_tests[] = {
-	cuda_test(launch_by_each_call), cuda_test(launch_while_computing_arguments),
-	cuda_test(launch_errors),	cuda_test(launch_of_clusters),
-	cuda_test(launch_that_prints),	cuda_test(function_attributes),
-	cuda_test(function_occupancy),	cuda_test(library_from_ptx),
+	cuda_test(launch_by_each_call),
+	cuda_test(launch_while_computing_arguments),
+	cuda_test(launch_errors),
+	cuda_test(launch_of_clusters),
+	cuda_test(launch_that_prints),
+	cuda_test(function_attributes),
+	cuda_test(launch_with_programmatic_dependencies),
+	cuda_test(function_occupancy),
+	cuda_test(library_from_ptx),
 };

@@ -287,21 +287,8 @@ cu_result cuGraphKernelNodeGetAttribute(struct cu_node *node, unsigned int id,
 					union cu_attribute_value *value_out)
 {
 	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_KERNEL, value_out);
-	const struct launch_options *options;
 
-	if (ret)
-		return ret;
-	options = &node->work.launch.options;
-	memset(value_out, 0, sizeof(*value_out));
-	if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-		value_out->number = options->is_cooperative;
-	else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
-		memcpy(value_out->cluster, options->cluster, sizeof(options->cluster));
-	else if (id == CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-		value_out->number = options->has_carveout ? options->carveout_percent : -1;
-	else /* Any other can only be zero, if it can be set at all. */
-		return launch_read_attribute(&(struct launch_options){ 0 }, id, value_out);
-	return CUDA_SUCCESS;
+	return ret ?: launch_get_attribute(&node->work.launch.options, id, value_out);
 }
 
 cu_result cuGraphKernelNodeSetAttribute(struct cu_node *node, unsigned int id,

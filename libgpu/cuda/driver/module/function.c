@@ -79,7 +79,7 @@ static cu_result check_setting(const struct cu_function *function, unsigned int 
 	case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
 		return CUDA_SUCCESS;
 	case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
-		return value ? unsupported("a policy for scheduling clusters") : CUDA_SUCCESS;
+		return require((unsigned int)value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
 	case SETTING_CACHE_CONFIG:
 		return require((unsigned int)value <= CU_FUNC_CACHE_PREFER_EQUAL);
 	default:

@@ -1,77 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A launch's attributes and shape: reading them, and checking them against its function. */
+/* A launch's options and shape: applying them, and checking them against its function. */
 #include <string.h>
 
 #include "cuda/driver/module/launch_config.h"
-
-/* Attributes */
-
-#define UNSUPPORTED(name) [CU_LAUNCH_ATTRIBUTE_##name] = "CU_LAUNCH_ATTRIBUTE_" #name
-
-/* Attributes that libgpu lacks. Each is accepted only with its default value. */
-static const char *const unsupported_names[] = {
-	UNSUPPORTED(ACCESS_POLICY_WINDOW),
-	UNSUPPORTED(CLUSTER_SCHEDULING_POLICY_PREFERENCE),
-	UNSUPPORTED(PROGRAMMATIC_STREAM_SERIALIZATION),
-	UNSUPPORTED(PROGRAMMATIC_EVENT),
-	UNSUPPORTED(PRIORITY),
-	UNSUPPORTED(MEM_SYNC_DOMAIN_MAP),
-	UNSUPPORTED(MEM_SYNC_DOMAIN),
-	UNSUPPORTED(PREFERRED_CLUSTER_DIMENSION),
-	UNSUPPORTED(LAUNCH_COMPLETION_EVENT),
-	UNSUPPORTED(DEVICE_UPDATABLE_KERNEL_NODE),
-	UNSUPPORTED(NVLINK_UTIL_CENTRIC_SCHEDULING),
-};
-
-static bool is_default_value(unsigned int id, const union cu_attribute_value *value)
-{
-	switch (id) {
-	case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
-		return !value->window.size_bytes;
-	case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
-		return !value->bytes[0] && !value->bytes[1];
-	case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
-	case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
-		return false;
-	default:
-		return !value->number;
-	}
-}
-
-cu_result launch_read_attribute(struct launch_options *options, unsigned int id,
-				const union cu_attribute_value *value)
-{
-	switch (id) {
-	case CU_LAUNCH_ATTRIBUTE_IGNORE:
-		return CUDA_SUCCESS;
-	case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-		options->is_cooperative = value->number;
-		return CUDA_SUCCESS;
-	case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-		memcpy(options->cluster, value->cluster, sizeof(options->cluster));
-		return CUDA_SUCCESS;
-	case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
-		options->has_carveout = true;
-		options->carveout_percent = value->number;
-		return require(value->number >= -1 && value->number <= 100);
-	default:
-		if (id >= ARRAY_SIZE(unsupported_names) || !unsupported_names[id])
-			return refuse(INVALID_VALUE, "a launch has no attribute %u", id);
-		return is_default_value(id, value) ? CUDA_SUCCESS :
-						     unsupported(unsupported_names[id]);
-	}
-}
-
-cu_result launch_read_attributes(struct launch_options *options,
-				 const struct cu_launch_config *config)
-{
-	cu_result ret = require(config->attributes || !config->attribute_count);
-
-	for (unsigned int i = 0; i < config->attribute_count && !ret; i++)
-		ret = launch_read_attribute(options, config->attributes[i].id,
-					    &config->attributes[i].value);
-	return ret;
-}
 
 static uint32_t carveout_bytes(const struct cu_function *function,
 			       const struct launch_options *options)

@@ -76,6 +76,40 @@ cu_result launch_prepare(struct work *work, struct cu_context *context,
 	return ret ?: gather_args(desc, function, params, args);
 }
 
+/* Events that a launch's attributes name. CUDA lets them fire as late as the kernel's end. */
+
+static cu_result check_event(const struct cu_attribute *attribute, struct cu_stream *stream)
+{
+	const struct cu_event *event = attribute->value.record.event;
+	cu_result ret = handle_check(event, HANDLE_EVENT);
+
+	if (ret)
+		return ret;
+	if (event->handle.context != stream->handle.context)
+		return refuse(INVALID_HANDLE, "the event and the stream are of different contexts");
+	if (attribute->value.record.flags || !(event->flags & CU_EVENT_DISABLE_TIMING))
+		return refuse(INVALID_VALUE, "a launch's event takes no flags, and keeps no time");
+	return CUDA_SUCCESS;
+}
+
+static cu_result record_event(const struct cu_attribute *attribute, struct cu_stream *stream)
+{
+	return cuEventRecord(attribute->value.record.event, stream);
+}
+
+static cu_result for_each_event(const struct cu_launch_config *config, struct cu_stream *stream,
+				cu_result (*call)(const struct cu_attribute *attribute,
+						  struct cu_stream *stream))
+{
+	cu_result ret = CUDA_SUCCESS;
+
+	for (unsigned int i = 0; i < config->attribute_count && !ret; i++) {
+		if (attribute_is_event(config->attributes[i].id))
+			ret = call(&config->attributes[i], stream);
+	}
+	return ret;
+}
+
 /* The calls */
 
 static cu_result launch(const struct cu_launch_config *config, struct cu_function *function,
@@ -92,7 +126,8 @@ static cu_result launch(const struct cu_launch_config *config, struct cu_functio
 		return ret;
 	storage.many = NULL;
 	if (config->attribute_count)
-		ret = launch_read_attributes(&options, config);
+		ret = launch_read_attributes(&options, config) ?:
+			      for_each_event(config, stream, check_event);
 	ret = ret ?: launch_prepare(&work, stream->handle.context, &params, &options, &storage);
 	if (!ret && work.context != stream->handle.context)
 		ret = refuse(INVALID_HANDLE,
@@ -102,7 +137,7 @@ static cu_result launch(const struct cu_launch_config *config, struct cu_functio
 		ret = refuse(INVALID_CLUSTER_SIZE, "the kernel needs a cluster");
 	ret = ret ? capture_invalidate_on_error(stream, ret) : stream_submit(stream, &work);
 	free(storage.many);
-	return ret;
+	return ret ?: for_each_event(config, stream, record_event);
 }
 
 cu_result cuLaunchKernelEx(const struct cu_launch_config *config, struct cu_function *function,
