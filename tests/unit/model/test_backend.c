@@ -24,6 +24,20 @@ static int try_open(void)
 	return ops->open(&cards[0], &device);
 }
 
+/* Returns the first error, and then leaves nothing behind. */
+static int alloc_and_map(const struct backend_memory_desc *desc, uint64_t va,
+			 struct backend_memory **memory_out)
+{
+	int ret = ops->memory_alloc(device, desc, memory_out);
+
+	if (ret)
+		return ret;
+	ret = ops->memory_map(device, *memory_out, va);
+	if (ret)
+		ops->memory_free(device, *memory_out);
+	return ret;
+}
+
 static int reset(void **state)
 {
 	if (device)
@@ -50,7 +64,7 @@ static void the_defaults_describe_the_model(void **state)
 
 static void variables_set_the_size(void **state)
 {
-	const struct backend_memory_desc desc = { BACKEND_VRAM, SPARE_VA, 4 * MIB, 2 * MIB };
+	const struct backend_memory_desc desc = { BACKEND_VRAM, 4 * MIB, 2 * MIB };
 	struct backend_memory *memory;
 	uint64_t free_bytes;
 
@@ -61,7 +75,7 @@ static void variables_set_the_size(void **state)
 	assert_int_equal(device->caps.tpc_slots, 3);
 	assert_int_equal(ops->free_vram(device, &free_bytes), 0);
 	assert_int_equal(free_bytes, 3 * MIB);
-	assert_int_equal(ops->memory_create(device, &desc, &memory), -ENOMEM);
+	assert_int_equal(ops->memory_alloc(device, &desc, &memory), -ENOMEM);
 	assert_contains(error_text(), "out of device memory");
 }
 
@@ -90,18 +104,19 @@ static void refused_mappings_say_why(void **state)
 	void *page = mmap(NULL, 4 * KIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	const struct {
 		struct backend_memory_desc desc;
+		uint64_t va;
 		int error;
 		const char *words;
 	} cases[] = {
-		{ { BACKEND_HOST, va_of(page), 4 * KIB, 4 * KIB }, -EFAULT, "writable" },
-		{ { BACKEND_VRAM, 4 * GIB, 2 * MIB, 2 * MIB }, -EEXIST, "reserved" },
-		{ { BACKEND_VRAM, SPARE_VA, MIB, 2 * MIB }, -EINVAL, "whole pages" },
+		{ { BACKEND_HOST, 4 * KIB, 4 * KIB, page }, va_of(page), -EFAULT, "writable" },
+		{ { BACKEND_VRAM, 2 * MIB, 2 * MIB }, 4 * GIB, -EEXIST, "reserved" },
+		{ { BACKEND_VRAM, MIB, 2 * MIB }, SPARE_VA, -EINVAL, "whole pages" },
 	};
 	struct backend_memory *memory;
 
 	assert_int_equal(try_open(), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		assert_int_equal(ops->memory_create(device, &cases[i].desc, &memory),
+		assert_int_equal(alloc_and_map(&cases[i].desc, cases[i].va, &memory),
 				 cases[i].error);
 		assert_contains(error_text(), cases[i].words);
 	}
@@ -110,8 +125,7 @@ static void refused_mappings_say_why(void **state)
 
 static void a_queue_runs_and_reports_its_fault(void **state)
 {
-	const struct backend_memory_desc desc = { BACKEND_VRAM_MAPPED, MAPPED_VA, 64 * KIB,
-						  64 * KIB };
+	const struct backend_memory_desc desc = { BACKEND_VRAM_MAPPED, 64 * KIB, 64 * KIB };
 	const struct backend_queue_desc ring = { .ring_va = MAPPED_VA, .ring_entries = 4 };
 	const struct backend_queue_desc bad_ring = { .ring_va = MAPPED_VA, .ring_entries = 3 };
 	const uint32_t release[] = { header(INCREMENTING, HOST, HOST_SEM_ADDR_LO, 5),
@@ -121,7 +135,7 @@ static void a_queue_runs_and_reports_its_fault(void **state)
 	uint64_t *words, *timeline;
 
 	assert_int_equal(try_open(), 0);
-	assert_int_equal(ops->memory_create(device, &desc, &memory), 0);
+	assert_int_equal(alloc_and_map(&desc, MAPPED_VA, &memory), 0);
 	assert_int_equal(ops->queue_create(device, &bad_ring, &queue), -EINVAL);
 	assert_int_equal(ops->queue_create(device, &ring, &queue), 0);
 	assert_null(queue->doorbell);
@@ -143,7 +157,7 @@ static void a_queue_runs_and_reports_its_fault(void **state)
 	assert_contains(error_text(), "Xid 31, MMU fault: push buffer fetch");
 	assert_int_equal(ops->queue_create(device, &ring, &late_queue), -EIO);
 	ops->queue_destroy(device, queue);
-	ops->memory_destroy(device, memory);
+	ops->memory_free(device, memory);
 }
 
 /* Were the signal not blocked on the model's thread, it would end the process. */
