@@ -36,6 +36,8 @@ struct model_config {
 	uint64_t seed; /* for the choices among unordered work */
 	uint32_t threads; /* that may run kernels at once; zero for one */
 	const struct model_spec *spec; /* NULL for a GH100 */
+	bool preempts_blocks; /* see model_preempt_blocks() */
+	uint64_t preempt_timeout_ns; /* see model_channel_destroy(); zero for 30 s */
 };
 
 enum model_fault_kind {
@@ -104,6 +106,8 @@ enum model_tlb_action {
 int model_create(const struct model_config *config, struct model **model_out);
 /* Also destroys the channels, mappings and memory that remain. */
 void model_destroy(struct model *model);
+/* From now on, creating or destroying a compute channel waits only for the running blocks. */
+void model_preempt_blocks(struct model *model);
 
 /*
  * Memory is allocated or pinned, and then mapped. It keeps its contents until it is freed. The size
@@ -133,10 +137,16 @@ int model_unmap(struct model *model, uint64_t va, enum model_tlb_action tlb_acti
 void model_guard(struct model *model, uint64_t va, uint64_t size_bytes, bool forbidden);
 uint64_t model_free_vram(struct model *model);
 
-/* -EINVAL unless the ring is aligned and its size a power of two; -EFAULT if it is not mapped. */
+/*
+ * -EINVAL unless the ring is aligned and its size a power of two; -EFAULT if it is not mapped. For
+ * a compute channel, it waits until the running kernels of all channels have ended.
+ */
 int model_channel_create(struct model *model, enum model_channel_kind kind, uint64_t ring_va,
 			 uint32_t ring_entries, struct model_channel **channel_out);
-/* Cancels the channel's unfinished work. */
+/*
+ * Waits likewise, and cancels the channel's unfinished work. A kernel that outlasts the
+ * configuration's timeout is a fault, so that a device can always be closed.
+ */
 void model_channel_destroy(struct model_channel *channel);
 /* The put index. The model looks at it only when the doorbell rings. */
 uint32_t *model_channel_gp_put(struct model_channel *channel);

@@ -11,7 +11,7 @@
  * Raise it in any release that changes a call, type or constant of this header, model.h or spec.h.
  * A statically linked program keeps its libgpu while the installed plug-in is upgraded.
  */
-#define MODEL_PLUGIN_VERSION 1
+#define MODEL_PLUGIN_VERSION 2
 
 #define MODEL_CALLS(X)      \
 	X(create)           \

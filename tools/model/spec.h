@@ -45,6 +45,7 @@ struct model_spec {
 	uint32_t class_ids[MODEL_CLASS_COUNT];
 	uint32_t qmd_version;
 	uint32_t sass_version;
+	uint32_t resident_grids;
 	struct model_sm_limits sm;
 };
 

@@ -58,6 +58,16 @@ KERNEL(await)
 		;
 }
 
+/* Counts its blocks in *out, then spins until *in is above its block's number. */
+KERNEL(await_turn)
+{
+	if (threadIdx.x)
+		return;
+	atomicAdd(out, 1);
+	while (*in <= blockIdx.x)
+		;
+}
+
 KERNEL(doze)
 {
 	while (*in != n)

@@ -67,13 +67,12 @@ int map_host(void *cpu, uint64_t size_bytes)
 	return ret ? ret : map_or_free(memory, va_of(cpu));
 }
 
-void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed)
+void rig_restart_as(const struct model_config *config)
 {
-	const struct model_config config = { RIG_VRAM_BYTES, sm_count, seed, threads };
 	void *mapped;
 
 	rig_teardown(NULL);
-	assert_int_equal(model_create(&config, &rig.model), 0);
+	assert_int_equal(model_create(config, &rig.model), 0);
 	assert_int_equal(map_new_vram(MAPPED_VA, MAPPED_BYTES, MODEL_HUGE_PAGE_BYTES, &mapped), 0);
 	rig.mapped = mapped;
 	rig.host = mmap(NULL, HOST_AND_FENCE_BYTES, PROT_READ | PROT_WRITE,
@@ -81,6 +80,11 @@ void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed)
 	assert_int_equal(map_host(rig.host, HOST_AND_FENCE_BYTES), 0);
 	start_queue(1);
 	start_queue(0);
+}
+
+void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed)
+{
+	rig_restart_as(&(struct model_config){ RIG_VRAM_BYTES, sm_count, seed, threads });
 }
 
 void rig_restart(uint64_t seed)

@@ -106,6 +106,7 @@ extern struct rig rig;
 /* Replaces the rig with a fresh one, whose channels have both classes bound. */
 void rig_restart(uint64_t seed);
 void rig_restart_with(uint32_t sm_count, uint32_t threads, uint64_t seed);
+void rig_restart_as(const struct model_config *config);
 int rig_setup(void **state);
 int rig_teardown(void **state);
 #define rig_test(function) cmocka_unit_test_setup_teardown(function, rig_setup, rig_teardown)
@@ -178,6 +179,7 @@ int run_cluster_tests(void);
 int run_coherence_tests(void);
 int run_copy_tests(void);
 int run_descriptor_tests(void);
+int run_graphics_tests(void);
 int run_host_tests(void);
 int run_launch_tests(void);
 int run_memory_tests(void);
@@ -185,5 +187,6 @@ int run_kernel_error_tests(void);
 int run_spec_tests(void);
 int run_thread_tests(void);
 int run_upload_tests(void);
+int run_wait_tests(void);
 
 #endif

@@ -136,11 +136,19 @@ static void use_copy_channel(void)
 
 static void an_endless_kernel_stops_nothing_else(void **state)
 {
-	hold(prepare_await(0), 0);
+	struct launch launch;
+
 	use_queue(1);
-	map_spare(MIB);
-	run(prepare("number", SPARE_VA, 0, 5));
 	use_copy_channel();
+	use_queue(0);
+	hold(prepare_await(0), 0);
+	map_spare(MIB);
+	launch = prepare("number", SPARE_VA, 0, 5);
+	set_release(launch, 0, DATA_VA + 4, 1, ONE_WORD);
+	push_launch(launch);
+	submit();
+	use_queue(1);
+	push_semaphore(DATA_VA + 4, 1, ACQUIRE_EQUAL);
 	push_copy(DATA_VA, SPARE_VA, 4, DMA_PLAIN);
 	finish();
 	unmap_spare(MODEL_TLB_INVALIDATE);
@@ -149,9 +157,10 @@ static void an_endless_kernel_stops_nothing_else(void **state)
 
 static void destroying_a_channel_cancels_its_kernels(void **state)
 {
-	struct launch launch = prepare_await(0);
+	struct launch launch = prepare("await", va_of(&rig.host[0]), va_of(&rig.host[1]), 0);
 
-	set_size(launch, 1000, 1024);
+	model_preempt_blocks(rig.model);
+	set_size(launch, INT32_MAX, 32);
 	set_release(launch, 0, DATA_VA, 1, ONE_WORD);
 	hold(launch, 0);
 	use_queue(1);
@@ -266,9 +275,11 @@ static void every_warp_slot_has_its_own_local_memory(void **state)
 
 static void local_memory_lives_in_the_pool(void **state)
 {
-	start_local_sum(1, 1);
 	use_queue(1);
 	use_copy_channel();
+	use_queue(0);
+	start_local_sum(1, 1);
+	use_queue(1);
 	push_copy(SPARE_VA, va_of(rig.host + 2), RIG_HOST_BYTES / 2, DMA_PLAIN);
 	finish();
 	use_queue(0);
@@ -276,6 +287,25 @@ static void local_memory_lives_in_the_pool(void **state)
 	raise_flag(0);
 	finish();
 	assert_int_equal(vram_word(DATA_VA), 0);
+}
+
+static void a_pool_need_not_be_mapped_until_a_kernel_uses_it(void **state)
+{
+	push_pool(SPARE_VA, POOL_TPC_BYTES, 0xff);
+	run(prepare("number", DATA_VA, 0, 0));
+	hold(prepare_await(2), 2);
+	map_spare(POOL_BYTES);
+	raise_flag(0);
+	push_launch(prepare_local_sum());
+	submit();
+	while (!vram_word(DATA_VA))
+		settle();
+	assert_int_equal(vram_word(DATA_VA), SUM_LOCAL_WORDS * (SUM_LOCAL_WORDS - 1) / 2);
+	raise_flag(2);
+	finish();
+	unmap_spare(MODEL_TLB_INVALIDATE);
+	push_launch(prepare_local_sum());
+	expect_fault(MODEL_FAULT_LOCAL_POOL, "not all mapped");
 }
 
 static void bad_pools_fault(void **state)
@@ -363,6 +393,7 @@ int run_launch_tests(void)
 		rig_test(an_exception_of_the_interpreter_is_reported),
 		rig_test(every_warp_slot_has_its_own_local_memory),
 		rig_test(local_memory_lives_in_the_pool),
+		rig_test(a_pool_need_not_be_mapped_until_a_kernel_uses_it),
 		rig_test(bad_pools_fault),
 		rig_test(the_contexts_state_waits_for_all_its_kernels),
 		rig_test(a_pool_cannot_be_freed_under_its_kernel),

@@ -76,6 +76,7 @@ static void a_shared_kernel_can_be_cancelled(void **state)
 	struct launch launch;
 
 	rig_restart_with(RIG_SMS, CORES, 0);
+	model_preempt_blocks(rig.model);
 	launch = prepare_sums(SPARE_VA);
 	map_spare(GIB);
 	set_size(launch, GIB / 4 / THREADS, THREADS);

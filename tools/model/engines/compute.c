@@ -5,9 +5,6 @@
  */
 #include "model/engines/context.h"
 
-/* Assumed: with this many launches unfinished, a channel waits. */
-#define MAX_GRIDS_PER_CHANNEL 32
-
 enum compute_method {
 	NO_OPERATION,
 	WAIT_FOR_IDLE,
@@ -112,7 +109,8 @@ static bool forget_descriptor(struct model_channel *channel)
 
 static bool schedule(struct model_channel *channel)
 {
-	const uint32_t *state = channel->context->compute.state;
+	const struct context *context = channel->context;
+	const uint32_t *state = context->compute.state;
 	const struct launch_state launch = {
 		.descriptor_va = descriptor_va(channel),
 		.shared_window_va =
@@ -124,7 +122,9 @@ static bool schedule(struct model_channel *channel)
 		.pool_max_sms = state[SET_LOCAL_NON_THROTTLED_C],
 	};
 
-	return channel->grid_count < MAX_GRIDS_PER_CHANNEL && model_grid_launch(channel, &launch);
+	/* Assumed: a launch beyond those that can be resident holds its channel. */
+	return context->compute.grid_count < context->spec->resident_grids &&
+	       model_grid_launch(channel, &launch);
 }
 
 static bool signal_descriptor(struct model_channel *channel, const struct method *method,

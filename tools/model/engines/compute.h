@@ -90,6 +90,8 @@ struct compute {
 	uint32_t state[CLASS_MAX_METHODS];
 	struct cache caches[CACHE_KINDS];
 	struct grid *grids; /* all that are not finished */
+	uint32_t grid_count;
+	uint32_t started_count; /* those of them that have started a block */
 	struct sm sms[MODEL_MAX_SMS];
 	uint32_t next_sm;
 	bool may_place; /* something changed since the last block failed to fit */

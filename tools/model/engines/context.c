@@ -5,6 +5,8 @@ int model_context_init(struct context *context)
 {
 	int ret = 0;
 
+	if (!context->graphics)
+		context->graphics = &context->own_graphics;
 	model_cores_init(context);
 	for (uint32_t i = 0; i < CACHE_KINDS && !ret; i++)
 		ret = model_cache_init(&context->compute.caches[i]);
@@ -13,6 +15,7 @@ int model_context_init(struct context *context)
 
 void model_context_release(struct context *context)
 {
+	model_graphics_leave(context);
 	model_cores_release(context);
 	for (uint32_t i = 0; i < CACHE_KINDS; i++)
 		model_cache_release(&context->compute.caches[i]);
@@ -43,6 +46,7 @@ enum activity model_context_run(struct context *context)
 	context->mmu->fault = &context->fault;
 	__atomic_store_n(&context->is_wanted, false, __ATOMIC_RELAXED);
 	context->released = false;
+	model_graphics_begin_turn(context);
 	for (struct model_channel *channel = context->channels; channel && !context->fault.kind;
 	     channel = channel->next) {
 		if (channel->is_disabled)
@@ -52,7 +56,9 @@ enum activity model_context_run(struct context *context)
 		if (!context->fault.kind)
 			activity = busier(activity, model_copy_run(channel));
 	}
-	return context->fault.kind ?
-		       ACTIVITY_IDLE :
-		       busier(activity, model_scheduler_run(context, activity != ACTIVITY_BUSY));
+	if (!context->fault.kind && context->graphics->holder == context)
+		activity =
+			busier(activity, model_scheduler_run(context, activity != ACTIVITY_BUSY));
+	activity = busier(activity, model_graphics_end_turn(context));
+	return context->fault.kind ? ACTIVITY_IDLE : activity;
 }

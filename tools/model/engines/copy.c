@@ -296,7 +296,7 @@ static struct transfer *choose_transfer(struct model_channel *channel)
 	while (started < copy->count &&
 	       field_get(copy->queue[started].launch, LAUNCH_TRANSFER) == TRANSFER_PIPELINED)
 		started++;
-	chosen = &copy->queue[random_below(&channel->context->random_state, started)];
+	chosen = &copy->queue[choose_below(&channel->context->random_state, started)];
 	return chosen->lines_left ? chosen : &copy->queue[0];
 }
 

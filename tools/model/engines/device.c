@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 #define NEVER UINT64_MAX
+/* Documented: the timeout of NVIDIA's module in compute mode (os.c). Assumed: that it applies. */
+#define PREEMPT_TIMEOUT_NS (30ull * NS_PER_SECOND)
 
 void model_lock(struct model *model)
 {
@@ -25,7 +27,7 @@ void model_unlock(struct model *model)
 }
 
 /* Returns false once the deadline has passed. */
-static bool wait_for_event(struct model *model, pthread_cond_t *event, uint64_t deadline_ns)
+static bool wait_for_event(pthread_mutex_t *lock, pthread_cond_t *event, uint64_t deadline_ns)
 {
 	const struct timespec deadline = {
 		.tv_sec = (time_t)(deadline_ns / NS_PER_SECOND),
@@ -33,8 +35,8 @@ static bool wait_for_event(struct model *model, pthread_cond_t *event, uint64_t 
 	};
 
 	if (deadline_ns == NEVER)
-		return !pthread_cond_wait(event, &model->event_lock);
-	return !pthread_cond_timedwait(event, &model->event_lock, &deadline);
+		return !pthread_cond_wait(event, lock);
+	return !pthread_cond_timedwait(event, lock, &deadline);
 }
 
 static void wake_thread_and_unlock(struct model *model)
@@ -45,6 +47,12 @@ static void wake_thread_and_unlock(struct model *model)
 	pthread_cond_signal(&model->work_arrived);
 }
 
+static void wake_thread(struct model *model)
+{
+	pthread_mutex_lock(&model->event_lock);
+	wake_thread_and_unlock(model);
+}
+
 static void wake_sleepers(struct model *model)
 {
 	pthread_mutex_lock(&model->event_lock);
@@ -52,6 +60,11 @@ static void wake_sleepers(struct model *model)
 		__atomic_store_n(&model->fault_published, true, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&model->event_lock);
 	pthread_cond_broadcast(&model->work_finished);
+}
+
+static bool is_stopped(const struct graphics_engine *graphics)
+{
+	return graphics->is_paused && !graphics->holder;
 }
 
 static enum activity run_round(struct model *model)
@@ -65,6 +78,10 @@ static enum activity run_round(struct model *model)
 	activity = model_context_run(&model->context);
 	if (model->context.released || model->context.fault.kind)
 		wake_sleepers(model);
+	/* Only after a turn: on the card, what was submitted before the call has started by then. */
+	model->graphics.is_paused = model->pauses;
+	if (is_stopped(&model->graphics))
+		pthread_cond_broadcast(&model->paused);
 	pthread_mutex_unlock(&model->lock);
 	return activity;
 }
@@ -77,7 +94,7 @@ static void rest(struct model *model, enum activity activity, uint64_t *quiet_si
 		deadline_ns = rest_until_ns(activity, quiet_since_ns);
 	pthread_mutex_lock(&model->event_lock);
 	if (!model->has_new_work)
-		wait_for_event(model, &model->work_arrived, deadline_ns);
+		wait_for_event(&model->event_lock, &model->work_arrived, deadline_ns);
 	model->has_new_work = false;
 	pthread_mutex_unlock(&model->event_lock);
 }
@@ -125,6 +142,7 @@ static void init_locks(struct model *model)
 	pthread_mutex_init(&model->lock, NULL);
 	pthread_mutex_init(&model->event_lock, NULL);
 	pthread_cond_init(&model->lock_returned, NULL);
+	pthread_cond_init(&model->paused, &monotonic);
 	pthread_cond_init(&model->work_arrived, &monotonic);
 	pthread_cond_init(&model->work_finished, &monotonic);
 	pthread_condattr_destroy(&monotonic);
@@ -137,6 +155,7 @@ static void free_model(struct model *model)
 	model_context_release(&model->context);
 	pthread_cond_destroy(&model->work_finished);
 	pthread_cond_destroy(&model->work_arrived);
+	pthread_cond_destroy(&model->paused);
 	pthread_cond_destroy(&model->lock_returned);
 	pthread_mutex_destroy(&model->event_lock);
 	pthread_mutex_destroy(&model->lock);
@@ -174,7 +193,11 @@ int model_create(const struct model_config *config, struct model **model_out)
 		.sm_count = config->sm_count,
 		.random_state = config->seed,
 		.max_threads = config->threads,
+		.graphics = &model->graphics,
+		.preempts_blocks = config->preempts_blocks,
 	};
+	model->preempt_timeout_ns =
+		config->preempt_timeout_ns ? config->preempt_timeout_ns : PREEMPT_TIMEOUT_NS;
 	init_locks(model);
 
 	ret = model_context_init(&model->context);
@@ -198,9 +221,42 @@ void model_destroy(struct model *model)
 	pthread_join(model->thread, NULL);
 	for (struct model_channel *channel = model->context.channels; channel; channel = next) {
 		next = channel->next;
-		model_channel_destroy(channel);
+		model_context_remove(channel);
+		free(channel);
 	}
 	free_model(model);
+}
+
+void model_preempt_blocks(struct model *model)
+{
+	model_lock(model);
+	model->context.preempts_blocks = true;
+	model_unlock(model);
+}
+
+/*
+ * Measured on an H100 and an H200: creating or freeing a compute channel waits for the graphics
+ * engine, and creating a copy channel does not. Assumed: nor does freeing one. It drops the lock
+ * while it waits, and the engine stays stopped until the caller unlocks.
+ */
+static void wait_for_engine(struct model *model, enum model_channel_kind kind, uint64_t deadline_ns)
+{
+	if (kind == MODEL_CHANNEL_COPY)
+		return;
+	model->pauses++;
+	wake_thread(model);
+	while (!is_stopped(&model->graphics)) {
+		pthread_cond_signal(&model->lock_returned);
+		if (wait_for_event(&model->lock, &model->paused, deadline_ns))
+			continue;
+		if (model->context.compute.grids)
+			model_fault_set(&model->context.fault, MODEL_FAULT_KERNEL,
+					"it did not end in time for a channel to be freed");
+		deadline_ns = NEVER;
+	}
+	if (!--model->pauses)
+		model->graphics.is_paused = false;
+	wake_thread(model);
 }
 
 int model_channel_create(struct model *model, enum model_channel_kind kind, uint64_t ring_va,
@@ -221,6 +277,7 @@ int model_channel_create(struct model *model, enum model_channel_kind kind, uint
 	channel->host.ring.entries = ring_entries;
 
 	model_lock(model);
+	wait_for_engine(model, kind, NEVER);
 	if (!model_mmu_is_mapped(&model->mmu, ring_va) ||
 	    !model_mmu_is_mapped(&model->mmu, ring_va + ring_bytes - 1)) {
 		model_unlock(model);
@@ -238,6 +295,7 @@ void model_channel_destroy(struct model_channel *channel)
 	struct model *model = channel->context->owner;
 
 	model_lock(model);
+	wait_for_engine(model, channel->kind, gpu_time_ns() + model->preempt_timeout_ns);
 	model_context_remove(channel);
 	model_unlock(model);
 	free(channel);
@@ -274,7 +332,7 @@ void model_sleep(struct model *model, const uint64_t *word, uint64_t value, uint
 {
 	pthread_mutex_lock(&model->event_lock);
 	while (__atomic_load_n(word, __ATOMIC_ACQUIRE) < value && !model->fault_published)
-		if (!wait_for_event(model, &model->work_finished, deadline_ns))
+		if (!wait_for_event(&model->event_lock, &model->work_finished, deadline_ns))
 			break;
 	pthread_mutex_unlock(&model->event_lock);
 }

@@ -21,6 +21,10 @@ struct model {
 	struct mmu mmu;
 	struct context context; /* its fault is constant once fault_published is set */
 	uint64_t interrupt_count; /* atomic */
+	struct graphics_engine graphics;
+	uint32_t pauses; /* callers that want the graphics engine paused */
+	pthread_cond_t paused;
+	uint64_t preempt_timeout_ns;
 
 	/* Guards the rest. Nobody holds it for long. */
 	pthread_mutex_t event_lock;

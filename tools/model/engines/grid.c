@@ -208,6 +208,7 @@ bool model_grid_launch(struct model_channel *channel, const struct launch_state 
 	grid->data_cache_time = compute->caches[CACHE_DATA].now++;
 	grid->next = compute->grids;
 	compute->grids = grid;
+	compute->grid_count++;
 	compute->may_place = true;
 	channel->grid_count++;
 	return true;
@@ -272,11 +273,15 @@ void model_grid_finish(struct grid *grid)
 
 void model_grid_destroy(struct grid *grid)
 {
-	struct grid **link = &grid->channel->context->compute.grids;
+	struct compute *compute = &grid->channel->context->compute;
+	struct grid **link = &compute->grids;
 
 	while (*link != grid)
 		link = &(*link)->next;
 	*link = grid->next;
+	compute->grid_count--;
+	compute->started_count -= !!grid->clusters_started;
+	compute->may_place = true;
 	grid->channel->grid_count--;
 	sass_grid_destroy(grid->sass);
 	free(grid);

@@ -155,15 +155,18 @@ static const struct engine_class host_class = { "host", MODEL_CLASS_HOST, method
 /*
  * Documented: between the compute and copy engines the host waits for idle and issues a system
  * barrier, and on the way to compute "a cache invalidate". Assumed: of the data cache alone.
- * Measured on an H100: the wait for the compute engine covers the kernels of all channels.
+ * Measured on an H100: a copy on a compute channel waits for the kernels of all channels. Assumed:
+ * so does one that follows another copy.
  */
 static bool switch_engine(struct model_channel *channel, const struct engine_class *engine)
 {
 	struct host *host = &channel->host;
 
+	if (engine == &model_copy_class && channel->kind == MODEL_CHANNEL_COMPUTE &&
+	    channel->context->compute.grids)
+		return false;
 	if (host->last_engine && host->last_engine != engine) {
-		if (!engines_are_idle(channel) ||
-		    (engine == &model_copy_class && channel->context->compute.grids))
+		if (!engines_are_idle(channel))
 			return false;
 		model_system_barrier(channel->context);
 		if (engine == &model_compute_class)
@@ -186,6 +189,11 @@ static const struct engine_class *engine_of(const struct model_channel *channel,
 	return subchannel == SUBCHANNEL_COMPUTE ? &model_compute_class : NULL;
 }
 
+static bool is_scheduled(struct model_channel *channel)
+{
+	return channel->kind == MODEL_CHANNEL_COPY || model_graphics_claim(channel->context);
+}
+
 static bool run_engine_method(struct model_channel *channel, const struct method_call *call)
 {
 	const struct engine_class *engine = engine_of(channel, call->subchannel);
@@ -203,7 +211,7 @@ static bool run_engine_method(struct model_channel *channel, const struct method
 			&context->fault, MODEL_FAULT_CLASS,
 			"method 0x%x needs an object of class 0x%x, and the channel has none",
 			call->address, class_id);
-	if (!switch_engine(channel, engine))
+	if (!is_scheduled(channel) || !switch_engine(channel, engine))
 		return false;
 
 	if (call->address == SET_OBJECT_ADDRESS) {
@@ -249,6 +257,10 @@ enum activity model_host_run(struct model_channel *channel)
 			if (!run_method(channel, &host->call))
 				return busier(activity, ACTIVITY_POLLING);
 			host->call_is_waiting = false;
+		} else if (ring_is_empty(&host->ring)) {
+			break;
+		} else if (!is_scheduled(channel)) {
+			return busier(activity, ACTIVITY_POLLING);
 		} else {
 			enum ring_step step =
 				model_ring_step(&host->ring, channel->context->mmu, &host->call);

@@ -142,6 +142,9 @@ static bool can_start(const struct context *context, const struct grid *grid, st
 {
 	const struct qmd *qmd = &grid->qmd;
 
+	if (!grid->clusters_started &&
+	    context->compute.started_count == context->spec->resident_grids)
+		return false;
 	return grid->clusters_started < qmd->cluster_count && find_room(context, qmd, room) &&
 	       (!qmd->is_cooperative ||
 		capacity(context, context->compute.sms, qmd) >= qmd->cluster_count);
@@ -156,7 +159,7 @@ static struct grid *choose_grid(struct context *context, struct room *room_out)
 
 	for (struct grid *grid = context->compute.grids; grid; grid = grid->next) {
 		if (can_start(context, grid, &room) &&
-		    !random_below(&context->random_state, ++candidates)) {
+		    !choose_below(&context->random_state, ++candidates)) {
 			chosen = grid;
 			*room_out = room;
 		}
@@ -200,6 +203,7 @@ static bool start_cluster(struct compute *compute, struct grid *grid, const stru
 	if (!cluster)
 		return false;
 	cluster->grid = grid;
+	compute->started_count += !grid->clusters_started;
 	cluster->number = grid->clusters_started++;
 	cluster->status = SASS_RUNNING;
 	for (uint32_t rank = 0; rank < size; rank++) {
@@ -227,6 +231,7 @@ static bool start_some(struct context *context, struct grid *grid, struct room *
 
 void model_placement_fill(struct context *context)
 {
+	context->compute.may_place &= model_graphics_may_place(context);
 	for (uint32_t i = 0; i < PLACEMENTS_PER_TURN && context->compute.may_place; i++) {
 		struct room room = { 0 };
 		struct grid *grid = choose_grid(context, &room);

@@ -45,6 +45,11 @@ enum ring_step {
 	RING_METHOD,
 };
 
+static inline bool ring_is_empty(const struct ring *ring)
+{
+	return !ring->words_left && ring->get == __atomic_load_n(&ring->put, __ATOMIC_ACQUIRE);
+}
+
 /* Records the commands ahead, up to a SYNC_WAIT segment. Changing them afterwards is a fault. */
 void model_ring_fetch_ahead(struct ring *ring, struct mmu *mmu);
 /* Consumes one entry or one word, which it reads now. */

@@ -81,7 +81,7 @@ static void run_any_slice(struct core *core, uint32_t instructions)
 {
 	struct context *context = core->context;
 
-	run_slice(core, random_below(&context->random_state, context->compute.resident_count),
+	run_slice(core, choose_below(&context->random_state, context->compute.resident_count),
 		  instructions);
 }
 

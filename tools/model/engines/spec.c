@@ -19,6 +19,8 @@ const struct model_spec model_gh100 = {
 	},
 	.qmd_version = 4,
 	.sass_version = 0x90,
+	/* Documented: the CUDA Programming Guide's table of compute capabilities. */
+	.resident_grids = 128,
 	.sm = {
 		/* Documented: the limits of compute capability 9.0. */
 		.warps = 64,

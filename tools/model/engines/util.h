@@ -43,7 +43,7 @@ static inline uint64_t gpu_time_ns(void)
 }
 
 /* A number below @bound, from a linear congruential generator with Knuth's MMIX constants. */
-static inline uint32_t random_below(uint64_t *state, uint32_t bound)
+static inline uint32_t choose_below(uint64_t *state, uint32_t bound)
 {
 	*state = *state * 6364136223846793005ull + 1442695040888963407ull;
 	return (*state >> 32) * bound >> 32;

@@ -187,6 +187,45 @@ static uint32_t schedule(struct object *group, uint8_t *params, uint32_t size_by
 	return STATUS_OK;
 }
 
+static bool has_compute_object(const struct object *group)
+{
+	for (const struct object *object = module.newest; object; object = object->older) {
+		if (object->class == CLASS_COMPUTE && object->parent->parent == group)
+			return true;
+	}
+	return false;
+}
+
+/* Only the form that was measured on an H100 passes. */
+static uint32_t set_preemption(struct object *subdevice, uint8_t *params, uint32_t size_bytes)
+{
+	struct object *group =
+		find_object(subdevice->client, get32(params, PREEMPT_CHANNEL), CLASS_GROUP);
+
+	if (!group || group->card != subdevice->card || !has_compute_object(group))
+		return reject("preemption is set for a group that has a compute object");
+	if (get32(params, PREEMPT_FLAGS) != PREEMPT_SET_COMPUTE ||
+	    get32(params, PREEMPT_GRAPHICS_MODE) ||
+	    get32(params, PREEMPT_COMPUTE_MODE) != PREEMPT_BLOCKS)
+		return reject("any preemption but that between blocks needs a handler or buffers");
+	if (!is_zero(params, PREEMPT_ROUTE, size_bytes))
+		return reject("only the default route is faked");
+	if (group->preempts_blocks)
+		return reject("a group's preemption is set once");
+	group->preempts_blocks = true;
+	model_preempt_blocks(group->model);
+	return STATUS_OK;
+}
+
+unsigned int fake_count_preempting_groups(void)
+{
+	unsigned int count = 0;
+
+	for (const struct object *object = module.newest; object; object = object->older)
+		count += object->preempts_blocks;
+	return count;
+}
+
 static const struct control {
 	uint32_t command;
 	uint32_t class;
@@ -201,6 +240,7 @@ static const struct control {
 	{ CONTROL_GR_INFO, CLASS_SUBDEVICE, BOTH(GR_INFO_BYTES), get_graphics },
 	{ CONTROL_SM_ORDER, CLASS_SUBDEVICE, { ORDER_570_BYTES, ORDER_580_BYTES }, get_order },
 	{ CONTROL_FB_INFO, CLASS_SUBDEVICE, { FB_INFO_570_BYTES, FB_INFO_580_BYTES }, get_memory },
+	{ CONTROL_PREEMPTION, CLASS_SUBDEVICE, BOTH(PREEMPT_BYTES), set_preemption },
 	{ CONTROL_TOKEN, CLASS_CHANNEL, BOTH(TOKEN_BYTES), get_token },
 	{ CONTROL_FAULT, CLASS_CHANNEL, BOTH(FAULT_BYTES), get_fault },
 	{ CONTROL_SM_ERRORS, CLASS_DEBUGGER, BOTH(ERRORS_BYTES), get_errors },

@@ -64,6 +64,8 @@ const char *fake_violation(void);
 /* Files, objects and CPU mappings. */
 unsigned int fake_count_resources(void);
 unsigned int fake_count_channels(void);
+/* The groups that were told to preempt between blocks. */
+unsigned int fake_count_preempting_groups(void);
 /* Kills every channel, as the module does after an error. */
 void fake_raise_xid(uint32_t xid);
 

@@ -32,6 +32,7 @@ struct object {
 	const struct fake_card *card;
 	const struct file *file; /* a client's */
 	uint32_t engine_type; /* a group's */
+	bool preempts_blocks; /* likewise */
 	struct model *model; /* an address space's, and that of whatever is in it */
 
 	struct {
