@@ -85,7 +85,7 @@ static void make_release(void)
 	uint64_t seed = 1;
 
 	for (size_t i = 0; i < sizeof(contents); i++)
-		contents[i] = random_below(&seed, 256);
+		contents[i] = choose_below(&seed, 256);
 	release = (struct firmware_release){
 		.fmc = part("the FMC", 1, FMC_BYTES),
 		.fmc_key = part("the key", 2, KEY_BYTES),

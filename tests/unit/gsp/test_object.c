@@ -133,12 +133,12 @@ static void no_refusal_is_silent(void **state)
 
 	start(STEP_GOLDEN_FREE);
 	for (int i = 0; i < 300; i++) {
-		struct flaw flaw = { STEP_SPACE + random_below(&seed, STEP_SCHEDULE - STEP_SPACE) };
+		struct flaw flaw = { STEP_SPACE + choose_below(&seed, STEP_SCHEDULE - STEP_SPACE) };
 		uint32_t faults = chip_fault_count(host.chip);
 		bool is_accepted;
 
-		flaw.at = 4 * random_below(&seed, i % 2 ? 5 : 62);
-		flaw.flipped = 1u << random_below(&seed, 32);
+		flaw.at = 4 * choose_below(&seed, i % 2 ? 5 : 62);
+		flaw.flipped = 1u << choose_below(&seed, 32);
 		is_accepted = run_steps(STEP_SPACE, STEP_SCHEDULE, &flaw);
 		assert_int_equal(chip_fault_count(host.chip) == faults, is_accepted);
 		assert_int_equal(free_object(CLIENT, CLIENT), 0);
