@@ -7,7 +7,6 @@
 #include "core/graph/graph.h"
 #include "core/memory/manager.h"
 #include "core/memory/pool.h"
-#include "core/memory/registration.h"
 #include "core/services/services.h"
 #include "core/stream/callback.h"
 #include "core/stream/stream.h"
@@ -20,11 +19,11 @@ static const struct layer {
 	int (*init)(struct gpu_device *device);
 	void (*release)(struct gpu_device *device);
 } layers[] = {
-	{ queues_init, queues_release },   { memory_init, memory_release },
-	{ pool_init, pool_release },	   { registrations_init, registrations_release },
-	{ modules_init, modules_release }, { services_init, services_release },
-	{ streams_init, streams_release }, { copier_init, copier_release },
-	{ graphs_init, graphs_release },   { fault_init, fault_release },
+	{ queues_init, queues_release },     { memory_init, memory_release },
+	{ pool_init, pool_release },	     { modules_init, modules_release },
+	{ services_init, services_release }, { streams_init, streams_release },
+	{ copier_init, copier_release },     { graphs_init, graphs_release },
+	{ fault_init, fault_release },
 };
 
 static void destroy_layers_and_device(struct gpu_device *device, size_t layer_count)
@@ -39,6 +38,7 @@ static void close_device(struct gpu_device *device)
 	/* Callbacks may still call the library, and the trace reads the queues' progress. */
 	callbacks_stop(device);
 	trace_stop(device);
+	pinned_leave(device);
 	queues_stop(device);
 	destroy_layers_and_device(device, ARRAY_SIZE(layers));
 }
@@ -66,6 +66,8 @@ int gpu_device_open(uint32_t index, uint32_t flags, struct gpu_device **device_o
 	ret = trace_start(device);
 	if (!ret)
 		ret = dump_start(device);
+	if (!ret)
+		ret = pinned_join(device);
 	if (ret)
 		close_device(device);
 	else

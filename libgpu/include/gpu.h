@@ -29,7 +29,8 @@
  *
  * Addresses. A device address is a uint64_t, and never equals the address of any host memory.
  * Pinned host memory, allocated or registered, has the same address on the CPU and the GPU: cast
- * its pointer through uintptr_t and use it wherever a device address is expected (zero-copy).
+ * its pointer through uintptr_t and use it wherever a device address is expected (zero-copy). Every
+ * open device reaches it, whichever pinned it, and whether it was opened before or after.
  *
  * fork(). In the child, calls on inherited handles fail with -ESTALE and memory from
  * gpu_host_alloc() is not mapped. The child may open devices of its own. The parent is unharmed.
@@ -151,10 +152,12 @@ int gpu_device_get_info(uint32_t index, struct gpu_device_info *info);
  * @flags: none defined, must be zero
  * @device_out: the handle
  *
- * Takes milliseconds. Two handles of one device share nothing.
+ * Takes milliseconds, and longer if there is much pinned memory to map. Two handles of one device
+ * share nothing but that memory.
  *
  * Return: 0; -ENOTSUP if the chip is not supported; -EINVAL if the file that LIBGPU_TRACE or
- * LIBGPU_DUMP names cannot be written; or as gpu_device_get_info().
+ * LIBGPU_DUMP names cannot be written; -ENOMEM if the pinned memory cannot be mapped; or as
+ * gpu_device_get_info().
  */
 int gpu_device_open(uint32_t index, uint32_t flags, struct gpu_device **device_out);
 
@@ -163,7 +166,9 @@ int gpu_device_open(uint32_t index, uint32_t flags, struct gpu_device **device_o
  * @device: the device, or NULL to do nothing
  *
  * Unfinished work is abandoned: call gpu_device_wait() first to keep it. The call may block while a
- * kernel that has already started runs to its end.
+ * kernel that has already started runs to its end. What the device pinned ends for all devices, as
+ * by gpu_host_free() and gpu_host_unregister(), so it may stall for their work if it has registered
+ * memory.
  *
  * Return: 0, also after a fault.
  */
@@ -484,7 +489,7 @@ int gpu_memory_trim(struct gpu_device *device, uint64_t keep_bytes);
 
 /**
  * gpu_host_alloc() - Allocate pinned host memory. Its contents are undefined.
- * @device: the device that will reach it
+ * @device: the device that owns it; all open devices reach it
  * @size_bytes: more than zero
  * @flags: none defined, must be zero
  * @pointer_out: its address, a multiple of 256
@@ -498,10 +503,10 @@ int gpu_host_alloc(struct gpu_device *device, size_t size_bytes, uint32_t flags,
 
 /**
  * gpu_host_free() - Free pinned host memory.
- * @device: the device
+ * @device: the device that allocated it
  * @pointer: from gpu_host_alloc(), or NULL to do nothing
  *
- * Work that is already queued may go on using the memory: reuse waits for that work.
+ * Work that is already queued, on any device, may go on using the memory: reuse waits for that work.
  *
  * Return: 0, or -EINVAL if @pointer is not the start of a live allocation.
  */
@@ -509,28 +514,42 @@ int gpu_host_free(struct gpu_device *device, void *pointer);
 
 /**
  * gpu_host_register() - Pin the caller's own memory, which then acts as gpu_host_alloc()'s does.
- * @device: the device that will reach it
+ * @device: the device that owns the registration; all open devices reach the memory
  * @pointer: writable memory, of any alignment; it must stay mapped until it is unregistered
  * @size_bytes: more than zero
  * @flags: none defined, must be zero
  *
- * Registered ranges may share a page, but not a byte.
+ * Registered ranges may share a page, but not a byte. A device may register a range that another
+ * has pinned, though, from its start: it then stays pinned until both have released it.
  *
  * Return: 0; -EEXIST if a part is already pinned; -EFAULT if a part is not writable memory; -ENOMEM
- * beyond "ulimit -l", where the kernel driver counts it.
+ * beyond "ulimit -l", where the kernel driver counts it, once for each open device.
  */
 int gpu_host_register(struct gpu_device *device, void *pointer, size_t size_bytes, uint32_t flags);
 
 /**
  * gpu_host_unregister() - Unpin registered memory.
- * @device: the device
+ * @device: the device that registered it
  * @pointer: as given to gpu_host_register()
  *
- * May stall: it waits for all work queued so far, so that the caller can then free the memory.
+ * May stall: it waits for all work queued so far on all open devices, so that the caller can then
+ * free the memory.
  *
  * Return: 0, also after a fault; -EINVAL if @pointer is not the start of a registered range.
  */
 int gpu_host_unregister(struct gpu_device *device, void *pointer);
+
+/**
+ * gpu_host_check() - Check that a pointer is not one that the library knows the CPU cannot use.
+ * @pointer: any address
+ *
+ * Copies of pageable memory make this check themselves. It does not find other wild pointers, nor
+ * one whose address has since been given to other memory.
+ *
+ * Return: 0; or -EINVAL for a device address of any device, open or closed, and for pinned memory
+ * that has been freed.
+ */
+int gpu_host_check(const void *pointer);
 
 /**
  * enum gpu_memory_kind - Where an allocation came from.

@@ -171,6 +171,14 @@ void mix_on_cpu(uint32_t *states, const uint32_t *values, uint32_t count);
 /* Allocates, copies, launches and checks. */
 void assert_device_works(void);
 
+struct peer {
+	struct gpu_device *device;
+	struct gpu_stream *stream;
+};
+
+/* Another device; or, unless it is the model, a second handle of the same card. The test closes it. */
+struct peer open_peer(void);
+
 uint64_t now_ns(void);
 void sleep_ns(uint64_t duration_ns);
 

@@ -166,3 +166,15 @@ void sleep_ns(uint64_t duration_ns)
 	while (nanosleep(&left, &left) && errno == EINTR)
 		continue;
 }
+
+struct peer open_peer(void)
+{
+	struct peer peer;
+
+	setenv("LIBGPU_MODEL_DEVICES", "2", 1);
+	assert_ok(gpu_device_open(fx.on_model && !fx.in_guest, 0, &peer.device));
+	unsetenv("LIBGPU_MODEL_DEVICES");
+	assert_ok(gpu_device_set_option(peer.device, GPU_OPTION_STALL_TIMEOUT_NS, fx.timeout_ns));
+	assert_ok(gpu_stream_create(peer.device, NULL, &peer.stream));
+	return peer;
+}

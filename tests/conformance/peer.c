@@ -7,24 +7,6 @@
 #define VISIBLE "LIBGPU_VISIBLE_DEVICES"
 #define EXCHANGES 20
 
-struct peer {
-	struct gpu_device *device;
-	struct gpu_stream *stream;
-};
-
-/* Unless it is the model, a second handle of the same card, which shares nothing with the first. */
-static struct peer open_peer(void)
-{
-	struct peer peer;
-
-	setenv("LIBGPU_MODEL_DEVICES", "2", 1);
-	assert_ok(gpu_device_open(fx.on_model && !fx.in_guest, 0, &peer.device));
-	unsetenv("LIBGPU_MODEL_DEVICES");
-	assert_ok(gpu_device_set_option(peer.device, GPU_OPTION_STALL_TIMEOUT_NS, fx.timeout_ns));
-	assert_ok(gpu_stream_create(peer.device, NULL, &peer.stream));
-	return peer;
-}
-
 static uint64_t peer_poisoned(const struct peer *peer, size_t size_bytes)
 {
 	uint64_t address;

@@ -5,6 +5,7 @@
 
 #include "core/copy/route.h"
 #include "core/memory/manager.h"
+#include "core/memory/pointer.h"
 
 /* How far a side reaches, from the start of its first row to the end of its last. */
 static int check_pitches(const struct transfer *transfer, struct side *side, const char *name,
@@ -47,7 +48,7 @@ static int place_in_region(struct side *side, const char *name, uint64_t span,
 			    "%s: %" PRIu64 " bytes at offset %" PRIu64
 			    " run past the end of an allocation of %" PRIu64,
 			    name, span, offset, region->range.size_bytes);
-	if (region->kind == GPU_MEMORY_HOST || region->kind == GPU_MEMORY_REGISTERED) {
+	if (region_is_pinned(region)) {
 		side->place = PLACE_PINNED;
 		side->cpu = va_to_pointer(side->va);
 	} else {
@@ -78,11 +79,9 @@ static int place_pointer(struct gpu_device *device, struct side *side, const cha
 
 	if (!side->va)
 		return fail_null(name);
-	if (va_ranges_overlap(device->memory->arena.range, first_byte))
-		return fail(-EINVAL, "%s: %#" PRIx64 " is a device address, not host memory", name,
-			    side->va);
 	/* The caller's own memory goes on, pageable, after a registered part of it. */
 	if (region_find(&device->memory->regions, first_byte, &region) &&
+	    region_is_pinned(&region) &&
 	    (region.kind == GPU_MEMORY_HOST ||
 	     range_fits(side->va - region.range.va, span, region.range.size_bytes)))
 		return place_in_region(side, name, span, &region);
@@ -91,7 +90,7 @@ static int place_pointer(struct gpu_device *device, struct side *side, const cha
 			    name, span);
 	side->place = PLACE_PAGEABLE;
 	side->cpu = va_to_pointer(side->va);
-	return 0;
+	return pointer_check(side->va, name);
 }
 
 /* Checks a side, and finds what memory it is in. */

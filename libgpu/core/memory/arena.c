@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "core/memory/arena.h"
@@ -10,6 +9,15 @@
 #include "util/macros.h"
 
 #define HINTS_PER_OCTAVE 8
+/* That of large buffers. Holes that are long enough but for this alignment are common. */
+#define LARGE_ALIGN (2 * MIB)
+
+struct hole {
+	struct tree_node node; /* by its first address; a spare one is linked through @higher */
+	uint64_t end;
+	/* The most that fits into a hole of its subtree: at any address, and at LARGE_ALIGN. */
+	uint64_t room_bytes[2];
+};
 
 static uint64_t try_reserve(uint64_t hint, uint64_t size_bytes, uint64_t limit,
 			    struct va_range avoid)
@@ -41,36 +49,85 @@ static uint64_t reserve_below(uint64_t size_bytes, uint64_t limit, struct va_ran
 	return 0;
 }
 
-static int reserve_holes(struct arena *arena, size_t count)
+static struct hole *hole_of(struct tree_node *node)
 {
-	struct va_range *holes;
+	return node ? container_of(node, struct hole, node) : NULL;
+}
 
-	if (count <= arena->hole_capacity)
-		return 0;
-	holes = reallocarray(arena->holes, 2 * count, sizeof(*holes));
-	if (!holes)
+static uint64_t room_in(const struct hole *hole, uint64_t align)
+{
+	return hole->end - min_u64(align_up(hole->node.key, align), hole->end);
+}
+
+static uint64_t room_under(struct tree_node *node, bool is_large)
+{
+	return node ? hole_of(node)->room_bytes[is_large] : 0;
+}
+
+static void update_room(struct tree_node *node)
+{
+	for (int is_large = 0; is_large < 2; is_large++)
+		hole_of(node)->room_bytes[is_large] =
+			max_u64(room_in(hole_of(node), is_large ? LARGE_ALIGN : 1),
+				max_u64(room_under(node->lower, is_large),
+					room_under(node->higher, is_large)));
+}
+
+static struct hole *first_fit(struct tree_node *node, uint64_t size_bytes, uint64_t align)
+{
+	struct hole *lower;
+
+	if (!node || room_under(node, align >= LARGE_ALIGN) < size_bytes)
+		return NULL;
+	lower = first_fit(node->lower, size_bytes, align);
+	if (lower)
+		return lower;
+	if (room_in(hole_of(node), align) >= size_bytes)
+		return hole_of(node);
+	return first_fit(node->higher, size_bytes, align);
+}
+
+static void push_spare(struct arena *arena, struct hole *hole)
+{
+	hole->node.higher = arena->spares;
+	arena->spares = &hole->node;
+}
+
+static struct hole *pop_spare(struct arena *arena)
+{
+	struct hole *hole = container_of(arena->spares, struct hole, node);
+
+	arena->spares = hole->node.higher;
+	return hole;
+}
+
+static int add_spare(struct arena *arena)
+{
+	struct hole *hole = malloc(sizeof(*hole));
+
+	if (!hole)
 		return fail_no_memory();
-	arena->holes = holes;
-	arena->hole_capacity = 2 * count;
+	push_spare(arena, hole);
 	return 0;
 }
 
-static void insert_hole(struct arena *arena, size_t index, uint64_t va, uint64_t size_bytes)
+static void insert_hole(struct arena *arena, uint64_t va, uint64_t end)
 {
-	struct va_range *hole = &arena->holes[index];
+	struct hole *hole;
 
-	if (!size_bytes)
+	if (va == end)
 		return;
-	memmove(hole + 1, hole, (arena->hole_count++ - index) * sizeof(*hole));
-	*hole = (struct va_range){ va, size_bytes };
+	hole = pop_spare(arena);
+	hole->end = end;
+	tree_insert(&arena->holes, &hole->node, va);
+	tree_refresh(arena->holes, &hole->node, update_room);
 }
 
-static struct va_range take_hole(struct arena *arena, size_t index)
+static void remove_hole(struct arena *arena, struct hole *hole)
 {
-	struct va_range *hole = &arena->holes[index], taken = *hole;
-
-	memmove(hole, hole + 1, (--arena->hole_count - index) * sizeof(*hole));
-	return taken;
+	tree_remove(&arena->holes, &hole->node);
+	tree_refresh(arena->holes, &hole->node, update_room);
+	push_spare(arena, hole);
 }
 
 int arena_init(struct arena *arena, uint64_t size_bytes, uint64_t limit, struct va_range avoid)
@@ -84,11 +141,11 @@ int arena_init(struct arena *arena, uint64_t size_bytes, uint64_t limit, struct 
 			    "cannot reserve %" PRIu64 " MiB of address space: check \"ulimit -v\"",
 			    size_bytes / MIB);
 	*arena = (struct arena){ .range = { va, size_bytes } };
-	ret = reserve_holes(arena, 1);
+	ret = add_spare(arena);
 	if (ret)
 		arena_fini(arena);
 	else
-		insert_hole(arena, 0, va, size_bytes);
+		insert_hole(arena, va, va + size_bytes);
 	return ret;
 }
 
@@ -96,44 +153,47 @@ void arena_fini(struct arena *arena)
 {
 	if (arena->range.size_bytes)
 		munmap(va_to_pointer(arena->range.va), arena->range.size_bytes);
-	free(arena->holes);
+	while (arena->holes)
+		remove_hole(arena, hole_of(arena->holes));
+	while (arena->spares)
+		free(pop_spare(arena));
 	*arena = (struct arena){ 0 };
 }
 
 int arena_alloc(struct arena *arena, uint64_t size_bytes, uint64_t align, uint64_t *va_out)
 {
-	int ret = reserve_holes(arena, arena->alloc_count + 2);
+	struct hole *hole = first_fit(arena->holes, size_bytes, align);
+	uint64_t start, end;
+	int ret;
 
+	if (!hole)
+		return fail(-ENOMEM, "out of device addresses");
+	ret = add_spare(arena);
 	if (ret)
 		return ret;
-	for (size_t i = 0; i < arena->hole_count; i++) {
-		struct va_range hole = arena->holes[i];
-		uint64_t va = align_up(hole.va, align), end = hole.va + hole.size_bytes;
-
-		if (!range_fits(va, size_bytes, end))
-			continue;
-		take_hole(arena, i);
-		insert_hole(arena, i, va + size_bytes, end - (va + size_bytes));
-		insert_hole(arena, i, hole.va, va - hole.va);
-		arena->alloc_count++;
-		*va_out = va;
-		return 0;
-	}
-	return fail(-ENOMEM, "out of device addresses");
+	start = hole->node.key;
+	end = hole->end;
+	*va_out = align_up(start, align);
+	remove_hole(arena, hole);
+	insert_hole(arena, start, *va_out);
+	insert_hole(arena, *va_out + size_bytes, end);
+	return 0;
 }
 
 void arena_free(struct arena *arena, uint64_t va, uint64_t size_bytes)
 {
-	const struct va_range *holes = arena->holes;
+	struct hole *above = hole_of(tree_at_or_above(arena->holes, va));
+	struct hole *below = hole_of(tree_below(arena->holes, va));
 	uint64_t end = va + size_bytes;
-	size_t i = 0;
 
-	while (i < arena->hole_count && holes[i].va < va)
-		i++;
-	if (i < arena->hole_count && holes[i].va == end)
-		end += take_hole(arena, i).size_bytes;
-	if (i && holes[i - 1].va + holes[i - 1].size_bytes == va)
-		va = take_hole(arena, --i).va;
-	insert_hole(arena, i, va, end - va);
-	arena->alloc_count--;
+	if (above && above->node.key == end) {
+		end = above->end;
+		remove_hole(arena, above);
+	}
+	if (below && below->end == va) {
+		va = below->node.key;
+		remove_hole(arena, below);
+	}
+	insert_hole(arena, va, end);
+	free(pop_spare(arena));
 }

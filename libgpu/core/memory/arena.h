@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/memory/tree.h"
+
 struct va_range {
 	uint64_t va;
 	uint64_t size_bytes;
@@ -17,10 +19,8 @@ struct va_range {
 
 struct arena {
 	struct va_range range;
-	struct va_range *holes; /* sorted, and never adjacent */
-	size_t hole_count;
-	size_t hole_capacity; /* above alloc_count, so that freeing cannot fail */
-	size_t alloc_count;
+	struct tree_node *holes; /* by address, and never adjacent */
+	struct tree_node *spares; /* with the holes, one more than the allocations: no free fails */
 };
 
 static inline bool va_ranges_overlap(struct va_range a, struct va_range b)
@@ -32,6 +32,7 @@ static inline bool va_ranges_overlap(struct va_range a, struct va_range b)
 int arena_init(struct arena *arena, uint64_t size_bytes, uint64_t limit, struct va_range avoid);
 /* Also takes a zeroed arena. */
 void arena_fini(struct arena *arena);
+/* Takes the lowest addresses that fit. */
 int arena_alloc(struct arena *arena, uint64_t size_bytes, uint64_t align, uint64_t *va_out);
 void arena_free(struct arena *arena, uint64_t va, uint64_t size_bytes);
 

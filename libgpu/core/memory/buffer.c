@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/memory/buffer.h"
+#include "core/memory/pointer.h"
 
 /* An unmapped gap follows each buffer in VRAM, so that running off its last page faults. */
 #define GUARD_BYTES BACKEND_BIG_PAGE_BYTES
@@ -182,6 +183,7 @@ static int create(struct gpu_device *device, enum buffer_kind kind, struct va_ra
 	if (!buffer)
 		return fail_no_memory();
 	buffer->kind = kind;
+	buffer->page_users = 1;
 	if (kind == BUFFER_USER_PAGES)
 		ret = pin_pages(device, buffer, range);
 	else if (kind == BUFFER_HOST)
@@ -212,6 +214,29 @@ int buffer_pin(struct gpu_device *device, struct va_range pages, struct buffer *
 	return create(device, BUFFER_USER_PAGES, pages, buffer_out);
 }
 
+int buffer_share(struct gpu_device *device, struct buffer *origin, struct buffer **buffer_out)
+{
+	int ret =
+		buffer_pin(device, (struct va_range){ origin->va, origin->size_bytes }, buffer_out);
+
+	if (ret)
+		return ret;
+	(*buffer_out)->origin = origin;
+	atomic_fetch_add(&origin->page_users, 1);
+	return 0;
+}
+
+static void put_pages(struct buffer *buffer)
+{
+	if (atomic_fetch_sub(&buffer->page_users, 1) > 1)
+		return;
+	if (buffer->kind == BUFFER_HOST) {
+		pointer_note_unmapping((struct va_range){ buffer->va, buffer->size_bytes });
+		munmap(buffer->cpu, buffer->size_bytes);
+	}
+	free(buffer);
+}
+
 void buffer_destroy(struct gpu_device *device, struct buffer *buffer)
 {
 	struct memory_manager *memory = device->memory;
@@ -221,10 +246,10 @@ void buffer_destroy(struct gpu_device *device, struct buffer *buffer)
 	pthread_mutex_unlock(&memory->lock);
 
 	device->ops->memory_free(device->backend, buffer->memory);
-	if (buffer->kind == BUFFER_HOST)
-		munmap(buffer->cpu, buffer->size_bytes);
-	else if (buffer_kind_is_vram(buffer->kind))
+	if (buffer_kind_is_vram(buffer->kind))
 		return_vram_addresses(memory, buffer);
+	if (buffer->origin)
+		put_pages(buffer->origin);
+	put_pages(buffer);
 	atomic_fetch_add(&memory->buffers_destroyed, 1);
-	free(buffer);
 }

@@ -24,12 +24,22 @@ struct buffer {
 	void *cpu;
 	struct backend_memory *memory;
 	struct fence_set retired_at;
+
+	/* Other devices may share the pages of BUFFER_HOST, which last until the last user goes. */
+	atomic_uint page_users;
+	struct buffer *origin; /* whose pages it shares; may be NULL */
+
+	/* For registration.c. */
+	struct tree_node node;
+	unsigned int registrations;
 };
 
 /* Makes one attempt. */
 int buffer_alloc(struct gpu_device *device, enum buffer_kind kind, uint64_t size_bytes,
 		 struct buffer **buffer_out);
 int buffer_pin(struct gpu_device *device, struct va_range pages, struct buffer **buffer_out);
+/* Pins the pages of another device's BUFFER_HOST. */
+int buffer_share(struct gpu_device *device, struct buffer *origin, struct buffer **buffer_out);
 /* At once, so no unfinished work may use it. */
 void buffer_destroy(struct gpu_device *device, struct buffer *buffer);
 
@@ -53,6 +63,15 @@ static inline void buffer_guard(struct gpu_device *device, struct va_range range
 {
 	if (device->ops->memory_guard && range.size_bytes)
 		device->ops->memory_guard(device->backend, range.va, range.size_bytes, forbidden);
+}
+
+/* Guards the bytes after those that were asked for. */
+static inline void buffer_guard_tail(struct gpu_device *device, const struct buffer *buffer,
+				     uint64_t used_bytes)
+{
+	buffer_guard(device,
+		     (struct va_range){ buffer->va + used_bytes, buffer->size_bytes - used_bytes },
+		     true);
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/memory/buffer.h"
+#include "core/memory/pointer.h"
 
 /* Generic pointers to shared and local memory point into a window each, of this alignment. */
 #define WINDOW_BYTES (4 * GIB)
@@ -22,6 +23,8 @@ static int reserve_addresses(struct gpu_device *device)
 	int ret;
 
 	ret = arena_init(&memory->arena, arena_bytes, 0, avoid);
+	if (!ret)
+		pointer_note_device(memory->arena.range);
 	if (!ret && arena_init(&memory->command_arena, COMMAND_ARENA_BYTES, PUSH_VA_LIMIT, avoid))
 		ret = arena_init(&memory->command_arena, COMMAND_ARENA_MIN_BYTES, PUSH_VA_LIMIT,
 				 avoid);
@@ -47,6 +50,10 @@ int memory_init(struct gpu_device *device)
 	pthread_mutex_init(&memory->lock, NULL);
 	list_init(&memory->buffers);
 	list_init(&memory->retired_buffers);
+	memory->pinned.device = device;
+	list_init(&memory->pinned.link);
+	list_init(&memory->pinned.held);
+	list_init(&memory->pinned.borrowed);
 	device->memory = memory;
 
 	ret = reserve_addresses(device);
@@ -64,6 +71,7 @@ void memory_release(struct gpu_device *device)
 	list_for_each_entry_safe(struct buffer, buffer, &memory->buffers, link)
 		buffer_destroy(device, buffer);
 	arena_fini(&memory->command_arena);
+	pointer_note_unmapping(memory->arena.range);
 	arena_fini(&memory->arena);
 	pthread_mutex_destroy(&memory->lock);
 	pthread_rwlock_destroy(&memory->reclaim_lock);

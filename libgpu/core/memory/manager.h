@@ -6,13 +6,14 @@
 #include "core/device/device.h"
 #include "core/memory/arena.h"
 #include "core/memory/local.h"
+#include "core/memory/pinned.h"
 #include "core/memory/region.h"
 
 struct memory_manager {
 	/* Each of these has a lock of its own. */
 	struct region_map regions;
 	struct pool *pool;
-	struct registrations *registrations;
+	struct pinned_set pinned;
 	struct local_pool local;
 
 	/*

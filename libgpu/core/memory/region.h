@@ -12,7 +12,7 @@
 struct region {
 	struct va_range range;
 	enum gpu_memory_kind kind;
-	void *owner; /* a buffer, a block of the pool, a registration or a module */
+	void *owner; /* a buffer, a block of the pool, a pinned mapping or a module */
 	void *cpu; /* device memory's first byte, write-combined; NULL unless the CPU reaches it */
 	bool is_pooled;
 };
@@ -22,6 +22,11 @@ struct region_map {
 	pthread_rwlock_t lock;
 	struct tree_node *root;
 };
+
+static inline bool region_is_pinned(const struct region *region)
+{
+	return region->kind == GPU_MEMORY_HOST || region->kind == GPU_MEMORY_REGISTERED;
+}
 
 void region_map_init(struct region_map *map);
 void region_map_fini(struct region_map *map);

@@ -68,6 +68,18 @@ void tree_remove(struct tree_node **root, struct tree_node *node)
 	*root = lower ? lower : higher;
 }
 
+void tree_refresh(struct tree_node *root, const struct tree_node *node,
+		  void (*update)(struct tree_node *node))
+{
+	if (!root)
+		return;
+	if (!precedes(root, node))
+		tree_refresh(root->lower, node, update);
+	if (!precedes(node, root))
+		tree_refresh(root->higher, node, update);
+	update(root);
+}
+
 struct tree_node *tree_at_or_above(struct tree_node *root, uint64_t key)
 {
 	struct tree_node *best = NULL;

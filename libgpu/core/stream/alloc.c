@@ -16,7 +16,7 @@ int gpu_stream_alloc(struct gpu_stream *stream, uint64_t size_bytes, uint32_t fl
 	if (!address_out)
 		return fail_null("address_out");
 	end = (struct queue_point){ stream->queue, stream->last_point };
-	ret = memory_alloc(stream->device, &end, GPU_MEMORY_DEVICE, size_bytes, flags, address_out);
+	ret = memory_alloc(stream->device, &end, size_bytes, flags, address_out);
 	stream->last_point = end.point;
 	return ret;
 }
@@ -30,6 +30,5 @@ int gpu_stream_free(struct gpu_stream *stream, uint64_t address)
 	if (ret)
 		return ret;
 	return memory_free(stream->device,
-			   &(struct queue_point){ stream->queue, stream->last_point },
-			   GPU_MEMORY_DEVICE, address);
+			   &(struct queue_point){ stream->queue, stream->last_point }, address);
 }
