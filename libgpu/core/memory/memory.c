@@ -30,7 +30,7 @@ static void free_region(struct gpu_device *device, const struct queue_point *ord
 		buffer_retire(device, region->owner);
 }
 
-int memory_alloc(struct gpu_device *device, struct queue_point *order, uint64_t size_bytes,
+int memory_alloc(struct gpu_device *device, const struct queue_point *order, uint64_t size_bytes,
 		 uint32_t flags, uint64_t *va_out)
 {
 	struct region region;

@@ -7,6 +7,7 @@
  * A chunk serves one class of sizes, so that a small block cannot keep a huge chunk from the driver.
  */
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/memory/pool.h"
 #include "core/memory/reclaim.h"
@@ -33,7 +34,7 @@ struct block {
 	struct tree_node node;
 	struct list link; /* in its bin's list, or the retired one */
 	uint64_t point; /* of its bin's queue */
-	struct fence_set retired_at;
+	struct fence_set *retired_at; /* cut off after its last point; may be NULL */
 };
 
 struct pool {
@@ -41,6 +42,7 @@ struct pool {
 	pthread_mutex_t lock;
 	struct list blocks;
 	struct list retired; /* oldest first */
+	struct fence_set last_retired_at; /* serves a block that had no memory for its own */
 	struct bin idle;
 	struct bin queue_bins[BACKEND_MAX_QUEUES];
 	unsigned int queue_bin_count;
@@ -48,7 +50,7 @@ struct pool {
 };
 
 struct request {
-	struct queue_point *order;
+	const struct queue_point *order;
 	uint64_t used_bytes;
 	uint64_t block_bytes;
 	unsigned int size_class;
@@ -73,6 +75,8 @@ void pool_release(struct gpu_device *device)
 {
 	struct pool *pool = device->memory->pool;
 
+	list_for_each_entry(struct block, block, &pool->retired, link)
+		free(block->retired_at);
 	list_for_each_entry_safe(struct block, block, &pool->blocks, neighbours)
 		free(block);
 	pthread_mutex_destroy(&pool->lock);
@@ -82,6 +86,16 @@ void pool_release(struct gpu_device *device)
 static struct block *oldest(const struct list *list)
 {
 	return list_empty(list) ? NULL : list_first(list, struct block, link);
+}
+
+static size_t fence_set_bytes(const struct fence_set *fences)
+{
+	return offsetof(struct fence_set, points) + fences->queue_count * sizeof(*fences->points);
+}
+
+static const struct fence_set *users_of(const struct pool *pool, const struct block *retired)
+{
+	return retired->retired_at ?: &pool->last_retired_at;
 }
 
 static struct bin *bin_of(struct pool *pool, struct queue *queue)
@@ -158,7 +172,8 @@ static void collect(struct pool *pool)
 	struct block *block;
 
 	while ((block = oldest(&pool->retired)) &&
-	       fence_set_reached(pool->device, &block->retired_at)) {
+	       fence_set_reached(pool->device, users_of(pool, block))) {
+		free(block->retired_at);
 		list_pop(&pool->retired);
 		enter_bin(pool, block, &pool->idle, 0);
 	}
@@ -209,9 +224,9 @@ static struct block *take_from(struct pool *pool, const struct request *request,
 	if (!node)
 		return NULL;
 	block = container_of(node, struct block, node);
-	/* Another stream of the same queue may have freed it, and this one must not seem idle. */
-	if (bin != &pool->idle)
-		request->order->point = max_u64(request->order->point, block->point);
+	/* Another stream of the same queue may have freed it, after work that this one is not behind. */
+	if (bin != &pool->idle && block->point > request->order->point)
+		return NULL;
 	block = cut(block, request->block_bytes);
 	block->used_bytes = request->used_bytes;
 	pool->usage.used_bytes += block->used_bytes;
@@ -332,7 +347,7 @@ static unsigned int size_class_of(uint64_t size_bytes)
 	return size_class;
 }
 
-int pool_alloc(struct gpu_device *device, struct queue_point *order, uint64_t size_bytes,
+int pool_alloc(struct gpu_device *device, const struct queue_point *order, uint64_t size_bytes,
 	       struct region *region_out)
 {
 	/* Where the backend can guard it, a red zone follows each block. */
@@ -366,7 +381,16 @@ int pool_alloc(struct gpu_device *device, struct queue_point *order, uint64_t si
 
 static void retire(struct pool *pool, struct block *block)
 {
-	fence_set_now(pool->device, &block->retired_at);
+	struct fence_set *now = &pool->last_retired_at;
+
+	fence_set_now(pool->device, now);
+	if (list_empty(&pool->retired) && fence_set_reached(pool->device, now)) {
+		enter_bin(pool, block, &pool->idle, 0);
+		return;
+	}
+	block->retired_at = malloc(fence_set_bytes(now));
+	if (block->retired_at)
+		memcpy(block->retired_at, now, fence_set_bytes(now));
 	list_append(&pool->retired, &block->link);
 	collect(pool);
 }
@@ -433,9 +457,9 @@ bool pool_find_user(struct gpu_device *device, const struct fence_set *limit,
 
 	pthread_mutex_lock(&pool->lock);
 	block = oldest(&pool->retired);
-	found = block && fence_set_is_within(&block->retired_at, limit);
+	found = block && fence_set_is_within(users_of(pool, block), limit);
 	if (found)
-		*fences_out = block->retired_at;
+		memcpy(fences_out, users_of(pool, block), fence_set_bytes(users_of(pool, block)));
 	for (unsigned int i = 0; i < limit->queue_count && !found; i++)
 		found = find_bin_user(pool, limit, i, fences_out);
 	pthread_mutex_unlock(&pool->lock);

@@ -22,9 +22,9 @@ void pool_release(struct gpu_device *device);
 
 /*
  * Describes the memory in a region, which is not yet in the map. May stall.
- * If @order is given, work on its queue may still use the memory; its point is raised to cover that.
+ * If @order is given, work on its queue up to its point may still use the memory.
  */
-int pool_alloc(struct gpu_device *device, struct queue_point *order, uint64_t size_bytes,
+int pool_alloc(struct gpu_device *device, const struct queue_point *order, uint64_t size_bytes,
 	       struct region *region_out);
 /* The block is reused after the point; or, if @order is NULL, after all work so far. */
 void pool_free(struct gpu_device *device, const struct queue_point *order, struct block *block);

@@ -16,9 +16,7 @@ int gpu_stream_alloc(struct gpu_stream *stream, uint64_t size_bytes, uint32_t fl
 	if (!address_out)
 		return fail_null("address_out");
 	end = (struct queue_point){ stream->queue, stream->last_point };
-	ret = memory_alloc(stream->device, &end, size_bytes, flags, address_out);
-	stream->last_point = end.point;
-	return ret;
+	return memory_alloc(stream->device, &end, size_bytes, flags, address_out);
 }
 
 int gpu_stream_free(struct gpu_stream *stream, uint64_t address)
