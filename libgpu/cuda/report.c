@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <pthread.h>
 #include <search.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +46,9 @@ static int compare_texts(const void *a, const void *b)
 
 void report_once(const char *format, ...)
 {
-	static void *reported; /* under standard error's lock, which fork() resets */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static void *reported;
+	bool is_new, is_kept;
 	va_list args;
 	char *text;
 	int length;
@@ -54,14 +58,14 @@ void report_once(const char *format, ...)
 	va_end(args);
 	if (length < 0)
 		return;
-	flockfile(stderr);
-	if (!tfind(text, &reported, compare_texts)) {
+	pthread_mutex_lock(&lock);
+	is_new = !tfind(text, &reported, compare_texts);
+	is_kept = is_new && tsearch(text, &reported, compare_texts);
+	pthread_mutex_unlock(&lock);
+	if (is_new)
 		report("%s", text);
-		if (tsearch(text, &reported, compare_texts))
-			text = NULL;
-	}
-	funlockfile(stderr);
-	free(text);
+	if (!is_kept)
+		free(text);
 }
 
 void report_unsupported(const char *what)

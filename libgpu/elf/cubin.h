@@ -34,6 +34,7 @@ struct cubin_kernel {
 	bool may_recurse; /* or uses function pointers or alloca(): it may exceed frame_bytes */
 	uint32_t imports; /* a bit for each import that it can reach */
 	uint32_t import_stack_bytes; /* the stack that those add to the frame */
+	uint32_t services; /* of all those */
 	bool needs_cluster;
 	uint32_t cluster[3]; /* zeros unless the kernel fixes them */
 	uint32_t max_cluster_blocks; /* from its launch bounds; zero if none */
@@ -65,6 +66,7 @@ struct cubin_import {
 	uint64_t va;
 	uint32_t registers;
 	uint32_t stack_bytes;
+	uint32_t services; /* bits of the caller's choice */
 };
 
 struct cubin_section;
@@ -99,7 +101,7 @@ void cubin_release(struct cubin *cubin);
 
 const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, const char *name);
 
-/* Gives each kernel the registers and stack of the imports that it can reach. */
+/* Gives each kernel the registers, stack and services of the imports that it can reach. */
 void cubin_make_room_for_imports(struct cubin *cubin);
 /* Fails with -ENOTSUP, and names the feature behind an unresolved import. */
 int cubin_refuse_import(const char *name, const struct chip *chip);

@@ -97,6 +97,7 @@ void cubin_make_room_for_imports(struct cubin *cubin)
 			kernel->registers = max_u64(kernel->registers, import->registers);
 			kernel->import_stack_bytes =
 				max_u64(kernel->import_stack_bytes, import->stack_bytes);
+			kernel->services |= import->services;
 		}
 	}
 }

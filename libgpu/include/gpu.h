@@ -307,8 +307,8 @@ int gpu_device_wait(struct gpu_device *device, uint64_t timeout_ns);
  * @GPU_OPTION_STACK_BYTES: a thread's stack in later launches of kernels whose need the compiler
  *	could not bound: those with recursion, alloca() or calls through pointers. It adds to their
  *	own frame. The default is 1 KiB. Each byte costs 288 KiB of device memory on GH100
- * @GPU_OPTION_PRINT_BYTES: room for what kernels print between two waits; more is counted and
- *	dropped. The default is 1 MiB
+ * @GPU_OPTION_PRINT_BYTES: room for text that is not yet delivered. While it is full, a kernel's
+ *	printf() waits. The default is 1 MiB
  * @GPU_OPTION_HEAP_BYTES: the heap behind a kernel's malloc(). The default is 8 MiB
  * @GPU_OPTION_COPY_THREADS: the most threads that move a large pageable copy, the caller's included
  * @GPU_OPTION_POOL_KEEP_BYTES: how much unused memory the sub-allocator may keep after a wait for
@@ -333,7 +333,7 @@ enum gpu_device_option {
  * @value: its new value
  *
  * Return: 0; -ERANGE if @value is beyond the setting's limits; -EBUSY for the print buffer or the
- * heap once a module that uses it has been loaded.
+ * heap once a kernel that can use it has been launched.
  */
 int gpu_device_set_option(struct gpu_device *device, enum gpu_device_option key, uint64_t value);
 
@@ -355,8 +355,10 @@ int gpu_device_get_option(struct gpu_device *device, enum gpu_device_option key,
  * @context: passed to @handler
  *
  * Text is delivered, by one thread at a time, before a wait for its kernel returns, before a later
- * callback of its stream, and when the device is closed. A fault does not lose it. A line that
- * begins with "libgpu:" counts the calls that were dropped; with no handler it goes to stderr.
+ * callback of its stream, and when the device is closed. A thread of the library's delivers it
+ * sooner if the buffer fills, or after about 0.1 s. A fault does not lose it. A call is dropped if
+ * it is too long, or if the buffer is full and @handler blocks for a second. A line that begins with
+ * "libgpu:" counts those; with no handler it goes to stderr.
  *
  * Return: 0.
  */
@@ -1080,10 +1082,11 @@ struct gpu_launch_desc {
  *
  * May stall on a full channel. A kernel that needs more local memory than any before it allocates
  * that, as gpu_memory_alloc() does, and starts only after the work queued so far on all streams.
+ * The first that can call printf() or malloc() allocates the print buffer or the heap likewise.
  *
  * Return: 0; -EINVAL if the arguments do not match the parameters, or the cluster the grid; -ERANGE
  * if the grid, cluster, block or shared memory is beyond a limit of the device or the kernel, or a
- * cooperative grid does not fit on the device at once; -ENOMEM if local memory cannot grow.
+ * cooperative grid does not fit on the device at once; -ENOMEM if such an allocation fails.
  */
 int gpu_launch(struct gpu_stream *stream, struct gpu_kernel *kernel,
 	       const struct gpu_launch_desc *desc);
@@ -1487,7 +1490,7 @@ int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_o
  * Replays of one graph run one after another, also on different streams. May stall on a full
  * channel.
  *
- * Return: 0, or -ENOMEM if local memory cannot grow.
+ * Return: 0, or -ENOMEM as from gpu_launch().
  */
 int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream);
 

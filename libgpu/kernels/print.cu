@@ -2,6 +2,8 @@
 /* The device's half of printf(): it copies the format and its arguments, and the host formats. */
 #include "services.h"
 
+#define POLL_NS 100000
+
 __device__ struct print_state state;
 
 struct sizer {
@@ -124,15 +126,45 @@ SHARED_INLINE uint64_t add(uint64_t *counter, uint64_t amount)
 	return atomicAdd((unsigned long long *)counter, amount);
 }
 
-/* Space is reserved before a position is taken, so that a dropped call leaves no hole. */
+SHARED_INLINE uint64_t load(const uint64_t *counter)
+{
+	return *(const volatile uint64_t *)counter;
+}
+
+/*
+ * Space is reserved before a position is taken, so that a dropped call leaves no hole. Waiting
+ * threads only load, or their failed attempts would keep the counter beyond the limit.
+ */
 SHARED_INLINE bool reserve(uint64_t bytes)
 {
-	if (bytes > PRINT_RECORD_MAX_BYTES)
+	if (bytes > state.max_record_bytes || load(&state.reserved) + bytes > load(&state.limit))
 		return false;
-	if (add(&state.reserved, bytes) + bytes <= *(volatile uint64_t *)&state.limit)
+	if (add(&state.reserved, bytes) + bytes <= load(&state.limit))
 		return true;
 	add(&state.reserved, -bytes);
 	return false;
+}
+
+/* The low half of the limit that a call last saw, and of the time at which it first saw that. */
+struct progress {
+	uint32_t limit, since_ns;
+};
+
+/* Returns whether to try again. */
+SHARED_INLINE bool await_room(uint32_t bytes, struct progress &progress)
+{
+	uint64_t limit = load(&state.limit);
+	uint32_t now_ns;
+
+	if (bytes > state.max_record_bytes || limit == load(&state.stuck_limit))
+		return false;
+	asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(now_ns));
+	if (!progress.since_ns || progress.limit != (uint32_t)limit)
+		progress = { (uint32_t)limit, now_ns };
+	if (now_ns - progress.since_ns > PRINT_PATIENCE_NS)
+		*(volatile uint64_t *)&state.stuck_limit = limit;
+	__nanosleep(POLL_NS);
+	return true;
 }
 
 /* The host clears the flag before it reads the counters. */
@@ -142,28 +174,14 @@ SHARED_INLINE void notify_host(void)
 	*(volatile uint32_t *)state.pending_va = 1;
 }
 
-SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
+SHARED_INLINE void write_record(const uint8_t *format, const char *arguments, uint32_t bytes)
 {
-	struct sizer sizer = { PRINT_WORD_BYTES };
-
-	if (!format)
-		return -1;
-
-	int count = put_format(sizer, format, arguments);
-	uint32_t bytes = (sizer.bytes + PRINT_WORD_BYTES - 1) & ~(PRINT_WORD_BYTES - 1u);
-
-	if (!reserve(bytes)) {
-		add(&state.dropped_calls, 1);
-		notify_host();
-		return count;
-	}
-
 	uint64_t position = add(&state.head, bytes);
 	struct writer writer = { (uint32_t)position + PRINT_WORD_BYTES,
 				 (uint32_t)position + bytes };
 
 	notify_host();
-	count = put_format(writer, format, arguments);
+	put_format(writer, format, arguments);
 	while (!is_full(writer))
 		put(writer, 0);
 	bytes = writer.end - (uint32_t)position;
@@ -173,5 +191,32 @@ SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
 	/* The thread's next record, or its fault, must not overtake this one. */
 	__threadfence_system();
 	add(&state.written, bytes);
+}
+
+SERVICE int service_vprintf(const uint8_t *format, const char *arguments)
+{
+	struct sizer sizer = { PRINT_WORD_BYTES };
+	struct progress progress = {};
+
+	if (!format)
+		return -1;
+
+	int count = put_format(sizer, format, arguments);
+	uint32_t bytes = (sizer.bytes + PRINT_WORD_BYTES - 1) & ~(PRINT_WORD_BYTES - 1u);
+	uint32_t lanes = __activemask();
+
+	/* The vote keeps the write inside the loop: no lane may hold room while it awaits another. */
+	do {
+		if (!bytes)
+			continue;
+		if (reserve(bytes)) {
+			write_record(format, arguments, bytes);
+			bytes = 0;
+		} else if (!await_room(bytes, progress)) {
+			add(&state.dropped_calls, 1);
+			notify_host();
+			bytes = 0;
+		}
+	} while (__any_sync(lanes, bytes));
 	return count;
 }

@@ -29,13 +29,17 @@
 /* As in CUDA, later conversions are printed literally. */
 #define PRINT_MAX_ARGUMENTS 32
 #define PRINT_MAX_WIDTH 8192
+/* A call waits for room in the ring until the host has read nothing for this long. */
+#define PRINT_PATIENCE_NS 1000000000u
 
 /* In device memory. Positions count bytes, and never wrap. */
 struct print_state {
 	uint64_t ring_va;
 	uint64_t ring_mask;
 	uint64_t pending_va; /* a host word, which every call sets */
+	uint64_t max_record_bytes;
 	uint64_t limit; /* the host raises it as it reads */
+	uint64_t stuck_limit; /* a call gave up at this limit, so others need not wait */
 	uint64_t reserved; /* @head, plus the reservations in progress */
 	uint64_t head;
 	uint64_t written; /* equals @head unless a call is in progress */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* printf(), assert(), malloc() and free() in kernels. */
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,16 +21,31 @@ struct transcript {
 	uint32_t calls;
 };
 
+/* The library's thread may deliver text while a kernel prints. */
+static pthread_mutex_t transcript_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void transcribe(void *context, const char *text, size_t length)
 {
 	struct transcript *transcript = context;
 
-	if (length >= transcript->capacity - transcript->length)
-		return;
-	memcpy(transcript->text + transcript->length, text, length);
-	transcript->length += length;
-	transcript->text[transcript->length] = '\0';
-	transcript->calls++;
+	pthread_mutex_lock(&transcript_lock);
+	if (length < transcript->capacity - transcript->length) {
+		memcpy(transcript->text + transcript->length, text, length);
+		transcript->length += length;
+		transcript->text[transcript->length] = '\0';
+		transcript->calls++;
+	}
+	pthread_mutex_unlock(&transcript_lock);
+}
+
+static bool has_printed(const struct transcript *transcript, const char *text)
+{
+	bool is_found;
+
+	pthread_mutex_lock(&transcript_lock);
+	is_found = strstr(transcript->text, text);
+	pthread_mutex_unlock(&transcript_lock);
+	return is_found;
 }
 
 static void clear(struct transcript *transcript)
@@ -199,24 +215,95 @@ static void print_from_many_threads(void)
 		assert_int_equal(sums[i], mix(mix(mix(i, 0), 1), 2));
 }
 
+/* One warp's calls do not fit together, and the records go round the buffer. */
+static void print_waits_for_room(void)
+{
+	uint32_t threads = fx.in_guest ? BLOCK_THREADS : fx.on_model ? 256 : 4096, lines = 3;
+	struct transcript *transcript = start_transcript(threads * lines * 64);
+	uint64_t result_va = device_poisoned(sizeof(int)), none = 0;
+	uint64_t format_va = device_string(repeated("x", 400));
+
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 5000));
+	launch_lines(fx.stream, pinned(threads * sizeof(uint32_t)), threads, lines);
+	finish(fx.stream);
+	assert_int_equal(transcript->calls, threads * lines);
+	assert_int_equal(check_lines(transcript->text, threads, lines), threads * lines);
+
+	transcript = start_transcript(16 * KIB);
+	launch(fx.stream, service_kernel("print_list"), 1, 32, GPU_ARG(result_va),
+	       GPU_ARG(format_va), GPU_ARG(none));
+	finish(fx.stream);
+	assert_string_equal(transcript->text, repeated("x", 32 * 400));
+}
+
+static void print_survives_a_loop_of_launches(void)
+{
+	uint32_t launches = fx.in_guest ? 8 : 40, *sums = pinned(32 * sizeof(*sums));
+	struct transcript *transcript = start_transcript(launches * 32 * 64);
+
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 4 * KIB));
+	for (uint32_t i = 0; i < launches; i++)
+		launch_lines(fx.stream, sums, 32, 1);
+	finish(fx.stream);
+	assert_false(has_printed(transcript, DROP_NOTICE));
+	assert_int_equal(transcript->calls, launches * 32);
+}
+
+static void print_arrives_with_no_wait(void)
+{
+	struct transcript *transcript = start_transcript(KIB);
+	uint64_t deadline_ns = now_ns() + fx.timeout_ns;
+	struct gate *gate = gate_new();
+	uint64_t gate_va = address_of(gate);
+
+	launch(fx.stream, service_kernel("print_at_gate"), 1, 1, GPU_ARG(gate_va));
+	while (!has_printed(transcript, "before\n") && now_ns() < deadline_ns)
+		sleep_ns(MILLISECOND_NS);
+	assert_true(has_printed(transcript, "before\n"));
+	gate_open(gate);
+}
+
+static void print_drops_a_call_that_can_never_fit(void)
+{
+	struct transcript *transcript = start_transcript(8 * KIB);
+
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 4 * KIB));
+	print_list(repeated("x", 4 * KIB), NULL, 0);
+	assert_true(has_printed(transcript, DROP_NOTICE "1 printf() calls"));
+	clear(transcript);
+	print_list(repeated("x", 4000), NULL, 0);
+	assert_string_equal(transcript->text, repeated("x", 4000));
+}
+
 static void print_counts_what_it_drops(void)
 {
 	struct transcript *transcript = start_transcript(16 * KIB);
-	uint32_t *sums = pinned(BLOCK_THREADS * sizeof(*sums));
+	uint32_t *sums = pinned(BLOCK_THREADS * sizeof(*sums)), *done = pinned(sizeof(*done));
+	uint64_t deadline_ns = now_ns() + fx.timeout_ns;
 
+	if (!fx.on_model)
+		skip_because("it holds the GPU for more than a second");
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 5000));
-	/* Each wait makes room again, and the records go round the buffer. */
-	for (uint32_t round = 0; round < 6; round++) {
-		uint32_t lines = round % 2 ? 1 : 3;
+	launch_store_word(fx.stream, address_of(done), 0);
+	finish(fx.stream);
 
-		clear(transcript);
-		launch_lines(fx.stream, sums, BLOCK_THREADS, lines);
-		finish(fx.stream);
-		assert_int_equal(check_lines(transcript->text, BLOCK_THREADS, lines),
-				 BLOCK_THREADS * lines);
-		assert_int_equal(!!strstr(transcript->text, DROP_NOTICE), lines > 1);
-		assert_in_range(transcript->calls, BLOCK_THREADS, 2 * BLOCK_THREADS);
-	}
+	/* The handler blocks until the kernel has ended. */
+	pthread_mutex_lock(&transcript_lock);
+	launch_lines(fx.stream, sums, BLOCK_THREADS, 3);
+	launch_store_word(fx.stream, address_of(done), 1);
+	while (!__atomic_load_n(done, __ATOMIC_ACQUIRE) && now_ns() < deadline_ns)
+		sleep_ns(MILLISECOND_NS);
+	pthread_mutex_unlock(&transcript_lock);
+	finish(fx.stream);
+	assert_int_equal(check_lines(transcript->text, BLOCK_THREADS, 3), BLOCK_THREADS * 3);
+	assert_true(has_printed(transcript, DROP_NOTICE));
+	assert_in_range(transcript->calls, BLOCK_THREADS, 2 * BLOCK_THREADS);
+
+	/* Calls wait again once the output flows. */
+	clear(transcript);
+	launch_lines(fx.stream, sums, BLOCK_THREADS, 3);
+	finish(fx.stream);
+	assert_int_equal(transcript->calls, BLOCK_THREADS * 3);
 }
 
 /* Meanwhile, the waits of one stream meet the unfinished records of the other. */
@@ -234,7 +321,7 @@ static void print_passes_a_busy_stream(void)
 
 		launch(fx.stream, kernel, 1, 1, GPU_ARG(letter));
 		finish(fx.stream);
-		assert_non_null(strchr(transcript->text, letter));
+		assert_true(has_printed(transcript, (char[]){ letter, 0 }));
 	}
 	finish(other);
 	assert_int_equal(transcript->calls, threads * lines + 8);
@@ -276,7 +363,6 @@ static void print_arrives_in_time(void)
 	clear(transcript);
 	launch_lines(fx.stream, sum, 1, 1);
 	await_word(sum, mix(0, 0));
-	assert_string_equal(transcript->text, "");
 	fixture_drop_device();
 	assert_string_equal(transcript->text, "thread 0, line 0\n");
 }
@@ -290,12 +376,16 @@ static void print_goes_to_stdout(void)
 	assert_refused(gpu_device_set_print_handler(NULL, NULL, NULL), -EINVAL, "device");
 	start_transcript(KIB);
 	assert_ok(gpu_device_set_print_handler(fx.device, NULL, NULL));
-	launch_lines(fx.stream, pinned(sizeof(uint32_t)), 1, 2);
-
 	fflush(stdout);
+
+	/* A program may hold this lock while it waits. The pause lets the library's thread meet it. */
+	flockfile(stdout);
+	launch_lines(fx.stream, pinned(sizeof(uint32_t)), 1, 2);
+	sleep_ns(200 * MILLISECOND_NS);
 	dup2(file, STDOUT_FILENO);
 	ret = gpu_stream_wait(fx.stream, fx.timeout_ns);
 	dup2(saved, STDOUT_FILENO);
+	funlockfile(stdout);
 	assert_ok(ret);
 	assert_true(pread(file, text, sizeof(text) - 1, 0) > 0);
 	assert_string_equal(text, "thread 0, line 0\nthread 0, line 1.\n");
@@ -303,24 +393,56 @@ static void print_goes_to_stdout(void)
 	close(saved);
 }
 
+static int launch_malloc(struct gpu_stream *stream, uint64_t *block_out, uint64_t size_bytes)
+{
+	uint64_t table = address_of(block_out), align = 0;
+
+	return gpu_launch(stream, service_kernel("take_blocks"),
+			  &LAUNCH_DESC(1, 1, GPU_ARG(table), GPU_ARG(size_bytes), GPU_ARG(align)));
+}
+
 static void service_sizes_are_fixed_at_first_use(void)
 {
 	uint64_t too_much = device_attribute(GPU_DEVICE_MEMORY_BYTES) + GIB;
-	struct gpu_module *module;
+	uint64_t *block = pinned(sizeof(*block));
 
 	assert_device_works();
 	/* A card may have more memory than the largest heap. */
 	if (!gpu_device_set_option(fx.device, GPU_OPTION_HEAP_BYTES, too_much))
-		assert_refused(
-			gpu_module_load_file(fx.device, harness_cubin_path("services"), 0, &module),
-			-ENOMEM, "GPU_OPTION_HEAP_BYTES");
+		assert_refused(launch_malloc(fx.stream, block, 1), -ENOMEM,
+			       "GPU_OPTION_HEAP_BYTES");
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_HEAP_BYTES, MIB));
-	assert_ok(gpu_module_unload(load_module("services")));
+	assert_ok(launch_malloc(fx.stream, block, 1));
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_HEAP_BYTES, MIB));
 	assert_refused(gpu_device_set_option(fx.device, GPU_OPTION_HEAP_BYTES, 2 * MIB), -EBUSY,
 		       "heap");
+
+	/* That kernel's module prints, but the kernel does not. */
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 3 * MIB));
+	print_list("", NULL, 0);
 	assert_refused(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 2 * MIB), -EBUSY,
 		       "print");
+}
+
+static void service_sizes_are_fixed_at_first_replay(void)
+{
+	struct transcript *transcript = start_transcript(KIB);
+	uint64_t *block = pinned(sizeof(*block));
+	struct gpu_graph *graph;
+
+	assert_ok(gpu_stream_begin_capture(fx.stream, 0));
+	assert_ok(launch_malloc(fx.stream, block, 12 * MIB));
+	launch_lines(fx.stream, pinned(sizeof(uint32_t)), 1, 1);
+	assert_ok(gpu_stream_end_capture(fx.stream, &graph));
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_HEAP_BYTES, 16 * MIB));
+	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_PRINT_BYTES, 2 * MIB));
+
+	assert_ok(gpu_graph_launch(graph, fx.stream));
+	finish(fx.stream);
+	assert_int_not_equal(*block, 0);
+	assert_string_equal(transcript->text, "thread 0, line 0\n");
+	assert_refused(gpu_device_set_option(fx.device, GPU_OPTION_HEAP_BYTES, MIB), -EBUSY,
+		       "heap");
 }
 
 /* malloc() */
@@ -535,10 +657,15 @@ static void assert_that_fails_says_where(void)
 static const struct test tests[] = {
 	TEST(assert_that_holds_does_nothing),
 	TEST(service_sizes_are_fixed_at_first_use),
+	TEST(service_sizes_are_fixed_at_first_replay),
 	TEST(print_matches_the_c_library),
 	TEST(print_distrusts_the_format),
 	TEST(print_arrives_in_time),
 	TEST(print_goes_to_stdout),
+	TEST(print_arrives_with_no_wait),
+	TEST(print_waits_for_room),
+	TEST(print_survives_a_loop_of_launches),
+	TEST(print_drops_a_call_that_can_never_fit),
 	TEST(print_counts_what_it_drops),
 	TEST(print_from_many_threads),
 	TEST(print_passes_a_busy_stream),

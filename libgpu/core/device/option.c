@@ -66,7 +66,7 @@ int gpu_device_set_option(struct gpu_device *device, enum gpu_device_option key,
 
 	pthread_mutex_lock(&device->options.lock);
 	if (device->options.is_fixed[key] && value != option_value(device, key))
-		ret = fail(-EBUSY, "%s is in use: set it before loading a module that needs it",
+		ret = fail(-EBUSY, "%s is in use: set it before launching a kernel that needs it",
 			   option->name);
 	else
 		atomic_store(&device->options.values[key], value);

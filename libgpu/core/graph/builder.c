@@ -40,6 +40,7 @@ static void note_kernel(struct gpu_graph *graph, const struct gpu_kernel *kernel
 	if (!*largest || kernel_stack_bytes(kernel) > kernel_stack_bytes(*largest))
 		*largest = kernel;
 	graph->newest_module = max_u64(graph->newest_module, kernel->module_number);
+	graph->services |= kernel->info->services;
 }
 
 int builder_record_launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,

@@ -90,6 +90,7 @@ struct gpu_graph {
 	struct graph_memory memory;
 	struct graph_part *parts;
 	uint64_t newest_module;
+	uint32_t services; /* that its kernels need */
 	const struct gpu_kernel *largest_frame[2]; /* indexed by may_recurse */
 
 	/* Guards the rest, and the launch steps. It is taken before all other locks. */

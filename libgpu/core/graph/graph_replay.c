@@ -2,6 +2,7 @@
 /* Replaying a finished graph. */
 #include "core/graph/graph.h"
 #include "core/memory/local.h"
+#include "core/services/services.h"
 #include "core/stream/stream.h"
 
 static uint32_t graph_stack_bytes(const struct gpu_graph *graph)
@@ -69,8 +70,10 @@ static int queue_callback(struct gpu_graph *graph, struct gpu_stream *stream,
 static int queue_replay(struct gpu_graph *graph, struct gpu_stream *stream)
 {
 	uint32_t stack_bytes = graph_stack_bytes(graph);
-	int ret = local_pool_reserve(stream->queue, stack_bytes);
+	int ret = services_require(graph->device, graph->services);
 
+	if (!ret)
+		ret = local_pool_reserve(stream->queue, stack_bytes);
 	for (const struct graph_part *part = graph->parts; part && !ret; part = part->next) {
 		ret = queue_part(graph, stream, part, stack_bytes);
 		if (!ret && part->callback)

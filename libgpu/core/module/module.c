@@ -64,6 +64,7 @@ static int resolve_imports(struct gpu_module *module)
 		import->va = function.va;
 		import->registers = function.registers;
 		import->stack_bytes = function.stack_bytes;
+		import->services = function.services;
 	}
 	cubin_make_room_for_imports(&module->cubin);
 	return 0;

@@ -48,6 +48,7 @@ struct module_function {
 	uint64_t va;
 	uint32_t registers;
 	uint32_t stack_bytes;
+	uint32_t services; /* that must be started before it runs */
 };
 
 /*

@@ -93,26 +93,38 @@ static int start_service(struct gpu_device *device, enum service service)
 {
 	const struct service_info *info = &service_infos[service];
 	struct services *services = device->services;
-	struct gpu_module **module = &services->modules[service];
-	const struct cubin_variable *state;
+	struct gpu_module *module = services->modules[service];
+	const struct cubin_variable *state = cubin_find_variable(&module->cubin, "state");
 	int ret = atomic_load(&services->reports) ? 0 : create_reports(device);
 
-	if (!ret && !*module)
-		ret = module_load_builtin(device, info->cubin, module);
 	if (ret)
 		return ret;
-	state = cubin_find_variable(&(*module)->cubin, "state");
-
 	option_set_fixed(device, info->size_option, true);
 	ret = info->start(device, atomic_load(&services->reports),
-			  (char *)(*module)->image->cpu + state->range.offset);
+			  (char *)module->image->cpu + state->range.offset);
 	barrier_upload_before_use();
 	if (ret)
 		option_set_fixed(device, info->size_option, false);
-	services->is_started[service] = !ret;
+	else
+		services->started |= 1u << service;
 	return ret;
 }
 
+int services_start(struct gpu_device *device, uint32_t wanted)
+{
+	struct services *services = device->services;
+	int ret = 0;
+
+	pthread_mutex_lock(&services->load_lock);
+	for (enum service service = 0; service < SERVICES && !ret; service++) {
+		if (wanted & ~services->started & 1u << service)
+			ret = start_service(device, service);
+	}
+	pthread_mutex_unlock(&services->load_lock);
+	return ret;
+}
+
+/* Loads only the service's code, so that its size can still be chosen. */
 static int resolve(struct gpu_device *device, const char *name,
 		   struct module_function *function_out)
 {
@@ -120,16 +132,19 @@ static int resolve(struct gpu_device *device, const char *name,
 
 	for (size_t i = 0; i < ARRAY_SIZE(imports); i++) {
 		enum service service = imports[i].service;
-		int ret;
+		struct gpu_module **module = &services->modules[service];
+		int ret = 0;
 
 		if (strcmp(name, imports[i].name) != 0)
 			continue;
 		pthread_mutex_lock(&services->load_lock);
-		ret = services->is_started[service] ? 0 : start_service(device, service);
+		if (!*module)
+			ret = module_load_builtin(device, service_infos[service].cubin, module);
 		pthread_mutex_unlock(&services->load_lock);
-		return ret ? ret :
-			     module_find_function(services->modules[service], imports[i].function,
-						  function_out);
+		if (!ret)
+			ret = module_find_function(*module, imports[i].function, function_out);
+		function_out->services = 1u << service;
+		return ret;
 	}
 	return -ENOENT;
 }

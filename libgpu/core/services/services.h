@@ -15,12 +15,22 @@ enum service {
 
 struct services {
 	struct printer printer;
-	struct service_reports *_Atomic reports; /* NULL until a service is loaded */
+	struct service_reports *_Atomic reports; /* NULL until a service is started */
+	atomic_uint started; /* a bit for each service; set under the lock */
 
 	pthread_mutex_t load_lock; /* guards the rest */
 	struct gpu_module *modules[SERVICES];
-	bool is_started[SERVICES];
 };
+
+int services_start(struct gpu_device *device, uint32_t wanted);
+
+/* Before a launch. The first that needs a service allocates its memory, and so may stall. */
+static inline int services_require(struct gpu_device *device, uint32_t wanted)
+{
+	if (!wanted || !(wanted & ~atomic_load(&device->services->started)))
+		return 0;
+	return services_start(device, wanted);
+}
 
 int services_init(struct gpu_device *device);
 void services_release(struct gpu_device *device);

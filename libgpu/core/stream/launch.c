@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/memory/local.h"
+#include "core/services/services.h"
 #include "core/stream/launch.h"
 #include "core/stream/stream.h"
 
@@ -48,8 +49,10 @@ static int queue_launch(struct gpu_stream *stream, const struct gpu_kernel *kern
 	struct queue *queue = stream->queue;
 	struct hw_launch launch;
 	struct command command;
-	int ret = local_pool_reserve(queue, stack_bytes);
+	int ret = services_require(stream->device, kernel->info->services);
 
+	if (!ret)
+		ret = local_pool_reserve(queue, stack_bytes);
 	launch_set_shape(&launch, kernel, desc);
 	if (!ret)
 		ret = command_begin(&command, queue, launch_image_bytes(&launch), COMMAND_COMPUTE);

@@ -23,7 +23,7 @@
  *   allocation.c's lock     the tree of allocations
  *   pool.c's lock           the accounts of all memory pools
  *   handle.c's lock         each context's handles, and the freed ones
- *   standard error's lock   what report.c has printed
+ *   report.c's lock         what has been reported
  *
  * A launch takes its stream's lock. It takes the other stream locks only to wait for the legacy
  * stream or the reverse, modules_lock only to load a library's kernel into a context, and
