@@ -737,7 +737,7 @@ REFUSED(cuParamSetv, 2000)
 CALL(cuPointerGetAttribute, 4000, (void *value_out, unsigned int attribute, cu_address address))
 CALL(cuPointerGetAttributes, 7000,
      (unsigned int count, unsigned int *attributes, void **values_out, cu_address address))
-REFUSED(cuPointerSetAttribute, 6000)
+CALL(cuPointerSetAttribute, 6000, (const void *value, unsigned int attribute, cu_address address))
 REFUSED(cuProfilerInitialize, 4000)
 CALL(cuProfilerStart, 4000, (void))
 CALL(cuProfilerStop, 4000, (void))

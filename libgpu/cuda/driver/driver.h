@@ -20,8 +20,10 @@
  *   context_streams.lock    a context's lists of streams
  *   cu_stream.lock          of any other stream
  *   graph/capture.c's lock  all captures
+ *   owner.c's lock          pool memory that outlives its context
  *   allocation.c's lock     the tree of allocations
  *   pool.c's lock           the accounts of all memory pools
+ *   bounce_lock             a context's buffers for small downloads
  *   handle.c's lock         each context's handles, and the freed ones
  *   report.c's lock         what has been reported
  *

@@ -82,8 +82,7 @@ static void context_close(struct cu_context *context)
 	while (context->graphs->late_releases)
 		sched_yield();
 	streams_release(context);
-	allocations_release(context);
-	gpu_device_close(context->gpu);
+	memory_close(context);
 	context->gpu = NULL;
 	context->fault = CUDA_SUCCESS;
 	context->cache_config = CU_FUNC_CACHE_PREFER_NONE;
@@ -95,7 +94,7 @@ static cu_result context_open(struct cu_context *context)
 
 	if (ret || context->gpu)
 		return ret;
-	ret = device_open(context->device, &context->gpu);
+	ret = memory_open(context);
 	if (ret)
 		return ret;
 	context->handle.id = new_id();
@@ -113,7 +112,9 @@ static cu_result context_open(struct cu_context *context)
 
 cu_result cuCtxSynchronize_v2(struct cu_context *context)
 {
-	return context_find(&context) ?: capture_check_context(context) ?: context_wait(context);
+	cu_result ret = context_find(&context) ?: capture_check_context(context);
+
+	return ret ?: pools_synchronized(context, context_wait(context));
 }
 
 cu_result cuCtxSynchronize(void)

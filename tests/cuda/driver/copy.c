@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Copies and fills: what they move, and when they return. */
+#include <pthread.h>
+#include <unistd.h>
+
 #include "driver.h"
 
 #define BYTES 4096
+#define LARGE_BYTES (3 << 20)
 
 static void check_device(CUdeviceptr address, const void *expected, size_t size_bytes)
 {
@@ -203,6 +207,101 @@ static void copy_reads_pageable_memory_at_once(void **state)
 	assert_int_equal(read_word(word), 1);
 }
 
+static void copies_and_fills_wait_if_the_memory_asks(void **state)
+{
+	const CUpointer_attribute key = CU_POINTER_ATTRIBUTE_SYNC_MEMOPS;
+	CUdeviceptr device = new_memory(BYTES), other = new_memory(LARGE_BYTES);
+	unsigned int value = 1;
+
+	OK(cuPointerSetAttribute(&value, key, device));
+	value = 0;
+	OK(cuPointerGetAttribute(&value, key, device + 1));
+	assert_int_equal(value, 1);
+	WAITS(cuMemsetD8(device, 0, 16));
+	WAITS(cuMemcpyDtoD(device, other, 16));
+	WAITS(cuMemcpyDtoD(other, device, 16));
+	RETURNS(cuMemsetD8Async(device, 0, 16, NULL));
+	RETURNS(cuMemsetD8(other, 0, 16));
+	FAILS(cuPointerSetAttribute(&value, key, address_of(&value)), INVALID_VALUE);
+	FAILS(cuPointerSetAttribute(&value, CU_POINTER_ATTRIBUTE_BUFFER_ID, device), INVALID_VALUE);
+	OK(cuPointerSetAttribute(&(unsigned int){ 0 }, key, device));
+	RETURNS(cuMemsetD8(device, 0, 16));
+}
+
+static void copy_of_large_pageable_memory_keeps_stream_order(void **state)
+{
+	CUdeviceptr device = new_memory(LARGE_BYTES), last = device + LARGE_BYTES - 4;
+	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+	unsigned int *words = calloc(LARGE_BYTES, 1);
+
+	words[LARGE_BYTES / 4 - 1] = 1;
+	gate_hold(stream);
+	gate_open_soon();
+	APPEND(stream, device, 9);
+	OK(cuMemcpyHtoDAsync(device, words, LARGE_BYTES, stream));
+	APPEND(stream, last, 2);
+	OK(cuMemcpyDtoHAsync(words, device, LARGE_BYTES, stream));
+	assert_int_equal(words[0], 0);
+	assert_int_equal(words[LARGE_BYTES / 4 - 1], 12);
+	free(words);
+}
+
+struct reader {
+	CUdeviceptr device;
+	size_t size_bytes;
+};
+
+static void *read_back(void *argument)
+{
+	const struct reader *reader = argument;
+	void *pageable = malloc(reader->size_bytes);
+
+	OK(cuCtxSetCurrent(context));
+	OK(cuMemcpyDtoH(pageable, reader->device, reader->size_bytes));
+	free(pageable);
+	return NULL;
+}
+
+static void copy_that_waits_holds_up_no_other_thread(void **state)
+{
+	struct reader reader = { new_memory(LARGE_BYTES) };
+	CUstream stream = new_stream(0);
+	pthread_t thread;
+
+	skip_under_nvidia();
+	for (int i = 0; i < 2; i++) {
+		reader.size_bytes = i ? LARGE_BYTES : 4;
+		gate_hold(NULL);
+		assert_int_equal(pthread_create(&thread, NULL, read_back, &reader), 0);
+		usleep(20000);
+		FAILS(cuStreamQuery(NULL), NOT_READY);
+		APPEND(stream, reader.device, 1);
+		gate_open();
+		pthread_join(thread, NULL);
+	}
+}
+
+static void copy_refuses_freed_memory(void **state)
+{
+	CUdeviceptr device = new_memory(BYTES), gone[2];
+	unsigned int word;
+	void *pinned;
+
+	skip_under_nvidia();
+	OK(cuMemcpyDtoH(&word, device, 4));
+	OK(cuMemAlloc(&gone[0], 4));
+	OK(cuMemAllocHost(&pinned, 4));
+	gone[1] = address_of(pinned);
+	OK(cuMemFree(gone[0]));
+	OK(cuMemFreeHost(pinned));
+	for (size_t i = 0; i < ARRAY_SIZE(gone); i++) {
+		FAILS(cuMemcpy(address_of(&word), gone[i], 4), INVALID_VALUE);
+		FAILS(cuMemcpy(gone[i], address_of(&word), 4), INVALID_VALUE);
+		FAILS(cuMemcpyAsync(gone[i], device, 4, NULL), INVALID_VALUE);
+		FAILS(cuMemcpyHtoD(device, (void *)gone[i], 4), INVALID_VALUE);
+	}
+}
+
 int run_copy_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -214,6 +313,10 @@ int run_copy_tests(void)
 		cuda_test(fills),
 		cuda_test(copies_and_fills_wait_by_the_rules),
 		cuda_test(copy_reads_pageable_memory_at_once),
+		cuda_test(copies_and_fills_wait_if_the_memory_asks),
+		cuda_test(copy_of_large_pageable_memory_keeps_stream_order),
+		cuda_test(copy_that_waits_holds_up_no_other_thread),
+		cuda_test(copy_refuses_freed_memory),
 	};
 
 	return cmocka_run_group_tests_name("copy", tests, NULL, NULL);

@@ -24,6 +24,7 @@ int run_graph_tests(void);
 int run_launch_tests(void);
 int run_memory_tests(void);
 int run_module_tests(void);
+int run_sharing_tests(void);
 int run_stream_tests(void);
 
 extern CUcontext context;

@@ -192,6 +192,7 @@ int main(int argc, char **argv)
 	failures += run_launch_tests();
 	failures += run_memory_tests();
 	failures += run_module_tests();
+	failures += run_sharing_tests();
 	failures += run_stream_tests();
 	free(cubin);
 	if (context)

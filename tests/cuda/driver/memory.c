@@ -194,13 +194,86 @@ static void pool_of_its_own(void **state)
 	OK(cuMemFree(first));
 }
 
+static void pool_memory_is_freed_with_no_wait(void **state)
+{
+	CUstream busy = new_stream(CU_STREAM_NON_BLOCKING);
+	CUdeviceptr address;
+
+	OK(cuMemAllocAsync(&address, 4 * MIB, NULL));
+	OK(cuCtxSynchronize());
+	gate_hold(busy);
+	OK(cuMemFree(address));
+	gate_open();
+}
+
+#define RESERVED(pool) pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
+
+static void pool_reserves_and_releases(void **state)
+{
+	CUmemPoolProps props = { CU_MEM_ALLOCATION_TYPE_PINNED,
+				 0,
+				 { CU_MEM_LOCATION_TYPE_DEVICE } };
+	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+	CUevent freed = new_event(0);
+	CUmemoryPool pool, other;
+	CUdeviceptr address;
+
+	OK(cuMemPoolCreate(&pool, &props));
+	OK(cuMemPoolCreate(&other, &props));
+	for (int way = 0; way < 4; way++) {
+		if (way == 3)
+			OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+						 &(cuuint64_t){ UINT64_MAX }));
+		OK(cuMemAllocFromPoolAsync(&address, 40 * MIB, pool, stream));
+		OK(cuMemFreeAsync(address, stream));
+		assert_int_equal(RESERVED(pool), 64 * MIB);
+		assert_int_equal(RESERVED(other), 0);
+		OK(cuEventRecord(freed, stream));
+		OK(way == 0 ? cuEventSynchronize(freed) :
+		   way == 1 ? cuStreamSynchronize(stream) :
+			      cuCtxSynchronize());
+		assert_int_equal(RESERVED(pool), way == 3 ? 64 * MIB : 0);
+	}
+	OK(cuMemPoolTrimTo(pool, 64 * MIB));
+	assert_int_equal(RESERVED(pool), 64 * MIB);
+	OK(cuMemPoolTrimTo(pool, 0));
+	assert_int_equal(RESERVED(pool), 0);
+	assert_int_equal(pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH), 64 * MIB);
+	OK(cuMemPoolDestroy(pool));
+	OK(cuMemPoolDestroy(other));
+}
+
+static void pool_gives_memory_back_to_the_device(void **state)
+{
+	size_t before, after;
+	CUdeviceptr address;
+
+	if (!on_model())
+		skip_because("other processes change how much of a card is free");
+	OK(cuMemAllocAsync(&address, 1, NULL));
+	OK(cuMemFreeAsync(address, NULL));
+	OK(cuCtxSynchronize());
+	OK(cuMemGetInfo(&before, NULL));
+	OK(cuMemAllocAsync(&address, 40 * MIB, NULL));
+	OK(cuMemFreeAsync(address, NULL));
+	OK(cuStreamSynchronize(NULL));
+	OK(cuMemGetInfo(&after, NULL));
+	assert_true(after >= before);
+}
+
 int run_memory_tests(void)
 {
 	const struct CMUnitTest tests[] = {
-		cuda_test(memory_on_the_device), cuda_test(memory_is_freed_after_all_work),
-		cuda_test(memory_pinned),	 cuda_test(memory_registered),
-		cuda_test(pointer_attributes),	 cuda_test(pool_allocates_in_stream_order),
+		cuda_test(memory_on_the_device),
+		cuda_test(memory_is_freed_after_all_work),
+		cuda_test(memory_pinned),
+		cuda_test(memory_registered),
+		cuda_test(pointer_attributes),
+		cuda_test(pool_allocates_in_stream_order),
 		cuda_test(pool_of_its_own),
+		cuda_test(pool_memory_is_freed_with_no_wait),
+		cuda_test(pool_reserves_and_releases),
+		cuda_test(pool_gives_memory_back_to_the_device),
 	};
 
 	return cmocka_run_group_tests_name("memory", tests, NULL, NULL);

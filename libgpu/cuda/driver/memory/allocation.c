@@ -12,6 +12,7 @@ struct record {
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static void *tree;
+static struct list contexts = { &contexts, &contexts };
 
 /* Ranges that overlap compare as equal. */
 static int compare_ranges(const void *left, const void *right)
@@ -30,8 +31,10 @@ static struct record *find_record(uint64_t address)
 	return found ? *found : NULL;
 }
 
-static void remove_record(struct record *record)
+static void remove_record(struct record *record, struct allocation *allocation_out)
 {
+	*allocation_out = record->allocation;
+	pool_release(allocation_out);
 	tdelete(record, &tree, compare_ranges);
 	list_remove(&record->link);
 	free(record);
@@ -40,6 +43,7 @@ static void remove_record(struct record *record)
 cu_result allocation_add(const struct allocation *allocation)
 {
 	struct record *record = malloc(sizeof(*record)), **found;
+	struct context_memory *memory = allocation->context->memory;
 	cu_result ret;
 
 	if (!record)
@@ -55,7 +59,7 @@ cu_result allocation_add(const struct allocation *allocation)
 	if (ret)
 		free(record);
 	else
-		list_append(&allocation->context->memory->allocations, &record->link);
+		list_append(allocation->pool ? &memory->pooled : &memory->others, &record->link);
 	pthread_rwlock_unlock(&lock);
 	return ret;
 }
@@ -68,49 +72,128 @@ bool allocation_take(uint64_t address, enum gpu_memory_kind kind, struct allocat
 	pthread_rwlock_wrlock(&lock);
 	record = find_record(address);
 	found = record && record->allocation.address == address && record->allocation.kind == kind;
-	if (found) {
-		*allocation_out = record->allocation;
-		remove_record(record);
-	}
-	pthread_rwlock_unlock(&lock);
 	if (found)
-		pool_release(allocation_out);
+		remove_record(record, allocation_out);
+	pthread_rwlock_unlock(&lock);
 	return found;
 }
 
-bool allocation_find(struct cu_context *context, uint64_t address,
-		     struct allocation *allocation_out)
+bool allocation_take_any(struct cu_context *context, struct allocation *allocation_out)
+{
+	struct context_memory *memory = context->memory;
+	struct list *list;
+	bool found;
+
+	pthread_rwlock_wrlock(&lock);
+	list = list_empty(&memory->others) ? &memory->pooled : &memory->others;
+	found = !list_empty(list);
+	if (found)
+		remove_record(list_first(list, struct record, link), allocation_out);
+	pthread_rwlock_unlock(&lock);
+	return found;
+}
+
+static bool find_variable(uint64_t address, struct allocation *allocation_out)
 {
 	struct gpu_memory_info info = { .size = sizeof(info) };
+
+	/* Most addresses that come here are of pageable memory. */
+	if (!gpu_host_check(va_to_pointer(address)))
+		return false;
+	list_for_each_entry(struct context_memory, memory, &contexts, link) {
+		if (gpu_memory_get_info(memory->context->gpu, address, &info) ||
+		    info.kind != GPU_MEMORY_VARIABLE)
+			continue;
+		*allocation_out = (struct allocation){ info.address, info.size_bytes, info.kind,
+						       memory->context, .id = info.address };
+		return true;
+	}
+	return false;
+}
+
+bool allocation_find(uint64_t address, struct allocation *allocation_out)
+{
 	struct record *record;
+	bool found;
 
 	pthread_rwlock_rdlock(&lock);
 	record = find_record(address);
 	if (record)
 		*allocation_out = record->allocation;
+	found = record || find_variable(address, allocation_out);
+	pthread_rwlock_unlock(&lock);
+	return found;
+}
+
+cu_result allocation_set_sync_memops(uint64_t address, bool value, struct cu_context **owner_out)
+{
+	struct allocation variable;
+	struct record *record;
+
+	pthread_rwlock_wrlock(&lock);
+	record = find_record(address);
+	if (record) {
+		record->allocation.syncs_memops = value;
+		*owner_out = record->allocation.context;
+	}
 	pthread_rwlock_unlock(&lock);
 	if (record)
-		return true;
+		return CUDA_SUCCESS;
+	return allocation_find(address, &variable) ? unsupported("an attribute of a variable") :
+						     CUDA_ERROR_INVALID_VALUE;
+}
 
-	if (!context || !context->gpu || gpu_memory_get_info(context->gpu, address, &info) ||
-	    info.kind != GPU_MEMORY_VARIABLE)
-		return false;
-	*allocation_out = (struct allocation){ info.address, info.size_bytes, info.kind, context,
-					       .id = info.address };
-	return true;
+int allocation_free_backing(const struct allocation *allocation)
+{
+	struct gpu_device *gpu = allocation->context->gpu;
+
+	if (allocation->kind == GPU_MEMORY_DEVICE)
+		return gpu_memory_free(gpu, allocation->address);
+	if (allocation->kind == GPU_MEMORY_HOST)
+		return gpu_host_free(gpu, va_to_pointer(allocation->address));
+	return gpu_host_unregister(gpu, va_to_pointer(allocation->address));
 }
 
 void allocations_init(struct cu_context *context)
 {
-	list_init(&context->memory->allocations);
+	struct context_memory *memory = context->memory;
+
+	memory->context = context;
+	list_init(&memory->pooled);
+	list_init(&memory->others);
+	pthread_mutex_init(&memory->bounce_lock, NULL);
 }
 
-void allocations_release(struct cu_context *context)
+void allocations_open(struct cu_context *context)
 {
 	pthread_rwlock_wrlock(&lock);
-	list_for_each_entry_safe(struct record, record, &context->memory->allocations, link) {
-		pool_release(&record->allocation);
-		remove_record(record);
+	list_append(&contexts, &context->memory->link);
+	pthread_rwlock_unlock(&lock);
+}
+
+void allocations_close(struct cu_context *context)
+{
+	pthread_rwlock_wrlock(&lock);
+	list_remove(&context->memory->link);
+	pthread_rwlock_unlock(&lock);
+}
+
+bool allocations_have_pooled(struct cu_context *context)
+{
+	bool found;
+
+	pthread_rwlock_rdlock(&lock);
+	found = !list_empty(&context->memory->pooled);
+	pthread_rwlock_unlock(&lock);
+	return found;
+}
+
+void allocations_move_pooled(struct cu_context *from, struct cu_context *to)
+{
+	pthread_rwlock_wrlock(&lock);
+	list_for_each_entry_safe(struct record, record, &from->memory->pooled, link) {
+		record->allocation.context = to;
+		list_move(&to->memory->pooled, &record->link);
 	}
 	pthread_rwlock_unlock(&lock);
 }

@@ -7,23 +7,12 @@ static cu_result check_allocation_call(struct cu_context **context_out)
 	return context_current(context_out) ?: context_hooks.check_unsafe_call();
 }
 
-static int free_backing(const struct allocation *allocation)
-{
-	struct gpu_device *gpu = allocation->context->gpu;
-
-	if (allocation->kind == GPU_MEMORY_DEVICE)
-		return gpu_memory_free(gpu, allocation->address);
-	if (allocation->kind == GPU_MEMORY_HOST)
-		return gpu_host_free(gpu, va_to_pointer(allocation->address));
-	return gpu_host_unregister(gpu, va_to_pointer(allocation->address));
-}
-
 static cu_result track(const struct allocation *allocation)
 {
 	cu_result ret = allocation_add(allocation);
 
 	if (ret)
-		free_backing(allocation);
+		allocation_free_backing(allocation);
 	return ret;
 }
 
@@ -40,7 +29,7 @@ static cu_result release(uint64_t address, enum gpu_memory_kind kind, cu_result 
 		return error_if_unknown;
 	}
 	wait_result = context_wait(allocation.context);
-	ret = translate(allocation.context, free_backing(&allocation));
+	ret = translate(allocation.context, allocation_free_backing(&allocation));
 	return wait_result ?: ret;
 }
 
@@ -49,10 +38,12 @@ cu_result cuMemGetInfo_v2(size_t *free_bytes_out, size_t *total_bytes_out)
 	struct cu_context *context;
 	cu_result ret = context_current(&context);
 
-	if (!ret && free_bytes_out)
+	if (!ret && free_bytes_out) {
+		pools_drop_cache(context);
 		ret = translate(context,
 				gpu_device_get_attribute(context->gpu, GPU_DEVICE_FREE_MEMORY_BYTES,
 							 free_bytes_out));
+	}
 	if (!ret && total_bytes_out)
 		*total_bytes_out = context->device->attributes[GPU_DEVICE_MEMORY_BYTES];
 	return ret;
@@ -82,7 +73,8 @@ cu_result cuMemAllocPitch_v2(cu_address *address_out, size_t *pitch_bytes_out, s
 	if (!ret)
 		ret = require(pitch_bytes_out &&
 			      (element_bytes == 4 || element_bytes == 8 || element_bytes == 16));
-	if (!ret && __builtin_mul_overflow(pitch_bytes, height, &size_bytes))
+	if (!ret &&
+	    (pitch_bytes < width_bytes || __builtin_mul_overflow(pitch_bytes, height, &size_bytes)))
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	ret = ret ?: cuMemAlloc_v2(address_out, size_bytes);
 	if (!ret)
@@ -92,8 +84,13 @@ cu_result cuMemAllocPitch_v2(cu_address *address_out, size_t *pitch_bytes_out, s
 
 cu_result cuMemFree_v2(cu_address address)
 {
-	return address ? release(address, GPU_MEMORY_DEVICE, CUDA_ERROR_INVALID_VALUE) :
-			 driver_check();
+	struct allocation allocation;
+
+	if (!address)
+		return driver_check();
+	if (!driver_check() && allocation_find(address, &allocation) && allocation.pool)
+		return context_hooks.check_unsafe_call() ?: memory_free_at_once(address);
+	return release(address, GPU_MEMORY_DEVICE, CUDA_ERROR_INVALID_VALUE);
 }
 
 /* Write-combining affects only speed, so the flag is ignored and the memory is cached. */
@@ -141,8 +138,9 @@ cu_result cuMemHostRegister_v2(void *pointer, size_t size_bytes, unsigned int fl
 
 	if (!ret && (flags & special))
 		return unsupported("registering read-only or I/O memory");
-	if (!ret && allocation_find(NULL, allocation.address, &old))
-		ret = require(old.kind == GPU_MEMORY_REGISTERED);
+	if (!ret && allocation_find(allocation.address, &old))
+		ret = require(size_bytes && old.kind == GPU_MEMORY_REGISTERED) ?:
+			      CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
 	if (!ret)
 		ret = translate(allocation.context,
 				gpu_host_register(allocation.context->gpu, pointer, size_bytes, 0));
@@ -152,7 +150,7 @@ cu_result cuMemHostRegister_v2(void *pointer, size_t size_bytes, unsigned int fl
 cu_result cuMemHostUnregister(void *pointer)
 {
 	struct allocation allocation;
-	bool is_pinned = allocation_find(NULL, (uintptr_t)pointer, &allocation);
+	bool is_pinned = allocation_find((uintptr_t)pointer, &allocation);
 
 	return release((uintptr_t)pointer, GPU_MEMORY_REGISTERED,
 		       is_pinned || !pointer ? CUDA_ERROR_INVALID_VALUE :

@@ -4,8 +4,22 @@
 
 #include "cuda/driver/context/context.h"
 
+#define OPTION_COUNT (GPU_OPTION_POOL_KEEP_BYTES + 1)
+#define BOUNCE_BYTES (128 * KIB)
+
 struct context_memory {
-	struct list allocations; /* under allocation.c's lock */
+	/* Under allocation.c's lock. */
+	struct cu_context *context;
+	struct list link; /* among the open contexts */
+	struct list pooled;
+	struct list others;
+
+	struct keeper *keeper; /* that it took its libgpu device from; may be NULL */
+	uint64_t default_options[OPTION_COUNT]; /* by enum gpu_device_option */
+	atomic_bool has_queued_memop; /* a call with no stream returned before its work was done */
+
+	pthread_mutex_t bounce_lock;
+	struct bounce *bounces; /* those not in use */
 };
 
 struct allocation {
@@ -16,6 +30,7 @@ struct allocation {
 	unsigned int flags; /* as cuMemHostGetFlags() gives them */
 	uint64_t id;
 	struct cu_pool *pool; /* may be NULL */
+	bool syncs_memops;
 };
 
 /* Records what libgpu has allocated or registered. */
@@ -23,12 +38,31 @@ cu_result allocation_add(const struct allocation *allocation);
 /* Removes and returns the record of the allocation of this kind that starts at @address. */
 bool allocation_take(uint64_t address, enum gpu_memory_kind kind,
 		     struct allocation *allocation_out);
-/* Looks @address up in all contexts' allocations, then in the variables of @context, if given. */
-bool allocation_find(struct cu_context *context, uint64_t address,
-		     struct allocation *allocation_out);
+/* The same for any of a context's. */
+bool allocation_take_any(struct cu_context *context, struct allocation *allocation_out);
+/* Looks @address up in all contexts' allocations and variables. */
+bool allocation_find(uint64_t address, struct allocation *allocation_out);
+cu_result allocation_set_sync_memops(uint64_t address, bool value, struct cu_context **owner_out);
+/* Returns libgpu's errors. */
+int allocation_free_backing(const struct allocation *allocation);
 void allocations_init(struct cu_context *context);
-/* Forgets all of a context's allocations. Closing libgpu's device frees their memory. */
-void allocations_release(struct cu_context *context);
+/* Between these two, its variables are found. */
+void allocations_open(struct cu_context *context);
+void allocations_close(struct cu_context *context);
+bool allocations_have_pooled(struct cu_context *context);
+void allocations_move_pooled(struct cu_context *from, struct cu_context *to);
+
+/* Gives a context its libgpu device. */
+cu_result memory_open(struct cu_context *context);
+/* Frees an idle context's memory, but for that from pools, and gives up its libgpu device. */
+void memory_close(struct cu_context *context);
+/* Frees device memory of any context, and waits for nothing. */
+cu_result memory_free_at_once(uint64_t address);
+
+/* Returns BOUNCE_BYTES of pinned memory, or NULL. */
+void *bounce_get(struct cu_context *context);
+void bounce_put(struct cu_context *context, void *buffer);
+void bounces_release(struct cu_context *context);
 
 cu_result pool_check(const struct cu_pool *pool);
 const struct device *pool_device(const struct cu_pool *pool);
@@ -36,6 +70,16 @@ const struct device *pool_device(const struct cu_pool *pool);
 cu_result pool_charge(const struct allocation *allocation);
 /* Takes an allocation off its pool's account, if it has a pool. */
 void pool_release(const struct allocation *allocation);
+/* Takes and returns a synchronisation's result. Pools release what exceeds their thresholds. */
+cu_result pools_synchronized(struct cu_context *context, cu_result result);
+/* Gives the driver all unused memory that no pool has reserved. */
+void pools_drop_cache(struct cu_context *context);
+
+/* A keeper holds the pool memory of a context that has closed. It has no streams. */
+static inline bool context_is_keeper(const struct cu_context *context)
+{
+	return !context->streams;
+}
 
 static inline bool allocation_is_host(const struct allocation *allocation)
 {

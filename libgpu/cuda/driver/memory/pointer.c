@@ -7,18 +7,13 @@
 /* CUDA's device ordinal for an unknown address. */
 #define NO_ORDINAL (-2)
 
-static bool find(uint64_t address, struct allocation *allocation_out)
-{
-	return allocation_find(this_thread.current, address, allocation_out);
-}
-
 cu_result cuMemGetAddressRange_v2(cu_address *start_out, size_t *size_bytes_out, cu_address address)
 {
 	struct allocation allocation;
 	struct cu_context *context;
 	cu_result ret = context_current(&context);
 
-	if (ret || !find(address, &allocation))
+	if (ret || !allocation_find(address, &allocation))
 		return ret ?: CUDA_ERROR_NOT_FOUND;
 	if (start_out)
 		*start_out = allocation.address;
@@ -32,7 +27,7 @@ static cu_result find_pinned(const void *pointer, struct allocation *allocation_
 	struct cu_context *context;
 
 	*allocation_out = (struct allocation){ 0 };
-	find((uintptr_t)pointer, allocation_out);
+	allocation_find((uintptr_t)pointer, allocation_out);
 	return context_current(&context) ?: require(allocation_is_host(allocation_out));
 }
 
@@ -41,8 +36,6 @@ cu_result cuMemHostGetDevicePointer_v2(cu_address *address_out, void *pointer, u
 	struct allocation allocation;
 	cu_result ret = find_pinned(pointer, &allocation) ?: require(address_out && !flags);
 
-	if (!ret && allocation.context != this_thread.current)
-		return unsupported("mapping memory that another context pinned");
 	if (!ret)
 		*address_out = (uintptr_t)pointer;
 	return ret;
@@ -101,8 +94,9 @@ static cu_result get_attribute(void *value_out, unsigned int attribute, uint64_t
 		return store(value_out, (uintptr_t)allocation->pool, sizeof(void *));
 	case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
 		return store(value_out, 0, sizeof(uint64_t));
-	case CU_POINTER_ATTRIBUTE_IS_MANAGED:
 	case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+		return store(value_out, allocation->syncs_memops, sizeof(int));
+	case CU_POINTER_ATTRIBUTE_IS_MANAGED:
 	case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
 	case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
 	case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
@@ -117,7 +111,7 @@ static cu_result get_attribute(void *value_out, unsigned int attribute, uint64_t
 cu_result cuPointerGetAttribute(void *value_out, unsigned int attribute, cu_address address)
 {
 	struct allocation allocation;
-	cu_result ret = driver_check() ?: require(find(address, &allocation));
+	cu_result ret = driver_check() ?: require(allocation_find(address, &allocation));
 
 	if (!ret && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
 		ret = require(allocation_is_host(&allocation));
@@ -131,7 +125,7 @@ cu_result cuPointerGetAttributes(unsigned int count, unsigned int *attributes, v
 	cu_result ret = driver_check() ?: require(count && attributes && values_out);
 
 	if (!ret)
-		find(address, &allocation);
+		allocation_find(address, &allocation);
 	for (unsigned int i = 0; i < count && !ret; i++)
 		ret = get_attribute(values_out[i], attributes[i], address, &allocation);
 	return ret;

@@ -1,28 +1,35 @@
 // SPDX-License-Identifier: MIT
 /*
  * Memory pools. Each context has one sub-allocator, libgpu's, which all pools share.
- * A pool only does the accounting: it has a limit and statistics.
+ * A pool only does the accounting: it has a limit and statistics. What it releases goes back to
+ * the sub-allocator, which keeps a little for any pool's next request.
  */
 #include <string.h>
 
 #include "cuda/driver/memory/memory.h"
 
 #define POOL_ATTRIBUTES (CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1)
+/* Measured: NVIDIA's pools reserve in these steps. */
+#define RESERVE_UNIT_BYTES (32 * MIB)
 
 struct cu_pool {
 	struct handle handle;
 	struct device *device;
 	uint64_t max_bytes;
 	/* Under the lock. */
+	struct list link;
 	bool is_destroyed; /* it lasts until its last allocation is freed */
 	uint64_t values[POOL_ATTRIBUTES];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list pools = { &pools, &pools };
 /* By device. A default pool is created under the lock. */
 static struct cu_pool *_Atomic default_pools[MAX_DEVICES];
 static struct cu_pool *_Atomic current_pools[MAX_DEVICES]; /* NULL for the default one */
+static atomic_bool may_release[MAX_DEVICES];
 
+/* Needs the lock. */
 static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 {
 	struct cu_pool *pool = handle_new(HANDLE_POOL, sizeof(*pool), NULL);
@@ -33,6 +40,7 @@ static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 	pool->max_bytes = max_bytes ?: UINT64_MAX;
 	for (int i = 1; i < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; i++)
 		pool->values[i] = true;
+	list_append(&pools, &pool->link);
 	return pool;
 }
 
@@ -46,31 +54,54 @@ const struct device *pool_device(const struct cu_pool *pool)
 	return pool->device;
 }
 
-/* The current context's libgpu device, if it is on the pool's device; or else NULL. */
-static struct gpu_device *allocator_of(const struct cu_pool *pool)
+/* The current context, if it is on the pool's device; or else NULL. */
+static struct cu_context *allocator_of(const struct cu_pool *pool)
 {
 	struct cu_context *context;
 
-	return !context_current(&context) && context->device == pool->device ? context->gpu : NULL;
+	return !context_current(&context) && context->device == pool->device ? context : NULL;
 }
 
-/* These two need the lock. */
-static void update_statistics(struct cu_pool *pool, uint64_t used_bytes, uint64_t unused_bytes)
+/* These four need the lock. The pool reserves what it uses, and at least @reserved_bytes. */
+static void update_statistics(struct cu_pool *pool, uint64_t used_bytes, uint64_t reserved_bytes)
 {
 	uint64_t *values = pool->values;
 
+	reserved_bytes = align_up(max_u64(used_bytes, reserved_bytes), RESERVE_UNIT_BYTES);
 	values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] = used_bytes;
-	values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = used_bytes + unused_bytes;
+	values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = reserved_bytes;
 	values[CU_MEMPOOL_ATTR_USED_MEM_HIGH] =
 		max_u64(values[CU_MEMPOOL_ATTR_USED_MEM_HIGH], used_bytes);
 	values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] =
-		max_u64(values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH], used_bytes + unused_bytes);
+		max_u64(values[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH], reserved_bytes);
+}
+
+static void shrink(struct cu_pool *pool, uint64_t keep_bytes)
+{
+	update_statistics(pool, pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT],
+			  min_u64(pool->values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT], keep_bytes));
 }
 
 static void free_if_done(struct cu_pool *pool)
 {
-	if (pool->is_destroyed && !pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT])
-		handle_free(&pool->handle);
+	if (!pool->is_destroyed || pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT])
+		return;
+	list_remove(&pool->link);
+	handle_free(&pool->handle);
+}
+
+/* Lets the sub-allocator keep what the device's pools may. Returns how much that is. */
+static uint64_t apply_thresholds(struct cu_context *context)
+{
+	uint64_t keep_bytes = context->memory->default_options[GPU_OPTION_POOL_KEEP_BYTES];
+
+	list_for_each_entry(struct cu_pool, pool, &pools, link) {
+		if (pool->device == context->device)
+			keep_bytes += min_u64(pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD],
+					      pool->device->attributes[GPU_DEVICE_MEMORY_BYTES]);
+	}
+	gpu_device_set_option(context->gpu, GPU_OPTION_POOL_KEEP_BYTES, keep_bytes);
+	return keep_bytes;
 }
 
 void pool_release(const struct allocation *allocation)
@@ -81,32 +112,70 @@ void pool_release(const struct allocation *allocation)
 		return;
 	pthread_mutex_lock(&lock);
 	pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= allocation->size_bytes;
+	atomic_store_explicit(&may_release[pool->device->ordinal], true, memory_order_relaxed);
 	free_if_done(pool);
 	pthread_mutex_unlock(&lock);
 }
 
-/* Also raises how much free memory the sub-allocator keeps to the pool's release threshold. */
 cu_result pool_charge(const struct allocation *allocation)
 {
-	struct gpu_device *gpu = allocation->context->gpu;
 	struct cu_pool *pool = allocation->pool;
-	uint64_t used_bytes, threshold, keep_bytes;
+	uint64_t memory_bytes = pool->device->attributes[GPU_DEVICE_MEMORY_BYTES];
+	uint64_t *values = pool->values, keep_bytes = 0;
 	bool fits;
 
+	gpu_device_get_option(allocation->context->gpu, GPU_OPTION_POOL_KEEP_BYTES, &keep_bytes);
 	pthread_mutex_lock(&lock);
-	used_bytes = pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
-	threshold = pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
-	fits = range_fits(
-		used_bytes, allocation->size_bytes,
-		min_u64(pool->max_bytes, pool->device->attributes[GPU_DEVICE_MEMORY_BYTES]));
+	fits = range_fits(values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT], allocation->size_bytes,
+			  min_u64(pool->max_bytes, memory_bytes));
 	if (fits)
-		update_statistics(pool, used_bytes + allocation->size_bytes, 0);
+		update_statistics(pool,
+				  values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] + allocation->size_bytes,
+				  values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT]);
+	/* The threshold may have been set under another context. */
+	if (keep_bytes < min_u64(values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD], memory_bytes))
+		apply_thresholds(allocation->context);
+	pthread_mutex_unlock(&lock);
+	return fits ? CUDA_SUCCESS : refuse(OUT_OF_MEMORY, "the pool would outgrow its limit");
+}
+
+cu_result pools_synchronized(struct cu_context *context, cu_result result)
+{
+	atomic_bool *is_due = &may_release[context->device->ordinal];
+	uint64_t keep_bytes, held_bytes = 0, used_bytes = 0;
+
+	if (result || !atomic_load_explicit(is_due, memory_order_relaxed))
+		return result;
+	pthread_mutex_lock(&lock);
+	*is_due = false;
+	list_for_each_entry(struct cu_pool, pool, &pools, link) {
+		if (pool->device == context->device)
+			shrink(pool, pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+	}
+	keep_bytes = apply_thresholds(context);
 	pthread_mutex_unlock(&lock);
 
-	if (!gpu_device_get_option(gpu, GPU_OPTION_POOL_KEEP_BYTES, &keep_bytes) &&
-	    keep_bytes < threshold)
-		gpu_device_set_option(gpu, GPU_OPTION_POOL_KEEP_BYTES, threshold);
-	return fits ? CUDA_SUCCESS : refuse(OUT_OF_MEMORY, "the pool would outgrow its limit");
+	gpu_memory_trim(context->gpu, keep_bytes);
+	/* Other streams' frees may be unfinished. */
+	gpu_device_get_attribute(context->gpu, GPU_DEVICE_POOL_BYTES, &held_bytes);
+	gpu_device_get_attribute(context->gpu, GPU_DEVICE_POOL_USED_BYTES, &used_bytes);
+	if (held_bytes > used_bytes + keep_bytes)
+		*is_due = true;
+	return CUDA_SUCCESS;
+}
+
+void pools_drop_cache(struct cu_context *context)
+{
+	uint64_t keep_bytes = 0;
+
+	pthread_mutex_lock(&lock);
+	list_for_each_entry(struct cu_pool, pool, &pools, link) {
+		if (pool->device == context->device)
+			keep_bytes += pool->values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] -
+				      pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
+	}
+	pthread_mutex_unlock(&lock);
+	gpu_memory_trim(context->gpu, keep_bytes);
 }
 
 /* Pools */
@@ -130,7 +199,9 @@ cu_result cuMemPoolCreate(struct cu_pool **pool_out, const struct cu_pool_props 
 		return ret;
 	if (props->handle_types || props->usage)
 		return unsupported("a pool for sharing or for decompression");
+	pthread_mutex_lock(&lock);
 	*pool_out = new_pool(&devices[props->location.id], props->max_bytes);
+	pthread_mutex_unlock(&lock);
 	return require_memory(*pool_out);
 }
 
@@ -144,6 +215,8 @@ cu_result cuMemPoolDestroy(struct cu_pool *pool)
 	if (current_pools[pool->device->ordinal] == pool)
 		current_pools[pool->device->ordinal] = NULL;
 	pool->is_destroyed = true;
+	pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD] = 0;
+	may_release[pool->device->ordinal] = true;
 	free_if_done(pool);
 	pthread_mutex_unlock(&lock);
 	return CUDA_SUCCESS;
@@ -153,9 +226,14 @@ cu_result cuMemPoolTrimTo(struct cu_pool *pool, size_t keep_bytes)
 {
 	cu_result ret = pool_check(pool);
 
-	if (ret || !allocator_of(pool))
+	if (ret)
 		return ret;
-	return translate(this_thread.current, gpu_memory_trim(allocator_of(pool), keep_bytes));
+	pthread_mutex_lock(&lock);
+	shrink(pool, keep_bytes);
+	pthread_mutex_unlock(&lock);
+	if (allocator_of(pool))
+		pools_drop_cache(this_thread.current);
+	return CUDA_SUCCESS;
 }
 
 static size_t attribute_bytes(unsigned int attribute)
@@ -167,18 +245,11 @@ cu_result cuMemPoolGetAttribute(struct cu_pool *pool, unsigned int attribute, vo
 {
 	cu_result ret =
 		pool_check(pool) ?: require(value_out && attribute && attribute < POOL_ATTRIBUTES);
-	uint64_t held_bytes = 0, used_bytes = 0;
 
 	if (ret)
 		return ret;
-	if (allocator_of(pool)) {
-		gpu_device_get_attribute(allocator_of(pool), GPU_DEVICE_POOL_BYTES, &held_bytes);
-		gpu_device_get_attribute(allocator_of(pool), GPU_DEVICE_POOL_USED_BYTES,
-					 &used_bytes);
-	}
 	pthread_mutex_lock(&lock);
-	update_statistics(pool, pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT],
-			  held_bytes - min_u64(held_bytes, used_bytes));
+	shrink(pool, UINT64_MAX); /* raises a peak that was reset */
 	memcpy(value_out, &pool->values[attribute], attribute_bytes(attribute));
 	pthread_mutex_unlock(&lock);
 	return CUDA_SUCCESS;
@@ -202,6 +273,9 @@ cu_result cuMemPoolSetAttribute(struct cu_pool *pool, unsigned int attribute, vo
 	pthread_mutex_lock(&lock);
 	if (!ret)
 		pool->values[attribute] = number;
+	may_release[pool->device->ordinal] = true;
+	if (allocator_of(pool))
+		apply_thresholds(this_thread.current);
 	pthread_mutex_unlock(&lock);
 	return ret;
 }

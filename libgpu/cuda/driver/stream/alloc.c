@@ -73,9 +73,9 @@ cu_result cuMemFreeAsync(cu_address address, struct cu_stream *stream)
 
 	if (ret || !address)
 		return ret;
-	if (allocation_find(NULL, address, &allocation) &&
-	    allocation.context != stream->handle.context)
-		return stream_wait(stream, GPU_WAIT_FOREVER) ?: cuMemFree_v2(address);
+	/* Only its own context's work can use it, and reuse waits for all that is queued there. */
+	if (allocation_find(address, &allocation) && allocation.context != stream->handle.context)
+		return memory_free_at_once(address);
 	ret = stream_lock(stream);
 	if (ret)
 		return ret;

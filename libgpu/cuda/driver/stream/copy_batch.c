@@ -21,7 +21,7 @@ static cu_result copy_in_order(const struct cu_copy_3d *copy, unsigned int order
 			       struct cu_stream *stream)
 {
 	struct allocation source;
-	bool is_pageable = !allocation_find(stream->handle.context, copy->src.device, &source);
+	bool is_pageable = !allocation_find(copy->src.device, &source);
 	cu_result ret = CUDA_SUCCESS;
 
 	/* A pageable source is read during the call, and any other in the stream's order. */

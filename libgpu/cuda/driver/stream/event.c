@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
+#include "cuda/driver/memory/memory.h"
 #include "cuda/driver/stream/stream.h"
 
 #define NSEC_PER_MS 1e6
@@ -130,7 +131,9 @@ cu_result cuEventSynchronize(struct cu_event *event)
 {
 	cu_result ret = check_host_use(event) ?: context_hooks.check_unsafe_call();
 
-	return ret ?: event_wait(event, GPU_WAIT_FOREVER);
+	return ret   ?:
+		       pools_synchronized(event->handle.context,
+					  event_wait(event, GPU_WAIT_FOREVER));
 }
 
 static bool has_time(const struct cu_event *event)

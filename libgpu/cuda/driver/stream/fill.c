@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cuda/driver/memory/memory.h"
-#include "cuda/driver/stream/stream.h"
+#include "cuda/driver/stream/copy.h"
 
 static cu_result check_fill(struct cu_context *context, const struct cu_fill *fill,
 			    struct allocation *target_out)
@@ -16,10 +15,13 @@ static cu_result check_fill(struct cu_context *context, const struct cu_fill *fi
 		return refuse(INVALID_VALUE, "the fill's address or pitch does not suit its rows");
 	if (__builtin_mul_overflow(fill->height - 1, fill->pitch_bytes, &span_bytes) ||
 	    __builtin_add_overflow(span_bytes, width_bytes, &span_bytes) ||
-	    !allocation_find(context, fill->dst, target_out) ||
+	    !allocation_find(fill->dst, target_out) ||
 	    !range_fits(fill->dst - target_out->address, span_bytes, target_out->size_bytes))
 		return refuse(INVALID_VALUE, "the fill at %#llx is not within an allocation",
 			      fill->dst);
+	/* Any context reaches pinned memory. */
+	if (allocation_is_host(target_out))
+		target_out->context = context;
 	return CUDA_SUCCESS;
 }
 
@@ -28,6 +30,8 @@ cu_result fill_prepare(struct work *work, struct cu_context *context, const stru
 	struct allocation target = { .context = context };
 	cu_result ret = require(params) ?: check_fill(context, params, &target);
 
+	if (!ret && target.context && context_is_keeper(target.context))
+		return unsupported("a graph's fill of another context's memory");
 	if (!ret)
 		*work = (struct work){ CU_GRAPH_NODE_TYPE_MEMSET, target.context, .fill = *params };
 	return ret;
@@ -39,7 +43,6 @@ static cu_result fill(const struct cu_fill *params, struct cu_stream *stream, bo
 	struct allocation target = { 0 };
 	struct work work = { CU_GRAPH_NODE_TYPE_MEMSET, .fill = *params };
 	cu_result ret = stream_find(&stream);
-	bool waits;
 
 	ret = ret   ?:
 		      capture_invalidate_on_error(
@@ -47,19 +50,16 @@ static cu_result fill(const struct cu_fill *params, struct cu_stream *stream, bo
 	if (ret || !target.context)
 		return ret;
 	work.context = target.context;
-	if (stream_is_capturing(stream))
-		return is_async ? capture_ops.add(stream, &work) :
-				  capture_invalidate_on_error(
-					  stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
-	waits = !is_async &&
-		(allocation_is_host(&target) || (target.context->flags & CU_CTX_SYNC_MEMOPS));
-	if (target.context != stream->handle.context) {
+	if (target.context != stream->handle.context &&
+	    (!stream_is_capturing(stream) || context_is_keeper(target.context))) {
 		ret = stream_wait(stream, GPU_WAIT_FOREVER);
-		stream = target.context->streams->legacy;
-		waits = true;
+		return ret							?:
+			       wait_for_owner(target.context, stream, is_async) ?:
+			       work_run_aside(&work);
 	}
-	ret = ret ?: stream_submit(stream, &work);
-	return ret || !waits ? ret : stream_wait(stream, GPU_WAIT_FOREVER);
+	if (is_async)
+		return stream_submit(stream, &work);
+	return submit_memop(stream, &work, allocation_is_host(&target) || target.syncs_memops);
 }
 
 #define FILLS(bits, type)                                                                         \

@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "cuda/driver/memory/memory.h"
 #include "cuda/driver/stream/stream.h"
 
 /* What is kept of a destroyed blocking stream until its work ends. */
@@ -401,7 +402,9 @@ cu_result cuStreamSynchronize(struct cu_stream *stream)
 {
 	cu_result ret = stream_find(&stream) ?: context_hooks.check_unsafe_call();
 
-	return ret ?: stream_wait(stream, GPU_WAIT_FOREVER);
+	return ret   ?:
+		       pools_synchronized(stream->handle.context,
+					  stream_wait(stream, GPU_WAIT_FOREVER));
 }
 
 cu_result cuStreamQuery(struct cu_stream *stream)

@@ -12,7 +12,6 @@ struct launch {
 	struct gpu_launch_desc desc;
 };
 
-/* Memory that another context pinned counts as pageable. */
 enum place {
 	PLACE_PAGEABLE,
 	PLACE_PINNED,
@@ -22,6 +21,7 @@ enum place {
 struct copy_side {
 	enum place place;
 	struct cu_context *context; /* of device memory */
+	bool syncs_memops;
 };
 
 struct copy {

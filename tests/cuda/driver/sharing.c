@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* Memory that more than one context uses, or that outlives its own. */
+#include "driver.h"
+
+/* It becomes the current one. */
+static CUcontext new_context(void)
+{
+	CUcontext other;
+
+	OK(cuCtxCreate(&other, NULL, 0, 0));
+	return other;
+}
+
+static void store_with_a_kernel(CUdeviceptr word, unsigned int value)
+{
+	CUfunction store;
+	CUmodule loaded;
+
+	OK(cuModuleLoadData(&loaded, cubin));
+	OK(cuModuleGetFunction(&store, loaded, "store"));
+	OK(launch(store, NULL, word, value));
+	OK(cuCtxSynchronize());
+	OK(cuModuleUnload(loaded));
+}
+
+static void check_pinned_here(unsigned int *words)
+{
+	CUdeviceptr copy, address;
+
+	OK(cuMemAlloc(&copy, 4));
+	OK(cuMemHostGetDevicePointer(&address, words, 0));
+	assert_int_equal(address, address_of(words));
+	words[0] = words[1] = 0;
+	gate_hold(NULL);
+	OK(cuMemcpyHtoDAsync(copy, words, 4, NULL));
+	OK(cuMemsetD32Async(address + 4, 5, 1, NULL));
+	words[0] = 4;
+	assert_int_equal(words[1], 0);
+	gate_open();
+	assert_int_equal(read_word(copy), 4);
+	assert_int_equal(words[1], 5);
+	store_with_a_kernel(address, 6);
+	assert_int_equal(words[0], 6);
+	OK(cuMemFree(copy));
+}
+
+static void pinned_memory_is_for_all_contexts(void **state)
+{
+	unsigned int *early = new_pinned(8), *late, *registered = aligned_alloc(4096, 4096);
+	CUcontext other;
+
+	OK(cuMemHostRegister(registered, 4096, CU_MEMHOSTREGISTER_PORTABLE));
+	other = new_context();
+	OK(cuMemAllocHost((void **)&late, 8));
+	check_pinned_here(early);
+	check_pinned_here(registered);
+	FAILS(cuMemHostRegister(registered, 4096, 0), HOST_MEMORY_ALREADY_REGISTERED);
+	OK(cuMemHostUnregister(registered));
+	free(registered);
+
+	OK(cuCtxPushCurrent(context));
+	check_pinned_here(late);
+	OK(cuCtxPopCurrent(NULL));
+	OK(cuCtxDestroy(other));
+	FAILS(cuMemFreeHost(late), INVALID_VALUE);
+}
+
+static void pool_memory_outlives_its_context(void **state)
+{
+	CUcontext other = new_context();
+	CUdeviceptr pooled[2], plain;
+
+	OK(cuMemAlloc(&plain, 4));
+	for (int i = 0; i < 2; i++)
+		OK(cuMemAllocAsync(&pooled[i], 4, NULL));
+	store_with_a_kernel(pooled[0], 7);
+	OK(cuCtxDestroy(other));
+	FAILS(cuMemFree(plain), INVALID_VALUE);
+	assert_int_equal(read_word(pooled[0]), 7);
+	OK(cuMemsetD32(pooled[1], 8, 1));
+	OK(cuCtxSynchronize());
+
+	other = new_context();
+	assert_int_equal(read_word(pooled[1]), 8);
+	store_with_a_kernel(pooled[0], 9);
+	OK(cuMemFree(pooled[1]));
+	OK(cuCtxDestroy(other));
+	assert_int_equal(read_word(pooled[0]), 9);
+	OK(cuMemFree(pooled[0]));
+}
+
+static void pool_memory_of_another_context_is_freed_with_no_wait(void **state)
+{
+	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+	CUcontext other = new_context();
+	CUdeviceptr address;
+
+	OK(cuMemAllocAsync(&address, 4, NULL));
+	OK(cuCtxSynchronize());
+	OK(cuCtxPopCurrent(NULL));
+	gate_hold(stream);
+	OK(cuMemFreeAsync(address, stream));
+	gate_open();
+	OK(cuStreamSynchronize(stream));
+	OK(cuCtxDestroy(other));
+}
+
+static void copy_between_contexts_waits_for_no_other_stream(void **state)
+{
+	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+	CUdeviceptr here = new_memory(4), there;
+	CUcontext other = new_context();
+
+	OK(cuMemAlloc(&there, 4));
+	store_with_a_kernel(there, 3);
+	OK(cuCtxPopCurrent(NULL));
+	gate_hold(NULL);
+	OK(cuMemcpyPeerAsync(here, context, there, other, 4, stream));
+	OK(cuStreamSynchronize(stream));
+	gate_open();
+	assert_int_equal(read_word(here), 3);
+	OK(cuCtxDestroy(other));
+}
+
+int run_sharing_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cuda_test(pinned_memory_is_for_all_contexts),
+		cuda_test(pool_memory_outlives_its_context),
+		cuda_test(pool_memory_of_another_context_is_freed_with_no_wait),
+		cuda_test(copy_between_contexts_waits_for_no_other_stream),
+	};
+
+	return cmocka_run_group_tests_name("sharing", tests, NULL, NULL);
+}
