@@ -151,7 +151,12 @@ int cubin_parse(struct cubin *cubin, const void *file, size_t size_bytes, const 
 		ret = cubin_read_relocations(&parser);
 	if (!ret)
 		ret = cubin_read_kernels(&parser);
+	if (!ret) {
+		cubin->sm_version = cubin_sm_version(file, size_bytes);
+		cubin->ptx_version = cubin_ptx_version(&parser) ?: cubin->sm_version;
+	}
 
+	free(parser.uses);
 	free(parser.symbols);
 	if (ret)
 		cubin_release(cubin);
@@ -160,8 +165,11 @@ int cubin_parse(struct cubin *cubin, const void *file, size_t size_bytes, const 
 
 void cubin_release(struct cubin *cubin)
 {
-	for (uint32_t i = 0; i < cubin->kernel_count; i++)
+	for (uint32_t i = 0; i < cubin->kernel_count; i++) {
 		free(cubin->kernels[i].params);
+		free(cubin->kernels[i].imports);
+	}
+	free(cubin->imports);
 	free(cubin->kernels);
 	free(cubin->variables);
 	free(cubin->variables_by_name);

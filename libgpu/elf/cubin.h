@@ -12,8 +12,6 @@
 
 #include "hw/chip.h"
 
-#define CUBIN_MAX_IMPORTS 32
-
 struct cubin_range {
 	uint64_t offset;
 	uint64_t size_bytes;
@@ -24,15 +22,33 @@ struct cubin_param {
 	uint32_t size_bytes;
 };
 
+enum cubin_refusal_kind {
+	REFUSAL_NONE,
+	REFUSAL_IMPORT,
+	REFUSAL_MANAGED,
+	REFUSAL_TEXTURE,
+	REFUSAL_RELOCATION,
+	REFUSAL_MEMORY,
+};
+
+/* Why a kernel cannot run. The other kernels of its cubin still can. */
+struct cubin_refusal {
+	enum cubin_refusal_kind kind;
+	uint32_t relocation_type;
+	const char *symbol;
+};
+
 struct cubin_kernel {
 	const char *name;
+	struct cubin_refusal refusal;
 	uint64_t code_offset;
 	uint32_t registers;
 	uint32_t barriers;
 	uint32_t shared_bytes; /* static, with the reserved part */
 	uint32_t frame_bytes; /* local memory, as the compiler computed it */
 	bool may_recurse; /* or uses function pointers or alloca(): it may exceed frame_bytes */
-	uint32_t imports; /* a bit for each import that it can reach */
+	uint32_t *imports; /* the indices of those that it can reach */
+	uint32_t import_count;
 	uint32_t import_stack_bytes; /* the stack that those add to the frame */
 	uint32_t services; /* of all those */
 	bool needs_cluster;
@@ -50,6 +66,7 @@ struct cubin_kernel {
 struct cubin_variable {
 	const char *name;
 	struct cubin_range range;
+	bool is_managed;
 };
 
 /* A code section: a kernel with its inlined functions, or a separate function. */
@@ -63,7 +80,7 @@ struct cubin_function {
 /* An undefined function that the cubin calls. The parser sets the name, its caller the rest. */
 struct cubin_import {
 	const char *name;
-	uint64_t va;
+	uint64_t va; /* zero if nothing supplies it */
 	uint32_t registers;
 	uint32_t stack_bytes;
 	uint32_t services; /* bits of the caller's choice */
@@ -74,6 +91,8 @@ struct cubin_relocation;
 
 struct cubin {
 	uint64_t image_bytes;
+	uint32_t sm_version;
+	uint32_t ptx_version; /* the virtual architecture: 80 for compute_80 */
 	struct cubin_kernel *kernels; /* sorted by name */
 	uint32_t kernel_count;
 	struct cubin_variable *variables; /* sorted by offset */
@@ -81,7 +100,7 @@ struct cubin {
 	uint32_t variable_count;
 	struct cubin_function *functions;
 	uint32_t function_count;
-	struct cubin_import imports[CUBIN_MAX_IMPORTS];
+	struct cubin_import *imports;
 	uint32_t import_count;
 
 	/* Private to the parser. */
@@ -101,16 +120,21 @@ void cubin_release(struct cubin *cubin);
 
 const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, const char *name);
 
-/* Gives each kernel the registers, stack and services of the imports that it can reach. */
-void cubin_make_room_for_imports(struct cubin *cubin);
-/* Fails with -ENOTSUP, and names the feature behind an unresolved import. */
-int cubin_refuse_import(const char *name, const struct chip *chip);
+/*
+ * Gives each kernel the registers and stack of the imports that it can reach, or refuses it if one
+ * of them has no address.
+ */
+void cubin_link_imports(struct cubin *cubin);
+/* Fails with -ENOTSUP, and names the feature that is missing. */
+int cubin_refuse(const struct cubin_refusal *refusal, const struct chip *chip);
 
 /* Writes the image, relocated for the address @va. It never reads the output. */
 void cubin_write_image(const struct cubin *cubin, void *image, uint64_t va);
 
 /* Fails with -ENOEXEC, and says what the file is, unless it is a complete cubin for the chip. */
 int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chip);
+/* The same for what the start of a file can show. */
+int cubin_check_start(const void *start, size_t size_bytes, const struct chip *chip);
 /* The SM version that a file was built for, or zero if it is not a cubin. */
 uint32_t cubin_sm_version(const void *file, size_t size_bytes);
 

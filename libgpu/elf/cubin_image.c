@@ -126,8 +126,6 @@ static int set_target(struct cubin_parser *parser, struct cubin_relocation *relo
 		return 0;
 	}
 	if (!symbol->import) {
-		if (cubin->import_count == CUBIN_MAX_IMPORTS)
-			return cubin_refuse_import(symbol->name, parser->chip);
 		symbol->import = &cubin->imports[cubin->import_count++];
 		symbol->import->name = symbol->name;
 	}
@@ -140,24 +138,29 @@ static int add_relocation(struct cubin_parser *parser, const struct cubin_sectio
 {
 	struct cubin *cubin = parser->cubin;
 	const struct cubin_section *patched = &cubin->sections[table->header.sh_info];
-	struct cubin_relocation *relocation = &cubin->relocations[cubin->relocation_count++];
+	struct cubin_use *use = &parser->uses[parser->use_count++];
 	uint32_t type = GELF_R_TYPE(entry->r_info);
 	struct field fields[MAX_FIELDS];
 	size_t field_count = relocation_fields(type, fields);
+	struct cubin_relocation *relocation;
 	struct cubin_symbol *symbol;
 
 	if (GELF_R_SYM(entry->r_info) >= parser->symbol_count)
 		return fail_damaged("%s names a symbol that does not exist", table->name);
 	symbol = &parser->symbols[GELF_R_SYM(entry->r_info)];
-	if (!field_count)
-		return fail(
-			-ENOTSUP,
-			"relocation %#x of %s in %s is not supported: build without -G and -rdc",
-			type, symbol->name, patched->name);
+	*use = (struct cubin_use){ patched, entry->r_offset, symbol, cubin_symbol_refusal(symbol) };
+	if (use->refusal.kind || !patched->in_image)
+		return 0;
+	if (!field_count) {
+		use->refusal = (struct cubin_refusal){ REFUSAL_RELOCATION, type, symbol->name };
+		/* The host too can read a variable, so no kernel's refusal would cover it. */
+		return patched->function ? 0 : cubin_refuse(&use->refusal, parser->chip);
+	}
 	if (!patched->bytes || !range_fits(entry->r_offset, end_byte(&fields[field_count - 1]),
 					   patched->header.sh_size))
 		return fail_damaged("%s points outside its section", table->name);
 
+	relocation = &cubin->relocations[cubin->relocation_count++];
 	*relocation = (struct cubin_relocation){
 		.original = patched->bytes + entry->r_offset,
 		.image_offset = patched->image_offset + entry->r_offset,
@@ -175,13 +178,17 @@ static size_t entry_bytes(const struct cubin_section *table)
 	return table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
 }
 
-/* Relocations of debugging sections are ignored. */
+/* Those of debugging sections are ignored. Those of bank 0 only show which textures are used. */
 static size_t count_entries(const struct cubin *cubin, const struct cubin_section *section)
 {
 	const GElf_Shdr *header = &section->header;
+	const struct cubin_section *patched;
 
 	if ((header->sh_type != SHT_RELA && header->sh_type != SHT_REL) ||
-	    header->sh_info >= cubin->section_count || !cubin->sections[header->sh_info].in_image)
+	    header->sh_info >= cubin->section_count)
+		return 0;
+	patched = &cubin->sections[header->sh_info];
+	if (!patched->in_image && cubin_section_bank(patched) != BANK_LAUNCH)
 		return 0;
 	return header->sh_size / entry_bytes(section);
 }
@@ -203,13 +210,17 @@ static int read_table(struct cubin_parser *parser, const struct cubin_section *t
 int cubin_read_relocations(struct cubin_parser *parser)
 {
 	struct cubin *cubin = parser->cubin;
-	size_t count = 0;
+	size_t count = 0, undefined_count = 0;
 	int ret = 0;
 
+	for (size_t i = 0; i < parser->symbol_count; i++)
+		undefined_count += !parser->symbols[i].section;
 	for (size_t i = 0; i < cubin->section_count; i++)
 		count += count_entries(cubin, &cubin->sections[i]);
 	cubin->relocations = calloc(count + 1, sizeof(*cubin->relocations));
-	if (!cubin->relocations)
+	cubin->imports = calloc(undefined_count + 1, sizeof(*cubin->imports));
+	parser->uses = calloc(count + 1, sizeof(*parser->uses));
+	if (!cubin->relocations || !cubin->imports || !parser->uses)
 		return fail_no_memory();
 	for (size_t i = 0; i < cubin->section_count && !ret; i++)
 		ret = read_table(parser, &cubin->sections[i]);
@@ -242,4 +253,22 @@ void cubin_write_image(const struct cubin *cubin, void *image, uint64_t va)
 	}
 	for (size_t i = 0; i < cubin->relocation_count; i++)
 		relocate(cubin, &cubin->relocations[i], image, va);
+}
+
+static void link_import(struct cubin_kernel *kernel, const struct cubin_import *import)
+{
+	if (!import->va && !kernel->refusal.kind)
+		kernel->refusal = (struct cubin_refusal){ REFUSAL_IMPORT, .symbol = import->name };
+	kernel->registers = max_u64(kernel->registers, import->registers);
+	kernel->import_stack_bytes = max_u64(kernel->import_stack_bytes, import->stack_bytes);
+}
+
+void cubin_link_imports(struct cubin *cubin)
+{
+	for (uint32_t k = 0; k < cubin->kernel_count; k++) {
+		struct cubin_kernel *kernel = &cubin->kernels[k];
+
+		for (uint32_t i = 0; i < kernel->import_count; i++)
+			link_import(kernel, &cubin->imports[kernel->imports[i]]);
+	}
 }

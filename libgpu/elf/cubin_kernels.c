@@ -119,8 +119,8 @@ static void add_imports(const struct cubin_parser *parser, struct cubin_kernel *
 	for (size_t i = 0; i < externs->value_bytes / sizeof(symbol); i++) {
 		memcpy(&symbol, externs->value + i * sizeof(symbol), sizeof(symbol));
 		if (symbol < parser->symbol_count && parser->symbols[symbol].import)
-			kernel->imports |=
-				1u << (parser->symbols[symbol].import - parser->cubin->imports);
+			kernel->imports[kernel->import_count++] =
+				parser->symbols[symbol].import - parser->cubin->imports;
 	}
 }
 
@@ -204,7 +204,10 @@ static int read_attributes(struct cubin_parser *parser, const struct cubin_secti
 		if (kernel->params)
 			return fail_damaged("kernel %s has two lists of attributes", kernel->name);
 		kernel->params = calloc(max_params(info) + 1, sizeof(*kernel->params));
-		if (!kernel->params)
+		/* A list of imports is no longer than the attributes that hold it. */
+		if (parser->cubin->import_count)
+			kernel->imports = malloc(info->header.sh_size + 1);
+		if (!kernel->params || (parser->cubin->import_count && !kernel->imports))
 			return fail_no_memory();
 	}
 	while (!ret && offset < info->header.sh_size) {
@@ -234,7 +237,7 @@ static int read_bank(struct cubin_parser *parser, const struct cubin_section *se
 static void read_shared(const struct chip *chip, struct cubin_kernel *kernel,
 			const struct cubin_section *section)
 {
-	/* check_kernel() refuses anything near this bound. */
+	/* complete_kernel() refuses anything near this bound. */
 	uint32_t bytes = min_u64(section->header.sh_size, INT32_MAX);
 
 	if (chip->cubin_omits_reserved_shared)
@@ -295,10 +298,17 @@ static int find_kernels(struct cubin_parser *parser)
 
 static void complete_kernel(const struct cubin_parser *parser, const struct cubin_section *text)
 {
+	const struct chip *chip = parser->chip;
 	struct cubin_kernel *kernel = text->kernel;
 
 	/* If the total stack size is unknown, the kernel's own frame is the lower bound. */
 	kernel->frame_bytes = max_u64(kernel->frame_bytes, text->function->frame_bytes);
+	if (kernel->shared_bytes > chip->shared_bytes_per_sm ||
+	    kernel->frame_bytes > chip->max_local_bytes) {
+		kernel->refusal.kind = REFUSAL_MEMORY;
+		kernel->shared_bytes = min_u64(kernel->shared_bytes, chip->shared_bytes_per_sm);
+		kernel->frame_bytes = min_u64(kernel->frame_bytes, chip->max_local_bytes);
+	}
 	for (size_t i = 0; i < CONSTANT_BANKS; i++) {
 		if (!kernel->banks[i].size_bytes)
 			kernel->banks[i] = parser->common_banks[i];
@@ -311,10 +321,6 @@ static int check_kernel(const struct cubin_kernel *kernel, const struct chip *ch
 	    kernel->barriers > MAX_BARRIERS)
 		return fail_damaged("kernel %s has %u registers and %u barriers", kernel->name,
 				    kernel->registers, kernel->barriers);
-	if (kernel->shared_bytes > chip->shared_bytes_per_sm ||
-	    kernel->frame_bytes > chip->max_local_bytes)
-		return fail(-ENOEXEC, "kernel %s needs more shared or local memory than %s has",
-			    kernel->name, chip->name);
 	if (kernel->param_offset < chip->bank0->header_bytes ||
 	    kernel->param_bytes > chip->max_param_bytes ||
 	    !launch_fits(chip, kernel->param_offset + kernel->param_bytes))
@@ -350,6 +356,8 @@ int cubin_read_kernels(struct cubin_parser *parser)
 		complete_kernel(parser, &cubin->sections[i]);
 		ret = check_kernel(cubin->sections[i].kernel, parser->chip);
 	}
+	if (!ret)
+		ret = cubin_find_refused_kernels(parser);
 	if (ret)
 		return ret;
 	cubin_find_unbounded_stacks(parser);

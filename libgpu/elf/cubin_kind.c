@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Recognises files that are often mistaken for a cubin, and explains how to build one. */
+/* What a cubin was built for, and the files that are often mistaken for one. */
 #include <string.h>
 
 #include "elf/cubin_parser.h"
@@ -10,6 +10,10 @@
 /* ptxas 13 moved the SM number from bits 7:0 of e_flags to bits 15:8. */
 #define CUDA_ABI_PTXAS_12 7
 #define CUDA_ABI_PTXAS_13 8
+
+/* ptxas 12 has the virtual architecture in e_flags. 13 has it in a note, after a 16-bit version. */
+#define FLAGS_PTX_VERSION(flags) ((flags) >> 16 & 0xff)
+#define NOTE_PTX_VERSION_OFFSET (sizeof(Elf64_Nhdr) + sizeof("NVIDIA Corp") + sizeof(uint16_t))
 
 #define fail_kind(chip, what)                                                            \
 	fail(-ENOEXEC, what ", not a cubin: build one with \"nvcc -cubin -arch=sm_%u\"", \
@@ -42,6 +46,24 @@ uint32_t cubin_sm_version(const void *file, size_t size_bytes)
 	       0xff;
 }
 
+uint32_t cubin_ptx_version(const struct cubin_parser *parser)
+{
+	uint16_t version = 0;
+	Elf64_Ehdr header;
+
+	memcpy(&header, parser->file, sizeof(header));
+	if (header.e_ident[EI_ABIVERSION] == CUDA_ABI_PTXAS_12)
+		return FLAGS_PTX_VERSION(header.e_flags);
+	for (size_t i = 0; i < parser->cubin->section_count; i++) {
+		const struct cubin_section *note = &parser->cubin->sections[i];
+
+		if (cubin_section_is(note, ".note.nv.cuinfo") && note->bytes &&
+		    range_fits(NOTE_PTX_VERSION_OFFSET, sizeof(version), note->header.sh_size))
+			memcpy(&version, note->bytes + NOTE_PTX_VERSION_OFFSET, sizeof(version));
+	}
+	return version;
+}
+
 static int check_architecture(const Elf64_Ehdr *header, const struct chip *chip)
 {
 	uint32_t abi = header->e_ident[EI_ABIVERSION];
@@ -63,7 +85,7 @@ static int fail_cut_off(size_t size_bytes)
 		    size_bytes);
 }
 
-int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chip)
+int cubin_check_start(const void *file, size_t size_bytes, const struct chip *chip)
 {
 	Elf64_Ehdr header;
 	int ret;
@@ -86,24 +108,20 @@ int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chi
 	if (header.e_type != ET_EXEC)
 		return fail(-ENOEXEC,
 			    "the cubin is not linked: link -rdc code with \"nvcc -dlink -cubin\"");
+	return 0;
+}
+
+int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chip)
+{
+	int ret = cubin_check_start(file, size_bytes, chip);
+	Elf64_Ehdr header;
+
+	if (ret)
+		return ret;
+	memcpy(&header, file, sizeof(header));
 	if (!range_fits(header.e_shoff, (uint64_t)header.e_shnum * sizeof(Elf64_Shdr),
 			size_bytes) ||
 	    !range_fits(header.e_phoff, (uint64_t)header.e_phnum * sizeof(Elf64_Phdr), size_bytes))
 		return fail_cut_off(size_bytes);
 	return 0;
-}
-
-int cubin_refuse_import(const char *name, const struct chip *chip)
-{
-	if (strstr(name, "_cnp") || strstr(name, "CDP") || strstr(name, "cudaLaunchDevice"))
-		return fail(
-			-ENOTSUP,
-			"dynamic parallelism (%s) is not supported: launch kernels from the host",
-			name);
-	if (strstr(name, "__cuda_syscall_cp_async_bulk"))
-		return fail(-ENOTSUP, "%s is not supported: build with -arch=sm_%ua", name,
-			    chip->sm_version);
-	return fail(-ENOTSUP,
-		    "the cubin needs %s, which libgpu does not supply: define it, or link it in",
-		    name);
 }

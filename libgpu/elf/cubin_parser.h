@@ -45,6 +45,14 @@ struct cubin_symbol {
 	struct cubin_import *import; /* if it is undefined, and a relocation needs it */
 };
 
+/* A place in a section that refers to a symbol. */
+struct cubin_use {
+	const struct cubin_section *section;
+	uint64_t offset;
+	const struct cubin_symbol *symbol;
+	struct cubin_refusal refusal; /* of this use itself */
+};
+
 struct cubin_parser {
 	struct cubin *cubin;
 	const struct chip *chip;
@@ -52,6 +60,8 @@ struct cubin_parser {
 	size_t file_bytes;
 	struct cubin_symbol *symbols;
 	size_t symbol_count;
+	struct cubin_use *uses;
+	size_t use_count;
 	struct cubin_range common_banks[CONSTANT_BANKS]; /* the banks that all kernels share */
 };
 
@@ -60,6 +70,11 @@ int cubin_read_symbols(struct cubin_parser *parser);
 int cubin_read_relocations(struct cubin_parser *parser);
 int cubin_read_kernels(struct cubin_parser *parser);
 void cubin_find_unbounded_stacks(const struct cubin_parser *parser);
+int cubin_find_refused_kernels(const struct cubin_parser *parser);
+
+/* Why no code can use a symbol, if that is so. Imports are judged later. */
+struct cubin_refusal cubin_symbol_refusal(const struct cubin_symbol *symbol);
+uint32_t cubin_ptx_version(const struct cubin_parser *parser);
 
 /* Returns NULL unless the section exists and ends with a NUL. */
 const struct cubin_section *cubin_string_table(const struct cubin *cubin, size_t index);

@@ -83,21 +83,3 @@ void cubin_find_unbounded_stacks(const struct cubin_parser *parser)
 	if (has_unbounded_function)
 		mark_callers(parser, graph, LIST_CALLS);
 }
-
-void cubin_make_room_for_imports(struct cubin *cubin)
-{
-	for (uint32_t k = 0; k < cubin->kernel_count; k++) {
-		struct cubin_kernel *kernel = &cubin->kernels[k];
-
-		for (uint32_t i = 0; i < cubin->import_count; i++) {
-			const struct cubin_import *import = &cubin->imports[i];
-
-			if (!(kernel->imports & 1u << i))
-				continue;
-			kernel->registers = max_u64(kernel->registers, import->registers);
-			kernel->import_stack_bytes =
-				max_u64(kernel->import_stack_bytes, import->stack_bytes);
-			kernel->services |= import->services;
-		}
-	}
-}

@@ -6,9 +6,6 @@
 #include "elf/cubin_parser.h"
 #include "util/macros.h"
 
-#define STT_CUDA_TEXTURE 10
-#define STT_CUDA_SURFACE 12 /* samplers lie between the two */
-
 static const struct cubin_section *find_section(const struct cubin *cubin, uint32_t type)
 {
 	for (size_t i = 0; i < cubin->section_count; i++) {
@@ -72,14 +69,12 @@ static int add_variable(struct cubin *cubin, const struct cubin_symbol *symbol)
 {
 	const GElf_Sym *elf = &symbol->elf;
 
-	if (elf->st_other & STO_CUDA_MANAGED)
-		return fail(-ENOTSUP, "managed variable %s is not supported: make it __device__",
-			    symbol->name);
 	if (!range_fits(elf->st_value, elf->st_size, symbol->section->header.sh_size))
 		return fail_damaged("variable %s lies outside its section", symbol->name);
 	cubin->variables[cubin->variable_count++] = (struct cubin_variable){
 		.name = symbol->name,
 		.range = { symbol->section->image_offset + elf->st_value, elf->st_size },
+		.is_managed = elf->st_other & STO_CUDA_MANAGED,
 	};
 	return 0;
 }
@@ -103,10 +98,6 @@ static int add_symbol(struct cubin *cubin, const struct cubin_symbol *symbol)
 {
 	unsigned int type = GELF_ST_TYPE(symbol->elf.st_info);
 
-	if (type >= STT_CUDA_TEXTURE && type <= STT_CUDA_SURFACE)
-		return fail(-ENOTSUP,
-			    "texture or surface %s is not supported: use a pointer to its memory",
-			    symbol->name);
 	if (!symbol->section || !symbol->section->in_image)
 		return 0;
 	if (type == STT_FUNC)

@@ -13,7 +13,11 @@
 #define SASS_OPCODE_MASK 0x1ff
 #define SASS_FORM_MASK 0xe00
 #define SASS_FORM_IMMEDIATE 0x800
+#define SASS_FORM_CONSTANT_B 0xa00
+#define SASS_FORM_CONSTANT_C 0x600
 #define SASS_DESTINATION(word) ((word) >> 16 & 0xff)
+#define SASS_CONSTANT_OFFSET(word) ((word) >> 38 & 0xffff)
+#define SASS_CONSTANT_BANK(word) ((word) >> 54 & 0x1f)
 #define SASS_STACK_POINTER 1
 
 enum sass_write {
@@ -35,6 +39,18 @@ static inline bool sass_is_trap(const struct sass_opcodes *opcodes, const void *
 
 	memcpy(&start, instruction, sizeof(start));
 	return (start & (SASS_OPCODE_MASK | SASS_FORM_MASK)) == opcodes->trap;
+}
+
+/* True also for some instructions that have no operands of the usual forms. */
+static inline bool sass_may_read_bank(const void *instruction, uint32_t bank, uint32_t *offset_out)
+{
+	uint64_t word;
+
+	memcpy(&word, instruction, sizeof(word));
+	*offset_out = SASS_CONSTANT_OFFSET(word);
+	return ((word & SASS_FORM_MASK) == SASS_FORM_CONSTANT_B ||
+		(word & SASS_FORM_MASK) == SASS_FORM_CONSTANT_C) &&
+	       SASS_CONSTANT_BANK(word) == bank;
 }
 
 /* How an instruction changes the stack pointer. Only adding a constant gives SASS_WRITE_ADD. */

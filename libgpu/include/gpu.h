@@ -837,6 +837,19 @@ int gpu_fill_strided(struct gpu_stream *stream, uint64_t dst, uint64_t row_pitch
 int gpu_image_get_size(const void *image, size_t *size_bytes_out);
 
 /**
+ * gpu_image_read_file() - Read a cubin, a fatbin or PTX from a file or a pipe.
+ * @path: the file
+ * @image_out: its bytes; the caller passes them to free()
+ * @size_bytes_out: their number
+ *
+ * A file that is too large is refused by its size, and a long one of another kind by its start.
+ *
+ * Return: 0; -EFBIG beyond GPU_MODULE_MAX_BYTES; -ENOEXEC for such a file of another kind; or the
+ * error of opening or reading the file.
+ */
+int gpu_image_read_file(const char *path, void **image_out, size_t *size_bytes_out);
+
+/**
  * enum gpu_code_kind - The format of code.
  * @GPU_CODE_CUBIN: machine code
  * @GPU_CODE_PTX: text, which ptxas compiles to a cubin
@@ -886,8 +899,11 @@ int gpu_image_extract(const void *image, size_t size_bytes, uint32_t sm_version,
  * Code built with -rdc must be linked. From a fatbin, sm_90a code is preferred to sm_90 code.
  * May stall as gpu_memory_alloc() does.
  *
+ * A kernel that needs something that libgpu lacks does not fail the load. It is refused when it is
+ * found by name or launched.
+ *
  * Return: 0; -ENOEXEC if the image is damaged or holds no machine code for this device; -EFBIG
- * beyond GPU_MODULE_MAX_BYTES; -ENOTSUP if it needs something that the loader lacks.
+ * beyond GPU_MODULE_MAX_BYTES; -ENOTSUP if the loader cannot unpack it or relocate its variables.
  */
 int gpu_module_load(struct gpu_device *device, const void *image, size_t size_bytes, uint32_t flags,
 		    struct gpu_module **module_out);
@@ -920,7 +936,7 @@ int gpu_module_unload(struct gpu_module *module);
  * @name: the symbol, which is mangled unless the kernel is extern "C"
  * @kernel_out: the handle, valid until the module is unloaded
  *
- * Return: 0, or -ENOENT.
+ * Return: 0; -ENOENT; -ENOTSUP if the kernel needs something that libgpu lacks.
  */
 int gpu_module_find_kernel(struct gpu_module *module, const char *name,
 			   struct gpu_kernel **kernel_out);
@@ -940,6 +956,8 @@ int gpu_module_kernel_count(struct gpu_module *module, uint32_t *count_out);
  * @index: the number
  * @kernel_out: the handle, valid until the module is unloaded
  *
+ * This also gives the kernels that gpu_module_find_kernel() refuses, so that they can be listed.
+ *
  * Return: 0, or -ENOENT if there are not that many.
  */
 int gpu_module_get_kernel(struct gpu_module *module, uint32_t index,
@@ -952,7 +970,7 @@ int gpu_module_get_kernel(struct gpu_module *module, uint32_t index,
  * @address_out: its device address, valid until the module is unloaded
  * @size_bytes_out: its size; may be NULL
  *
- * Return: 0, or -ENOENT.
+ * Return: 0; -ENOENT; -ENOTSUP if the variable is __managed__.
  */
 int gpu_module_find_variable(struct gpu_module *module, const char *name, uint64_t *address_out,
 			     uint64_t *size_bytes_out);
@@ -980,6 +998,8 @@ int gpu_kernel_get_name(struct gpu_kernel *kernel, const char **name_out);
  * @GPU_KERNEL_CLUSTER_Z: the same in z
  * @GPU_KERNEL_CONSTANT_BYTES: of its module's __constant__ variables
  * @GPU_KERNEL_NEEDS_CLUSTER: 1 if it cannot run without clusters
+ * @GPU_KERNEL_PTX_VERSION: the virtual architecture that it was compiled for: 80 for compute_80
+ * @GPU_KERNEL_SM_VERSION: the architecture of its machine code: 90 for sm_90
  */
 enum gpu_kernel_attribute {
 	GPU_KERNEL_REGISTERS_PER_THREAD = 1,
@@ -993,7 +1013,9 @@ enum gpu_kernel_attribute {
 	GPU_KERNEL_CLUSTER_Y = 9,
 	GPU_KERNEL_CLUSTER_Z = 10,
 	GPU_KERNEL_CONSTANT_BYTES = 11,
-	GPU_KERNEL_NEEDS_CLUSTER = 12
+	GPU_KERNEL_NEEDS_CLUSTER = 12,
+	GPU_KERNEL_PTX_VERSION = 13,
+	GPU_KERNEL_SM_VERSION = 14
 };
 
 /**
@@ -1086,7 +1108,8 @@ struct gpu_launch_desc {
  *
  * Return: 0; -EINVAL if the arguments do not match the parameters, or the cluster the grid; -ERANGE
  * if the grid, cluster, block or shared memory is beyond a limit of the device or the kernel, or a
- * cooperative grid does not fit on the device at once; -ENOMEM if such an allocation fails.
+ * cooperative grid does not fit on the device at once; -ENOMEM if such an allocation fails;
+ * -ENOTSUP if the kernel needs something that libgpu lacks.
  */
 int gpu_launch(struct gpu_stream *stream, struct gpu_kernel *kernel,
 	       const struct gpu_launch_desc *desc);

@@ -20,16 +20,17 @@ static int fail_errno(void)
 }
 
 /* The file's size is only a hint: a pipe has none, and /dev/zero has no end. */
-static int read_to_end(int fd, size_t max_bytes, char **bytes, size_t *size_bytes)
+static int read_to_end(int fd, size_t max_bytes, const struct file_probe *probe, char **bytes,
+		       size_t *size_bytes)
 {
-	size_t capacity = 0, first_bytes = FIRST_READ_BYTES;
+	size_t capacity = 0, expected_bytes = 0;
 	struct stat info;
 
 	if (!fstat(fd, &info) && S_ISREG(info.st_mode) && info.st_size) {
 		if ((size_t)info.st_size > max_bytes)
 			return fail(-EFBIG, "the file has %zu bytes, beyond the limit of %zu",
 				    (size_t)info.st_size, max_bytes);
-		first_bytes = info.st_size + 1;
+		expected_bytes = info.st_size + 1;
 	}
 	for (;;) {
 		ssize_t got;
@@ -38,9 +39,16 @@ static int read_to_end(int fd, size_t max_bytes, char **bytes, size_t *size_byte
 			return fail(-EFBIG, "the file goes on beyond the limit of %zu bytes",
 				    max_bytes);
 		if (*size_bytes == capacity) {
+			int ret = probe && capacity == FIRST_READ_BYTES ?
+					  probe->check(*bytes, capacity, probe->arg) :
+					  0;
 			char *grown;
 
-			capacity = min_u64(max_u64(2 * capacity, first_bytes), max_bytes + 1);
+			if (ret)
+				return ret;
+			capacity =
+				capacity ? max_u64(2 * capacity, expected_bytes) : FIRST_READ_BYTES;
+			capacity = min_u64(capacity, max_bytes + 1);
 			grown = realloc(*bytes, capacity);
 			if (!grown)
 				return fail_no_memory();
@@ -56,7 +64,8 @@ static int read_to_end(int fd, size_t max_bytes, char **bytes, size_t *size_byte
 	}
 }
 
-int file_read_whole(const char *path, size_t max_bytes, void **bytes_out, size_t *size_bytes_out)
+int file_read_whole(const char *path, size_t max_bytes, const struct file_probe *probe,
+		    void **bytes_out, size_t *size_bytes_out)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC), ret;
 	char *bytes = NULL;
@@ -64,7 +73,7 @@ int file_read_whole(const char *path, size_t max_bytes, void **bytes_out, size_t
 	if (fd < 0)
 		return fail_errno();
 	*size_bytes_out = 0;
-	ret = read_to_end(fd, max_bytes, &bytes, size_bytes_out);
+	ret = read_to_end(fd, max_bytes, probe, &bytes, size_bytes_out);
 	close(fd);
 	if (ret)
 		free(bytes);

@@ -7,7 +7,7 @@ CONFORMANCE_TESTS += $(CONFORMANCE)
 # Files that the loader refuses. No name contains a word that the tests look for in the error.
 WRONG_DIR := $(BUILD)/tests/cubins/wrong
 WRONG_FROM_NVCC := $(addprefix $(WRONG_DIR)/,assembly ampere bundle)
-WRONG_FROM_PTX := $(addprefix $(WRONG_DIR)/,roamer reference launcher separate)
+WRONG_FROM_PTX := $(addprefix $(WRONG_DIR)/,separate $(foreach name,roamer reference launcher,$(name) $(name).debug))
 WRONG_FILES := $(WRONG_FROM_NVCC) $(WRONG_FROM_PTX) $(addprefix $(WRONG_DIR)/,nothing source object)
 TEST_FILES += $(WRONG_FILES)
 
@@ -25,9 +25,10 @@ $(WRONG_FROM_NVCC): tests/kernels/twin_a.cu $(wildcard tests/kernels/*.h)
 	$(NVCC) $(WRONG_NVCC_FLAGS) $(NVCC_FLAGS) -o $@ $<
 
 $(WRONG_DIR)/separate: WRONG_NVCC_FLAGS := -rdc=true
+$(filter %.debug,$(WRONG_FROM_PTX)): WRONG_NVCC_FLAGS := -G -w
 $(WRONG_FROM_PTX): tests/kernels/unsupported.ptx
 	@mkdir -p $(@D)
-	sed 's|^//$(@F):||' $< >$@.ptx
+	sed 's|^//$(basename $(@F)):||' $< >$@.ptx
 	$(NVCC) -cubin $(NVCC_ARCH) $(WRONG_NVCC_FLAGS) -o $@ $@.ptx
 
 $(WRONG_DIR)/nothing:

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Images before they are loaded: their sizes, and the code in them. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "conformance.h"
 
 static size_t image_bytes;
@@ -78,11 +81,60 @@ static void image_refusals(void)
 	assert_refused(gpu_image_extract("some text", 9, 90, &code), -ENOEXEC, "not a cubin");
 }
 
+/* Reads a long text, which spaces fill up. */
+static int read_text(const char *start)
+{
+	const int text_bytes = 200 * KIB;
+	int fd = memfd_create("text", MFD_CLOEXEC), ret;
+	size_t size_bytes = 0;
+	void *image = NULL;
+	char path[64];
+
+	assert_int_equal(dprintf(fd, "%-*s", text_bytes, start), text_bytes);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	ret = gpu_image_read_file(path, &image, &size_bytes);
+	if (!ret) {
+		assert_int_equal(size_bytes, text_bytes);
+		assert_bytes_equal(image, start, strlen(start));
+	}
+	free(image);
+	close(fd);
+	return ret;
+}
+
+static void image_file_is_judged_by_its_start(void)
+{
+	assert_ok(read_text("// one\n#line 2\n/* three\n*/\t.version 8.0"));
+	assert_ok(read_text("/* a comment that goes on"));
+	assert_refused(read_text("// one\nint main();"), -ENOEXEC, "no cubin");
+	assert_refused(gpu_image_read_file(NULL, NULL, NULL), -EINVAL, "NULL");
+}
+
+static void check_versions(const char *name, const char *kernel_name, uint32_t ptx_version)
+{
+	struct gpu_module *module;
+	struct gpu_kernel *kernel;
+
+	assert_ok(gpu_module_load_file(fx.device, harness_path(name), 0, &module));
+	kernel = kernel_of(module, kernel_name);
+	assert_int_equal(kernel_attribute(kernel, GPU_KERNEL_PTX_VERSION), ptx_version);
+	assert_int_equal(kernel_attribute(kernel, GPU_KERNEL_SM_VERSION), 90);
+}
+
+static void image_tells_its_architectures(void)
+{
+	check_versions("cubins/wrong/roamer", "neighbour", 80);
+	check_versions("cubins/linkage/linked.cubin", "recurse", 90);
+	check_versions("cubins/linkage/ptxas12.cubin", "recurse", 90);
+}
+
 static const struct test tests[] = {
 	TEST(image_size_comes_from_the_header),
 	TEST(image_gives_machine_code_first),
 	TEST(image_gives_ptx_otherwise),
 	TEST(image_refusals),
+	TEST(image_file_is_judged_by_its_start),
+	TEST(image_tells_its_architectures),
 	{ 0 },
 };
 

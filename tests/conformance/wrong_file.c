@@ -15,21 +15,16 @@ static void *read_into_scratch(const char *path, size_t *size_bytes_out)
 	return contents;
 }
 
-static void check_refusal(const char *name, int error, const char *words)
+static void check_wrong_file(const char *name, const char *words)
 {
 	const char *path = harness_path(name);
 	struct gpu_module *module;
 	size_t size_bytes;
 	void *image = read_into_scratch(path, &size_bytes);
 
-	assert_refused(gpu_module_load_file(fx.device, path, 0, &module), error, words);
-	assert_refused(gpu_module_load(fx.device, image, size_bytes, 0, &module), error, words);
+	assert_refused(gpu_module_load_file(fx.device, path, 0, &module), -ENOEXEC, words);
+	assert_refused(gpu_module_load(fx.device, image, size_bytes, 0, &module), -ENOEXEC, words);
 	assert_device_works();
-}
-
-static void check_wrong_file(const char *name, const char *words)
-{
-	check_refusal(name, -ENOEXEC, words);
 }
 
 static void wrong_file_empty(void)
@@ -68,11 +63,41 @@ static void wrong_file_not_linked(void)
 	check_wrong_file("cubins/wrong/separate", "-dlink");
 }
 
+/* In a debug build, what is missing lies behind a call. */
+static void check_only_one_kernel_is_refused(const char *name, const char *words)
+{
+	static const char *const builds[] = { "", ".debug" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(builds); i++) {
+		uint32_t expected = 5;
+		uint64_t dst = device_poisoned(sizeof(expected));
+		struct gpu_launch_desc desc = LAUNCH_DESC(1, 1, GPU_ARG(dst));
+		struct gpu_module *module;
+		struct gpu_kernel *kernel;
+		char path[64];
+
+		snprintf(path, sizeof(path), "cubins/wrong/%s%s", name, builds[i]);
+		assert_ok(gpu_module_load_file(fx.device, harness_path(path), 0, &module));
+		assert_refused(gpu_module_find_kernel(module, "kernel", &kernel), -ENOTSUP, words);
+		assert_ok(gpu_module_get_kernel(module, 0, &kernel));
+		assert_refused(gpu_launch(fx.stream, kernel, &desc), -ENOTSUP, words);
+		assert_refused(gpu_launch(fx.stream, kernel, &desc), -ENOTSUP, "kernel kernel");
+		assert_ok(gpu_launch(fx.stream, kernel_of(module, "neighbour"), &desc));
+		assert_device_equal(dst, &expected, sizeof(expected));
+	}
+}
+
 static void wrong_file_needs_what_is_not_supported(void)
 {
-	check_refusal("cubins/wrong/roamer", -ENOTSUP, "managed variable roaming");
-	check_refusal("cubins/wrong/reference", -ENOTSUP, "surface picture");
-	check_refusal("cubins/wrong/launcher", -ENOTSUP, "dynamic parallelism");
+	struct gpu_module *module;
+	uint64_t address;
+
+	check_only_one_kernel_is_refused("roamer", "managed variable roaming");
+	check_only_one_kernel_is_refused("reference", "surface picture");
+	check_only_one_kernel_is_refused("launcher", "dynamic parallelism");
+	assert_ok(gpu_module_load_file(fx.device, harness_path("cubins/wrong/roamer"), 0, &module));
+	assert_refused(gpu_module_find_variable(module, "roaming", &address, NULL), -ENOTSUP,
+		       "managed variable roaming");
 }
 
 /* The file is a hole and the memory may not be read, so a refusal must come from the size alone. */
@@ -90,8 +115,23 @@ static void wrong_file_too_large(void)
 	assert_refused(gpu_module_load(fx.device, image, size_bytes, 0, &module), -EFBIG, "limit");
 	assert_refused(gpu_module_load_file(fx.device, path, 0, &module), -EFBIG,
 		       "has 1073741825 bytes");
+	assert_refused(gpu_image_read_file(path, &(void *){ NULL }, &(size_t){ 0 }), -EFBIG,
+		       "has 1073741825 bytes");
 	munmap(image, size_bytes);
 	close(fd);
+}
+
+/* Reading it to the limit would give -EFBIG. */
+static void wrong_file_without_end(void)
+{
+	struct gpu_module *module;
+	size_t size_bytes;
+	void *image;
+
+	assert_refused(gpu_module_load_file(fx.device, "/dev/zero", 0, &module), -ENOEXEC,
+		       "unknown kind");
+	assert_refused(gpu_image_read_file("/dev/zero", &image, &size_bytes), -ENOEXEC,
+		       "no cubin, fatbin or PTX");
 }
 
 /* Of a fatbin's first entry. */
@@ -164,6 +204,7 @@ static const struct test tests[] = {
 	TEST(wrong_file_not_linked),
 	TEST(wrong_file_needs_what_is_not_supported),
 	TEST(wrong_file_too_large),
+	TEST(wrong_file_without_end),
 	TEST(wrong_file_expands_to_another_size),
 	TEST(wrong_file_cut_off),
 	TEST(wrong_file_unreadable),

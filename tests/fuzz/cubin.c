@@ -19,6 +19,7 @@ static void check_range(const struct cubin *cubin, struct cubin_range range)
 static void check_kernel(const struct cubin *cubin, const struct cubin_kernel *kernel,
 			 const struct chip *chip)
 {
+	assert(!kernel->refusal.kind || cubin_refuse(&kernel->refusal, chip) == -ENOTSUP);
 	assert(kernel->code_offset < cubin->image_bytes);
 	assert(kernel->registers && kernel->registers <= UINT8_MAX);
 	assert(kernel->shared_bytes <= chip->shared_bytes_per_sm);
@@ -37,11 +38,10 @@ static void check_kernel(const struct cubin *cubin, const struct cubin_kernel *k
 
 static void check_cubin(struct cubin *cubin, const struct chip *chip)
 {
-	for (uint32_t i = 0; i < cubin->import_count; i++) {
-		assert(cubin_refuse_import(cubin->imports[i].name, chip) == -ENOTSUP);
+	/* Every other import stays missing. */
+	for (uint32_t i = 0; i < cubin->import_count; i += 2)
 		cubin->imports[i].va = IMAGE_VA - (i + 1) * KIB;
-	}
-	cubin_make_room_for_imports(cubin);
+	cubin_link_imports(cubin);
 	for (uint32_t i = 0; i < cubin->kernel_count; i++) {
 		check_kernel(cubin, &cubin->kernels[i], chip);
 		assert(!i || strcmp(cubin->kernels[i - 1].name, cubin->kernels[i].name) <= 0);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Images as they lie in memory, before any device has them. */
+#include <ctype.h>
 #include <elf.h>
 #include <gpu.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include "core/device/check.h"
 #include "elf/cubin.h"
 #include "elf/fatbin.h"
+#include "util/file.h"
 #include "util/macros.h"
 
 #define MAGIC_BYTES 4
@@ -58,12 +60,61 @@ int gpu_image_get_size(const void *image, size_t *size_bytes_out)
 			return ret;
 		size_bytes = walk.next - (const char *)image + walk.left_bytes;
 	} else {
-		size_bytes = strlen(image);
+		size_bytes = strnlen(image, (size_t)GPU_MODULE_MAX_BYTES + 1);
 	}
 	ret = check_size(size_bytes);
 	if (!ret)
 		*size_bytes_out = size_bytes;
 	return ret;
+}
+
+/* Whether the text agrees with a prefix for as long as both last. */
+static bool may_start_with(const char *text, const char *end, const char *prefix)
+{
+	return !memcmp(text, prefix, min_u64(end - text, strlen(prefix)));
+}
+
+/* PTX is text whose first directive is .version. */
+static bool may_be_ptx(const char *text, const char *end)
+{
+	if (memchr(text, 0, end - text))
+		return false;
+	while (text < end) {
+		const char *closer = NULL;
+
+		if (*text == '#' || may_start_with(text, end, "//"))
+			closer = "\n";
+		else if (may_start_with(text, end, "/*"))
+			closer = "*/";
+		else if (!isspace((unsigned char)*text))
+			return may_start_with(text, end, ".version");
+		text = closer ? memmem(text, end - text, closer, strlen(closer)) : text;
+		if (!text)
+			break;
+		text += closer ? strlen(closer) : 1;
+	}
+	return true;
+}
+
+static int check_start(const void *start, size_t size_bytes, const void *unused)
+{
+	if (cubin_sm_version(start, size_bytes) || fatbin_has_magic(start, size_bytes) ||
+	    may_be_ptx(start, (const char *)start + size_bytes))
+		return 0;
+	return fail(-ENOEXEC, "this is no cubin, fatbin or PTX");
+}
+
+int gpu_image_read_file(const char *path, void **image_out, size_t *size_bytes_out)
+{
+	int ret;
+
+	if (!path)
+		return fail_null("path");
+	if (!image_out || !size_bytes_out)
+		return fail_null(image_out ? "size_bytes_out" : "image_out");
+	ret = file_read_whole(path, GPU_MODULE_MAX_BYTES, &(struct file_probe){ check_start },
+			      image_out, size_bytes_out);
+	return ret ? fail(ret, "%s: %s", path, error_text()) : 0;
 }
 
 static int choose_in_fatbin(const void *image, size_t size_bytes, const struct chip *chip,

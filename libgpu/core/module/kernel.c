@@ -34,6 +34,7 @@ void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,
 
 	kernel->device = module->device;
 	kernel->info = info;
+	kernel->cubin = &module->cubin;
 	kernel->module_number = module->number;
 	prepare_hw(&kernel->hw, module, info, head);
 
@@ -42,6 +43,13 @@ void kernel_init(struct gpu_kernel *kernel, const struct gpu_module *module,
 	if (info->launch_bound_threads)
 		kernel->max_threads = min_u64(kernel->max_threads, info->launch_bound_threads);
 	kernel->max_dynamic_shared_bytes = chip->shared_bytes_per_sm - info->shared_bytes;
+}
+
+int kernel_refuse(const struct gpu_kernel *kernel)
+{
+	int ret = cubin_refuse(&kernel->info->refusal, kernel->device->chip);
+
+	return fail(ret, "kernel %s cannot run: %s", kernel->info->name, error_text());
 }
 
 int gpu_kernel_get_name(struct gpu_kernel *kernel, const char **name_out)
@@ -83,6 +91,10 @@ static int64_t attribute(const struct gpu_kernel *kernel, enum gpu_kernel_attrib
 		return info->needs_cluster || info->cluster[0];
 	case GPU_KERNEL_CONSTANT_BYTES:
 		return (int64_t)info->banks[BANK_VARIABLES].size_bytes;
+	case GPU_KERNEL_PTX_VERSION:
+		return kernel->cubin->ptx_version;
+	case GPU_KERNEL_SM_VERSION:
+		return kernel->cubin->sm_version;
 	}
 	return fail(-EINVAL, "unknown kernel attribute key %d", key);
 }

@@ -57,16 +57,16 @@ static int resolve_imports(struct gpu_module *module)
 		int ret = module->device->hooks.services->resolve(module->device, import->name,
 								  &function);
 
+		if (ret == -ENOENT)
+			continue;
 		if (ret)
-			return ret == -ENOENT ?
-				       cubin_refuse_import(import->name, module->device->chip) :
-				       ret;
+			return ret;
 		import->va = function.va;
 		import->registers = function.registers;
 		import->stack_bytes = function.stack_bytes;
 		import->services = function.services;
 	}
-	cubin_make_room_for_imports(&module->cubin);
+	cubin_link_imports(&module->cubin);
 	return 0;
 }
 
@@ -184,6 +184,11 @@ int gpu_module_load(struct gpu_device *device, const void *image, size_t size_by
 	return ret;
 }
 
+static int check_start(const void *start, size_t size_bytes, const void *chip)
+{
+	return fatbin_has_magic(start, size_bytes) ? 0 : cubin_check_start(start, size_bytes, chip);
+}
+
 int gpu_module_load_file(struct gpu_device *device, const char *path, uint32_t flags,
 			 struct gpu_module **module_out)
 {
@@ -195,7 +200,9 @@ int gpu_module_load_file(struct gpu_device *device, const char *path, uint32_t f
 		return ret;
 	if (!path)
 		return fail_null("path");
-	ret = file_read_whole(path, GPU_MODULE_MAX_BYTES, &image, &size_bytes);
+	ret = file_read_whole(path, GPU_MODULE_MAX_BYTES,
+			      &(struct file_probe){ check_start, device->chip }, &image,
+			      &size_bytes);
 	if (!ret) {
 		ret = gpu_module_load(device, image, size_bytes, flags, module_out);
 		free(image);

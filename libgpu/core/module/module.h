@@ -9,6 +9,7 @@
 struct gpu_kernel {
 	struct gpu_device *device;
 	const struct cubin_kernel *info;
+	const struct cubin *cubin;
 	uint64_t module_number;
 	uint32_t max_threads;
 	uint32_t max_dynamic_shared_bytes;
@@ -33,6 +34,14 @@ struct module_set {
 
 int modules_init(struct gpu_device *device);
 void modules_release(struct gpu_device *device);
+
+/* Fails with -ENOTSUP, and says what is missing. */
+int kernel_refuse(const struct gpu_kernel *kernel) __attribute__((cold));
+
+static inline int kernel_check_supported(const struct gpu_kernel *kernel)
+{
+	return kernel->info->refusal.kind ? kernel_refuse(kernel) : 0;
+}
 
 /* What a launch now needs of local memory, for each thread. */
 static inline uint32_t kernel_stack_bytes(const struct gpu_kernel *kernel)

@@ -38,8 +38,10 @@ int gpu_module_find_kernel(struct gpu_module *module, const char *name,
 			 compare_name_to_kernel);
 	if (!kernel)
 		return fail_no_kernel(module, name);
-	*kernel_out = kernel;
-	return 0;
+	ret = kernel_check_supported(kernel);
+	if (!ret)
+		*kernel_out = kernel;
+	return ret;
 }
 
 int gpu_module_kernel_count(struct gpu_module *module, uint32_t *count_out)
@@ -82,6 +84,9 @@ int gpu_module_find_variable(struct gpu_module *module, const char *name, uint64
 	variable = cubin_find_variable(&module->cubin, name);
 	if (!variable)
 		return fail(-ENOENT, "the module has no variable %s", name);
+	if (variable->is_managed)
+		return cubin_refuse(&(struct cubin_refusal){ REFUSAL_MANAGED, .symbol = name },
+				    module->device->chip);
 	*address_out = module->image->va + variable->range.offset;
 	if (size_bytes_out)
 		*size_bytes_out = variable->range.size_bytes;

@@ -149,6 +149,8 @@ int launch_check(const struct gpu_kernel *kernel, const struct gpu_launch_desc *
 	if (!ret)
 		ret = check_flags(desc->flags, GPU_LAUNCH_COOPERATIVE);
 	if (!ret)
+		ret = kernel_check_supported(kernel);
+	if (!ret)
 		ret = check_shape(kernel, desc);
 	if (!ret)
 		ret = check_groups(kernel, desc);

@@ -80,6 +80,24 @@ static void module_wrong_images(void **state)
 	FAILS(cuModuleLoad(&loaded, harness_path("cubins/wrong/ampere")), NO_BINARY_FOR_GPU);
 }
 
+static void module_runs_beside_a_refused_kernel(void **state)
+{
+	CUfunction refused, neighbour;
+	CUdeviceptr word;
+	CUmodule loaded;
+
+	skip_under_nvidia();
+	word = new_memory(4);
+	OK(cuModuleLoad(&loaded, harness_path("cubins/wrong/launcher")));
+	OK(cuModuleGetFunction(&refused, loaded, "kernel"));
+	OK(cuModuleGetFunction(&neighbour, loaded, "neighbour"));
+	FAILS(launch(refused, NULL, word, 0), NOT_SUPPORTED);
+	OK(launch(neighbour, NULL, word, 0));
+	assert_int_equal(read_word(word), 5);
+	assert_int_equal(attribute(neighbour, CU_FUNC_ATTRIBUTE_PTX_VERSION), 80);
+	OK(cuModuleUnload(loaded));
+}
+
 static void module_from_a_fatbin(void **state)
 {
 	size_t size_bytes;
@@ -262,6 +280,7 @@ int run_module_tests(void)
 		cuda_test(module_lists_its_functions),
 		cuda_test(module_variables),
 		cuda_test(module_wrong_images),
+		cuda_test(module_runs_beside_a_refused_kernel),
 		cuda_test(module_from_a_fatbin),
 		cuda_test(ptx_runs),
 		cuda_test(ptx_errors),

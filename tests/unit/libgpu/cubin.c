@@ -291,7 +291,7 @@ void cubin_import_costs_only_kernels_that_reach_it(void **state)
 		assert_string_equal(cubin.imports[0].name, "vprintf");
 		cubin.imports[0].registers = 200;
 		cubin.imports[0].stack_bytes = 48;
-		cubin_make_room_for_imports(&cubin);
+		cubin_link_imports(&cubin);
 
 		printer = find_kernel(&cubin, "print_through_pointer");
 		other = find_kernel(&cubin, "share_with_function");

@@ -27,19 +27,15 @@ static int compiled_value(const struct cu_function *function, unsigned int attri
 		[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] = GPU_KERNEL_CONSTANT_BYTES,
 		[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = GPU_KERNEL_LOCAL_BYTES_PER_THREAD,
 		[CU_FUNC_ATTRIBUTE_NUM_REGS] = GPU_KERNEL_REGISTERS_PER_THREAD,
+		[CU_FUNC_ATTRIBUTE_PTX_VERSION] = GPU_KERNEL_PTX_VERSION,
+		[CU_FUNC_ATTRIBUTE_BINARY_VERSION] = GPU_KERNEL_SM_VERSION,
 		[CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = GPU_KERNEL_NEEDS_CLUSTER,
 		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = GPU_KERNEL_CLUSTER_X,
 		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = GPU_KERNEL_CLUSTER_Y,
 		[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = GPU_KERNEL_CLUSTER_Z,
 	};
-	const struct cu_context *context = function->handle.context;
-	const uint64_t *device = context->device->attributes;
 
 	switch (attribute) {
-	case CU_FUNC_ATTRIBUTE_PTX_VERSION:
-		return function->module->ptx_version;
-	case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
-		return device[GPU_DEVICE_COMPUTE_MAJOR] * 10 + device[GPU_DEVICE_COMPUTE_MINOR];
 	case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
 		return DEFAULT_SHARED_BYTES -
 		       min_u64(function->attributes[GPU_KERNEL_STATIC_SHARED_BYTES],
@@ -47,7 +43,7 @@ static int compiled_value(const struct cu_function *function, unsigned int attri
 	case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
 		return NO_CARVEOUT;
 	case SETTING_CACHE_CONFIG:
-		return context->cache_config;
+		return function->handle.context->cache_config;
 	default:
 		return function->attributes[keys[attribute]]; /* zero if it has no key */
 	}

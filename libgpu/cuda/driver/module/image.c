@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -131,17 +130,21 @@ cu_result image_from_file(struct image *image, const struct device *device, cons
 {
 	struct blob file = { 0 };
 	cu_result ret;
-	int fd, error;
+	int error = gpu_image_read_file(path, &file.bytes, &file.size_bytes);
 
-	if (!path)
-		return CUDA_ERROR_INVALID_VALUE;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return refuse(FILE_NOT_FOUND, "%s: %m", path);
-	error = blob_read(&file, fd);
-	close(fd);
-	if (error)
-		return refuse(INVALID_IMAGE, "%s: %s", path, strerror(-error));
+	switch (-error) {
+	case 0:
+		break;
+	case EINVAL:
+	case ENOMEM:
+	case ENOEXEC:
+	case EFBIG:
+		return translate(NULL, error);
+	case EISDIR:
+		return refuse(INVALID_IMAGE, "%s", gpu_last_error());
+	default:
+		return refuse(FILE_NOT_FOUND, "%s", gpu_last_error());
+	}
 	ret = make_image(image, device, file.bytes, file.size_bytes, jit);
 	ret = ret ?: save_source(source_out, file.bytes, file.size_bytes, jit);
 	free(file.bytes);

@@ -54,7 +54,6 @@ cu_result module_create(struct cu_context *context, const struct image *image,
 	module = handle_new(HANDLE_MODULE, sizeof(*module), context);
 	if (!module)
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	module->ptx_version = image->ptx_version;
 	list_append(&context->modules->all, &module->context_link);
 	list_init(&module->library_link);
 	ret = translate(context, gpu_module_load(context->gpu, image->cubin.bytes,

@@ -12,7 +12,7 @@
 #include "cuda/driver/module/image.h"
 
 #define PORTABLE_CLUSTER_BLOCKS 8
-#define KERNEL_ATTRIBUTE_COUNT (GPU_KERNEL_NEEDS_CLUSTER + 1)
+#define KERNEL_ATTRIBUTE_COUNT (GPU_KERNEL_SM_VERSION + 1)
 
 /* The attributes that a program has set, by CU_FUNC_ATTRIBUTE_*. */
 #define SETTING_CACHE_CONFIG CU_FUNC_ATTRIBUTE_MAX
@@ -39,7 +39,6 @@ struct cu_function {
 struct cu_module {
 	struct handle handle;
 	struct gpu_module *gpu;
-	int ptx_version;
 	uint32_t count;
 	const char **names; /* sorted */
 	struct cu_function **functions; /* each is made at its first use */
