@@ -121,8 +121,8 @@ void cubin_release(struct cubin *cubin);
 const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, const char *name);
 
 /*
- * Gives each kernel the registers and stack of the imports that it can reach, or refuses it if one
- * of them has no address.
+ * Gives each kernel the registers, stack and services of the imports that it can reach, or refuses
+ * it if one of them has no address.
  */
 void cubin_link_imports(struct cubin *cubin);
 /* Fails with -ENOTSUP, and names the feature that is missing. */

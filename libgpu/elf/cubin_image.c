@@ -261,6 +261,7 @@ static void link_import(struct cubin_kernel *kernel, const struct cubin_import *
 		kernel->refusal = (struct cubin_refusal){ REFUSAL_IMPORT, .symbol = import->name };
 	kernel->registers = max_u64(kernel->registers, import->registers);
 	kernel->import_stack_bytes = max_u64(kernel->import_stack_bytes, import->stack_bytes);
+	kernel->services |= import->services;
 }
 
 void cubin_link_imports(struct cubin *cubin)
