@@ -115,7 +115,7 @@ cu_result device_describe(int ordinal)
 		return ret;
 	pthread_mutex_lock(&devices[ordinal].lock);
 	if (!devices[ordinal].is_described)
-		ret = translate(NULL, read_attributes(&devices[ordinal]));
+		ret = translate_open(devices[ordinal].index, read_attributes(&devices[ordinal]));
 	pthread_mutex_unlock(&devices[ordinal].lock);
 	return ret;
 }
@@ -132,7 +132,7 @@ cu_result device_open(struct device *device, struct gpu_device **gpu_out)
 	device->unused_gpu = NULL;
 	pthread_mutex_unlock(&device->lock);
 	if (!unused)
-		return translate(NULL, gpu_device_open(device->index, 0, gpu_out));
+		return translate_open(device->index, gpu_device_open(device->index, 0, gpu_out));
 	*gpu_out = unused;
 	return CUDA_SUCCESS;
 }

@@ -14,7 +14,7 @@ static bool has_uuid(uint32_t index, const char *prefix, size_t length)
 	const char *uuid;
 	bool matches;
 
-	if (gpu_device_open(index, 0, &gpu))
+	if (translate_open(index, gpu_device_open(index, 0, &gpu)))
 		return false;
 	matches =
 		!gpu_device_get_text(gpu, GPU_DEVICE_UUID, &uuid) && !strncmp(uuid, prefix, length);
@@ -50,8 +50,10 @@ static cu_result choose_devices(uint32_t count, int *chosen_out)
 
 		if (index == count)
 			break;
-		if (seen & UINT64_C(1) << index)
-			return refuse(INVALID_DEVICE, "CUDA_VISIBLE_DEVICES repeats a device");
+		if (seen & UINT64_C(1) << index) {
+			report("CUDA_VISIBLE_DEVICES names device %u twice", index);
+			return CUDA_ERROR_INVALID_DEVICE;
+		}
 		seen |= UINT64_C(1) << index;
 		devices[chosen] = (struct device){ chosen, index, { sizeof(devices->info) } };
 		chosen++;
@@ -59,7 +61,14 @@ static cu_result choose_devices(uint32_t count, int *chosen_out)
 		item += !!item;
 	}
 	*chosen_out = chosen;
-	return chosen ? CUDA_SUCCESS : refuse(NO_DEVICE, "CUDA_VISIBLE_DEVICES names no device");
+	if (chosen)
+		return CUDA_SUCCESS;
+	/* An empty list, or a negative number, is the usual way to hide all devices. */
+	if (!list || !*list || *list == '-')
+		return refuse(NO_DEVICE, "CUDA_VISIBLE_DEVICES hides every device");
+	report("CUDA_VISIBLE_DEVICES begins with \"%.*s\", which is not among the %u devices found",
+	       (int)strcspn(list, ","), list, count);
+	return CUDA_ERROR_NO_DEVICE;
 }
 
 cu_result devices_enumerate(int *count_out)
@@ -75,7 +84,8 @@ cu_result devices_enumerate(int *count_out)
 	ret = choose_devices(min_u64(count, MAX_DEVICES), count_out);
 	for (int i = 0; !ret && i < *count_out; i++) {
 		pthread_mutex_init(&devices[i].lock, NULL);
-		ret = translate(NULL, gpu_device_get_info(devices[i].index, &devices[i].info));
+		ret = translate_open(devices[i].index,
+				     gpu_device_get_info(devices[i].index, &devices[i].info));
 	}
 	return ret;
 }

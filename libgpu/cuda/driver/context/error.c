@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <stdio.h>
 
 #include "cuda/driver/context/context.h"
 
+#define CAUSE_BYTES 1024
 #define ERROR_ROW(name, number, text) { number, "CUDA_ERROR_" #name, text },
 
 static const struct error {
@@ -37,6 +39,7 @@ cu_result cuGetErrorString(cu_result error, const char **text_out)
 	return require(text_out && *text_out);
 }
 
+/* Returns success if the context has no fault. */
 static cu_result set_sticky_error(struct cu_context *context)
 {
 	static const cu_result by_kind[] = {
@@ -51,7 +54,7 @@ static cu_result set_sticky_error(struct cu_context *context)
 	cu_result error = CUDA_ERROR_LAUNCH_FAILED, none = CUDA_SUCCESS;
 
 	if (!context || gpu_device_get_fault(context->gpu, &fault))
-		return CUDA_ERROR_UNKNOWN;
+		return CUDA_SUCCESS;
 	if (fault.kind < ARRAY_SIZE(by_kind) && by_kind[fault.kind])
 		error = by_kind[fault.kind];
 	/* The error code does not give the kernel's name or the address, so print them. */
@@ -60,18 +63,13 @@ static cu_result set_sticky_error(struct cu_context *context)
 	return error;
 }
 
-cu_result translate_error(struct cu_context *context, int error)
+static cu_result code_of(int error)
 {
-	if (error == -ETIMEDOUT || error == -EAGAIN)
-		return CUDA_ERROR_NOT_READY;
-	if (error == -ENOTSUP) {
-		report_once("%s", gpu_last_error());
-		return CUDA_ERROR_NOT_SUPPORTED;
-	}
-	report_detail("%s", gpu_last_error());
 	switch (-error) {
 	case EIO:
-		return set_sticky_error(context);
+		return CUDA_ERROR_UNKNOWN;
+	case ENOTSUP:
+		return CUDA_ERROR_NOT_SUPPORTED;
 	case ENOMEM:
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	case ENODEV:
@@ -91,4 +89,35 @@ cu_result translate_error(struct cu_context *context, int error)
 	default:
 		return CUDA_ERROR_OPERATING_SYSTEM;
 	}
+}
+
+static bool is_vague(cu_result code)
+{
+	return code == CUDA_ERROR_UNKNOWN || code == CUDA_ERROR_NOT_SUPPORTED ||
+	       code == CUDA_ERROR_NO_DEVICE || code == CUDA_ERROR_OPERATING_SYSTEM;
+}
+
+cu_result translate_error(struct cu_context *context, int error)
+{
+	char cause[CAUSE_BYTES];
+	cu_result code;
+
+	if (error == -ETIMEDOUT || error == -EAGAIN)
+		return CUDA_ERROR_NOT_READY;
+	/* Asking for the fault may replace libgpu's text. */
+	snprintf(cause, sizeof(cause), "%s", gpu_last_error());
+	code = (error == -EIO ? set_sticky_error(context) : CUDA_SUCCESS) ?: code_of(error);
+	if (is_vague(code))
+		report_once("%s", cause);
+	else
+		report_detail("%s", cause);
+	return code;
+}
+
+cu_result translate_open(uint32_t index, int error)
+{
+	if (!error)
+		return CUDA_SUCCESS;
+	report_once("device %u does not open: %s", index, gpu_last_error());
+	return code_of(error);
 }

@@ -6,6 +6,8 @@
 #include "cuda/driver/driver.h"
 
 cu_result translate_error(struct cu_context *context, int error);
+/* For a call that opens a device. No code of CUDA's tells why that fails, so this prints it. */
+cu_result translate_open(uint32_t index, int error);
 
 /* CUDA's code for what libgpu returned. A fault is stored in the context, which may be NULL. */
 static inline cu_result translate(struct cu_context *context, int ret)
