@@ -4,13 +4,15 @@
 #include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cuda/runtime/registry.h"
 
 /* Neither is ever freed: a destructor may still launch through the handle that nvcc's code keeps. */
 struct binary {
-	const struct rt_wrapper *wrapper; /* NULL once it is unregistered */
-	struct cu_library *library;
+	const struct rt_wrapper *_Atomic wrapper; /* NULL once it is unregistered */
+	pthread_mutex_t load_lock; /* held while the library loads, which may run ptxas */
+	struct cu_library *_Atomic library;
 	struct symbol *symbols;
 	struct binary *next;
 };
@@ -22,12 +24,16 @@ struct symbol {
 	struct cu_kernel *_Atomic kernel;
 	struct binary *binary;
 	struct symbol *next;
+	struct symbol *namesake; /* another binary's loaded kernel of the same name */
 };
 
-/* Guards all but a symbol's kernel. Launches through <<<>>> take it only the first time. */
+/* Guards the lists and the trees. Launches through <<<>>> take it only the first time. */
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct binary *binaries;
-static void *symbol_tree;
+static void *symbol_tree; /* by address */
+static void *loaded_tree; /* kernels that have been loaded, by name */
+
+static atomic_bool is_exiting;
 
 static int compare_addresses(const void *a, const void *b)
 {
@@ -35,6 +41,11 @@ static int compare_addresses(const void *a, const void *b)
 	uintptr_t second = (uintptr_t)((const struct symbol *)b)->address;
 
 	return (first > second) - (first < second);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct symbol *)a)->name, ((const struct symbol *)b)->name);
 }
 
 static struct symbol *find_symbol(const void *address, bool is_kernel)
@@ -49,28 +60,84 @@ static struct symbol *find_symbol(const void *address, bool is_kernel)
 	return symbol;
 }
 
+static void note_exit(void)
+{
+	is_exiting = true;
+}
+
+/* Needs the binary's lock. */
+static cu_result load_library_locked(struct binary *binary)
+{
+	const struct rt_wrapper *wrapper = binary->wrapper;
+	unsigned int option = CU_LIBRARY_BINARY_IS_PRESERVED;
+	struct cu_library *library;
+	void *value = (void *)1;
+	cu_result error;
+
+	if (!wrapper)
+		return rt_CudartUnloading;
+	if (wrapper->magic != RT_WRAPPER_MAGIC)
+		return rt_InvalidKernelImage;
+	if (binary->library)
+		return 0;
+	/* At exit this runs before the binary's own handler, which is older. dlclose() skips it. */
+	if (atexit(note_exit))
+		return is_exiting ? rt_CudartUnloading : rt_MemoryAllocation;
+	error = cuLibraryLoadData(&library, wrapper->fatbin, NULL, NULL, 0, &option, &value, 1);
+	if (error == rt_NoKernelImageForDevice && wrapper->version == RT_WRAPPER_LINKED)
+		unsupported("linking -rdc code at run time (build it with -arch=sm_90)");
+	if (!error)
+		binary->library = library;
+	return error;
+}
+
 static cu_result load_library(struct binary *binary, struct cu_library **library_out)
 {
-	unsigned int option = CU_LIBRARY_BINARY_IS_PRESERVED;
-	void *value = (void *)1;
 	/* Without a context, the Driver API would open one of its own to read the code. */
 	cu_result error = check_context();
 
-	if (error)
-		return error;
-	pthread_rwlock_wrlock(&lock);
-	if (!binary->wrapper)
-		error = rt_CudartUnloading;
-	else if (binary->wrapper->magic != RT_WRAPPER_MAGIC)
-		error = rt_InvalidKernelImage;
-	else if (!binary->library)
-		error = cuLibraryLoadData(&binary->library, binary->wrapper->fatbin, NULL, NULL, 0,
-					  &option, &value, 1);
-	if (error == rt_NoKernelImageForDevice && binary->wrapper->version == RT_WRAPPER_LINKED)
-		unsupported("linking -rdc code at run time (build it with -arch=sm_90)");
+	if (!error && (!binary->library || !binary->wrapper)) {
+		pthread_mutex_lock(&binary->load_lock);
+		error = load_library_locked(binary);
+		pthread_mutex_unlock(&binary->load_lock);
+	}
 	*library_out = binary->library;
+	return error;
+}
+
+static cu_result note_loaded(struct symbol *symbol, struct cu_kernel *kernel)
+{
+	struct symbol **first = NULL;
+	cu_result error = 0;
+
+	pthread_rwlock_wrlock(&lock);
+	if (!symbol->binary->wrapper) {
+		error = rt_CudartUnloading;
+	} else if (!symbol->kernel) {
+		first = tsearch(symbol, &loaded_tree, compare_names);
+		error = first ? 0 : rt_MemoryAllocation;
+	}
+	if (first) {
+		symbol->namesake = *first == symbol ? NULL : *first;
+		symbol->kernel = kernel;
+		*first = symbol;
+	}
 	pthread_rwlock_unlock(&lock);
 	return error;
+}
+
+/* Needs the lock. */
+static void forget_loaded(struct symbol *symbol)
+{
+	struct symbol **first = tfind(symbol, &loaded_tree, compare_names), **place = first;
+
+	while (*place != symbol)
+		place = &(*place)->namesake;
+	if (place == first && !symbol->namesake)
+		tdelete(symbol, &loaded_tree, compare_names);
+	else
+		*place = symbol->namesake;
+	symbol->kernel = NULL;
 }
 
 struct symbol *find_kernel(const void *address)
@@ -80,15 +147,14 @@ struct symbol *find_kernel(const void *address)
 
 cu_result load_kernel(struct symbol *symbol, struct cu_function **function_out)
 {
-	struct cu_kernel *kernel = symbol ? symbol->kernel : NULL;
+	struct cu_kernel *kernel = symbol && symbol->binary->wrapper ? symbol->kernel : NULL;
 	struct cu_library *library;
 	cu_result error = symbol ? 0 : rt_InvalidDeviceFunction;
 
 	if (symbol && !kernel) {
 		error = load_library(symbol->binary, &library) ?:
 				cuLibraryGetKernel(&kernel, library, symbol->name);
-		if (!error)
-			symbol->kernel = kernel;
+		error = error ?: note_loaded(symbol, kernel);
 	}
 	*function_out = (struct cu_function *)kernel;
 	return error;
@@ -107,23 +173,23 @@ static bool has_function(const struct symbol *symbol, const struct cu_function *
 	struct cu_kernel *kernel = symbol->kernel;
 	struct cu_function *loaded;
 
-	return kernel && ((const void *)kernel == function ||
-			  (!cuKernelGetFunction(&loaded, kernel) && loaded == function));
+	return (const void *)kernel == function ||
+	       (!cuKernelGetFunction(&loaded, kernel) && loaded == function);
 }
 
 const void *address_of_function(struct cu_function *function)
 {
-	const void *address = function;
+	struct symbol key, *symbol, **first;
 
+	if (cuFuncGetName(&key.name, function))
+		return function;
 	pthread_rwlock_rdlock(&lock);
-	for (struct binary *binary = binaries; binary; binary = binary->next) {
-		for (struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next) {
-			if (has_function(symbol, function))
-				address = symbol->address;
-		}
-	}
+	first = tfind(&key, &loaded_tree, compare_names);
+	symbol = first ? *first : NULL;
+	while (symbol && !has_function(symbol, function))
+		symbol = symbol->namesake;
 	pthread_rwlock_unlock(&lock);
-	return address;
+	return symbol ? symbol->address : function;
 }
 
 cu_result find_variable(const void *address, cu_address *start_out, size_t *size_bytes_out)
@@ -151,14 +217,28 @@ static void add_symbol(struct binary *binary, const void *address, const char *n
 	pthread_rwlock_unlock(&lock);
 }
 
+/* A thread that held the lock does not exist in the child, whose exit needs the lock. */
+static void reset_lock(void)
+{
+	pthread_rwlock_init(&lock, NULL);
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, reset_lock);
+}
+
 EXPORT(struct binary *, __cudaRegisterFatBinary, const struct rt_wrapper *wrapper)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct binary *binary = malloc(sizeof(*binary));
 
 	if (!binary)
 		return NULL;
+	pthread_once(&once, watch_forks);
 	pthread_rwlock_wrlock(&lock);
 	*binary = (struct binary){ .wrapper = wrapper, .next = binaries };
+	pthread_mutex_init(&binary->load_lock, NULL);
 	binaries = binary;
 	pthread_rwlock_unlock(&lock);
 	return binary;
@@ -193,22 +273,36 @@ EXPORT(char, __cudaInitModule, struct binary *binary)
 	return false;
 }
 
-/* At exit, or when a shared object is unloaded. */
-EXPORT(void, __cudaUnregisterFatBinary, struct binary *binary)
+/* Needs the lock. */
+static void remove_symbols(struct binary *binary)
 {
-	if (!binary)
-		return;
-	pthread_rwlock_wrlock(&lock);
 	for (struct symbol *symbol = binary->symbols; symbol; symbol = symbol->next) {
 		struct symbol **found = tfind(symbol, &symbol_tree, compare_addresses);
 
 		if (found && *found == symbol)
 			tdelete(symbol, &symbol_tree, compare_addresses);
-		symbol->kernel = NULL;
+		if (symbol->kernel)
+			forget_loaded(symbol);
 	}
-	if (binary->library)
-		cuLibraryUnload(binary->library);
-	binary->library = NULL;
+}
+
+/*
+ * Called when a shared object is unloaded, and at exit. Other threads may then be in the middle of
+ * a launch, so the code stays loaded. Their later launches fail.
+ */
+EXPORT(void, __cudaUnregisterFatBinary, struct binary *binary)
+{
+	/* A library that appears after this was loaded by another thread, so this is an exit too. */
+	struct cu_library *library = binary && !is_exiting ? binary->library : NULL;
+
+	if (!binary)
+		return;
 	binary->wrapper = NULL;
+	if (is_exiting)
+		return;
+	pthread_rwlock_wrlock(&lock);
+	remove_symbols(binary);
 	pthread_rwlock_unlock(&lock);
+	if (library)
+		cuLibraryUnload(library);
 }
