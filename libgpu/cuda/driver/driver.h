@@ -8,10 +8,10 @@
  *
  * Success is zero, so "a() ?: b()" runs b() only if a() succeeded, and gives the first error.
  *
- * Lock order, outermost first. The runtime library's registry lock comes before all of these, and
+ * Lock order, outermost first. The runtime library's registry locks come before all of these, and
  * libgpu's own locks after.
  *
- *   shared_contexts.lock    a device's primary and internal contexts (open.c)
+ *   shared_contexts' locks  a device's primary context, or its internal one (open.c)
  *   device.lock             reading a device's attributes, and its unused libgpu device
  *   open_contexts_lock      the list of open contexts (open.c)
  *   modules_lock            all modules and libraries

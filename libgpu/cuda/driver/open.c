@@ -19,10 +19,14 @@ struct whole_context {
 
 /* The contexts that belong to a device. Their handles are made at first use and never freed. */
 static struct shared_contexts {
-	/* Guards the rest, and is held while either context opens or closes. */
-	pthread_mutex_t lock;
-	struct cu_context *primary;
+	/* Held while the primary context opens or closes, which may wait for the GPU. */
+	pthread_mutex_t primary_lock;
 	unsigned int primary_users;
+	atomic_bool primary_is_active; /* also read with no lock */
+
+	/* Guards the two handles, and is held while the internal context opens. */
+	pthread_mutex_t lock;
+	struct cu_context *_Atomic primary; /* also read with no lock */
 	struct cu_context *internal;
 } shared_contexts[MAX_DEVICES];
 
@@ -85,7 +89,6 @@ static void context_close(struct cu_context *context)
 	memory_close(context);
 	context->gpu = NULL;
 	context->fault = CUDA_SUCCESS;
-	context->cache_config = CU_FUNC_CACHE_PREFER_NONE;
 }
 
 static cu_result context_open(struct cu_context *context)
@@ -98,6 +101,7 @@ static cu_result context_open(struct cu_context *context)
 	if (ret)
 		return ret;
 	context->handle.id = new_id();
+	context_init_settings(context);
 	pthread_mutex_lock(&open_contexts_lock);
 	list_append(&open_contexts, &whole_of(context)->link);
 	pthread_mutex_unlock(&open_contexts_lock);
@@ -159,8 +163,10 @@ static void init(void)
 	init_result = devices_enumerate(&count);
 	if (init_result)
 		return;
-	for (int i = 0; i < count; i++)
+	for (int i = 0; i < count; i++) {
+		pthread_mutex_init(&shared_contexts[i].primary_lock, NULL);
 		pthread_mutex_init(&shared_contexts[i].lock, NULL);
+	}
 	context_hooks = (struct context_hooks){
 		.open_internal = open_internal,
 		.end_thread = end_thread,
@@ -192,13 +198,20 @@ static cu_result find_primary(int ordinal, struct shared_contexts **shared_out)
 	if (ret)
 		return ret;
 	shared = &shared_contexts[ordinal];
+	*shared_out = shared;
+	if (shared->primary)
+		return CUDA_SUCCESS;
 	pthread_mutex_lock(&shared->lock);
 	if (!shared->primary)
 		shared->primary = new_context(&devices[ordinal], CONTEXT_PRIMARY);
-	ret = require_memory(shared->primary);
 	pthread_mutex_unlock(&shared->lock);
-	*shared_out = shared;
-	return ret;
+	return require_memory(shared->primary);
+}
+
+static void close_primary(struct shared_contexts *shared)
+{
+	shared->primary_is_active = false;
+	context_close(shared->primary);
 }
 
 cu_result cuDevicePrimaryCtxRetain(struct cu_context **context_out, int ordinal)
@@ -208,13 +221,14 @@ cu_result cuDevicePrimaryCtxRetain(struct cu_context **context_out, int ordinal)
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&shared->lock);
+	pthread_mutex_lock(&shared->primary_lock);
 	ret = context_open(shared->primary);
 	if (!ret) {
 		shared->primary_users++;
+		shared->primary_is_active = true;
 		*context_out = shared->primary;
 	}
-	pthread_mutex_unlock(&shared->lock);
+	pthread_mutex_unlock(&shared->primary_lock);
 	return ret;
 }
 
@@ -225,12 +239,12 @@ cu_result cuDevicePrimaryCtxRelease_v2(int ordinal)
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&shared->lock);
+	pthread_mutex_lock(&shared->primary_lock);
 	if (!shared->primary_users)
 		ret = refuse(INVALID_CONTEXT, "the primary context is not retained");
 	else if (!--shared->primary_users)
-		context_close(shared->primary);
-	pthread_mutex_unlock(&shared->lock);
+		close_primary(shared);
+	pthread_mutex_unlock(&shared->primary_lock);
 	return ret;
 }
 
@@ -241,10 +255,10 @@ cu_result cuDevicePrimaryCtxReset_v2(int ordinal)
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&shared->lock);
-	context_close(shared->primary);
+	pthread_mutex_lock(&shared->primary_lock);
+	close_primary(shared);
 	shared->primary->flags = 0;
-	pthread_mutex_unlock(&shared->lock);
+	pthread_mutex_unlock(&shared->primary_lock);
 	return CUDA_SUCCESS;
 }
 
@@ -266,10 +280,8 @@ cu_result cuDevicePrimaryCtxGetState(int ordinal, unsigned int *flags_out, int *
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&shared->lock);
 	*flags_out = shared->primary->flags;
-	*active_out = !!shared->primary->gpu;
-	pthread_mutex_unlock(&shared->lock);
+	*active_out = shared->primary_is_active;
 	return CUDA_SUCCESS;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Macros that define the Runtime API's functions. Each function is one expression over the Driver
- * API, evaluated with no checks first. If it fails for lack of cuInit() or a context, that is set
- * up and the expression is evaluated again. So a failed expression must change nothing.
+ * Macros that define the Runtime API's functions. Each function binds the thread's context, and then
+ * is one expression over the Driver API. If it fails for lack of cuInit() or of a live context, that
+ * is set up and the expression is evaluated again. So a failed expression must change nothing.
  *
  * clang-format is off for the lists of calls, since it reads a first parameter as a product.
  */
@@ -24,6 +24,8 @@ cu_result set_last_error(cu_result error);
 cu_result check_context(void);
 /* Makes a primary context current and live, unless the program has chosen another context. */
 cu_result ensure_context(void);
+/* The same, but quick while the thread's context is the one that it last saw, even if that is dead. */
+cu_result bind_context(void);
 cu_result primary_context(int device, struct cu_context **context_out);
 
 #define LIST(...) __VA_ARGS__
@@ -33,12 +35,13 @@ cu_result primary_context(int device, struct cu_context **context_out);
 	type name(__VA_ARGS__); \
 	type name(__VA_ARGS__)
 
-#define DEFINE_CALL(name, params, setup, expression)              \
+/* The last arguments are a statement that comes first. */
+#define DEFINE_UNBOUND_CALL(name, params, expression, ...)        \
 	EXPORT(cu_result, name, LIST params)                      \
 	{                                                         \
 		unsigned int tries = 0;                           \
 		cu_result error;                                  \
-		setup;                                            \
+		__VA_ARGS__;                                      \
 		do {                                              \
 			error = (expression);                     \
 		} while (error && should_retry(&error, ++tries)); \
@@ -46,7 +49,13 @@ cu_result primary_context(int device, struct cu_context **context_out);
 	}                                                         \
 	cu_result name params
 
+#define DEFINE_CALL(name, params, setup, expression) \
+	DEFINE_UNBOUND_CALL(name, params, bind_context() ?: (expression), setup)
+
 #define CALL(name, params, expression) DEFINE_CALL(name, params, (void)0, expression)
+/* For a call that needs no context, and so must not open one. */
+#define UNBOUND_CALL(name, params, expression) \
+	DEFINE_UNBOUND_CALL(name, params, expression, (void)0)
 
 /* For a call with a parameter named "stream". nvcc --default-stream per-thread calls the second. */
 #define STREAM_CALL(name, params, expression) \

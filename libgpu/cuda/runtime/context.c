@@ -12,6 +12,8 @@
 static struct cu_context *_Atomic primaries[MAX_DEVICES];
 /* Used while no context is current. */
 static _Thread_local int chosen_device;
+/* The context that was current at the thread's last call. */
+static _Thread_local struct cu_context *bound_context;
 
 static cu_result check_device(int device)
 {
@@ -38,19 +40,6 @@ cu_result primary_context(int device, struct cu_context **context_out)
 	return error;
 }
 
-/* Whether the context is NULL or a known primary one, even one that has been reset. */
-static bool is_primary(const struct cu_context *context, int *device_out)
-{
-	*device_out = chosen_device;
-	for (int device = 0; context && device < MAX_DEVICES; device++) {
-		if (primaries[device] == context) {
-			*device_out = device;
-			return true;
-		}
-	}
-	return !context;
-}
-
 cu_result check_context(void)
 {
 	unsigned int flags;
@@ -58,26 +47,75 @@ cu_result check_context(void)
 	return cuCtxGetFlags(&flags);
 }
 
+/* A context that is dead and still has a device is a primary one that was reset or released. */
+static bool is_primary(const struct cu_context *current, int device)
+{
+	struct cu_context *primary;
+	unsigned int flags;
+	int is_live;
+
+	if (primaries[device])
+		return primaries[device] == current;
+	if (check_context())
+		return true;
+	/* Only retaining gives the handle, and that would open a primary context that is closed. */
+	if (cuDevicePrimaryCtxGetState(device, &flags, &is_live) || !is_live ||
+	    cuDevicePrimaryCtxRetain(&primary, device))
+		return false;
+	cuDevicePrimaryCtxRelease_v2(device);
+	return primary == current;
+}
+
+struct choice {
+	struct cu_context *current; /* may be NULL */
+	int device;
+	bool is_primary; /* or else the program has created the current context */
+};
+
+static cu_result get_choice(struct choice *choice)
+{
+	cu_result error = cuCtxGetCurrent(&choice->current);
+
+	choice->device = chosen_device;
+	if (!error && choice->current)
+		error = cuCtxGetDevice(&choice->device) ?: check_device(choice->device);
+	choice->is_primary =
+		!error && (!choice->current || is_primary(choice->current, choice->device));
+	return error;
+}
+
+/* Also retains a primary context that the program made current, which may release it later. */
 cu_result ensure_context(void)
 {
-	struct cu_context *current, *primary;
-	cu_result error = cuCtxGetCurrent(&current);
-	int device;
+	struct choice choice;
+	cu_result error = get_choice(&choice);
 
-	/* If the current context is live, the error came from an argument. */
-	if (error || !check_context())
-		return error;
-	is_primary(current, &device);
-	error = primary_context(device, &primary);
-	return error || current ? error : cuCtxSetCurrent(primary);
+	if (!error && choice.is_primary)
+		error = primary_context(choice.device, &choice.current) ?:
+				cuCtxSetCurrent(choice.current);
+	if (!error)
+		bound_context = choice.current;
+	return error;
+}
+
+cu_result bind_context(void)
+{
+	struct cu_context *current;
+
+	if (!cuCtxGetCurrent(&current) && current && current == bound_context)
+		return 0;
+	return ensure_context();
 }
 
 static cu_result get_device(int *device_out)
 {
-	struct cu_context *context;
-	cu_result error = device_out ? cuCtxGetCurrent(&context) : rt_InvalidValue;
+	struct cu_context *current;
+	cu_result error = device_out ? cuCtxGetCurrent(&current) : rt_InvalidValue;
 
-	return error || is_primary(context, device_out) ? error : cuCtxGetDevice(device_out);
+	if (error || current)
+		return error ?: cuCtxGetDevice(device_out);
+	*device_out = chosen_device;
+	return 0;
 }
 
 static cu_result set_device(int device)
@@ -88,13 +126,17 @@ static cu_result set_device(int device)
 	if (error)
 		return error;
 	chosen_device = device;
+	bound_context = context;
 	return cuCtxSetCurrent(context);
 }
 
 static cu_result set_valid_devices(const int *devices, int count)
 {
-	cu_result error = count < 0 || (count && !devices) ? rt_InvalidValue : 0;
+	int all = 0;
+	cu_result error = cuDeviceGetCount(&all);
 
+	if (!error && (count < 0 || count > all || (count && !devices)))
+		return rt_InvalidValue;
 	for (int i = 0; i < count && !error; i++)
 		error = check_device(devices[i]);
 	if (!error)
@@ -121,16 +163,13 @@ static cu_result set_flags(unsigned int flags)
 
 static cu_result get_flags(unsigned int *flags_out)
 {
-	struct cu_context *context;
-	cu_result error = flags_out ? cuCtxGetCurrent(&context) : rt_InvalidValue;
-	int device, is_live;
+	struct choice choice;
+	cu_result error = flags_out ? get_choice(&choice) : rt_InvalidValue;
+	int is_live;
 
-	if (error)
-		return error;
-	if (is_primary(context, &device))
-		error = cuDevicePrimaryCtxGetState(device, flags_out, &is_live);
-	else
-		error = cuCtxGetFlags(flags_out);
+	if (error || !choice.is_primary)
+		return error ?: cuCtxGetFlags(flags_out);
+	error = cuDevicePrimaryCtxGetState(choice.device, flags_out, &is_live);
 	if (!error)
 		*flags_out |= CU_CTX_MAP_HOST;
 	return error;
@@ -146,22 +185,25 @@ static cu_result init_device(int device, unsigned int device_flags, unsigned int
 	return error ?: primary_context(device, &context);
 }
 
+/* A context that the program created is its own to destroy, and the primary one is not in use. */
 static cu_result reset_device(void)
 {
-	int device;
+	struct choice choice;
+	cu_result error = get_choice(&choice);
 
-	return get_device(&device) ?: cuDevicePrimaryCtxReset_v2(device);
+	return error || !choice.is_primary ? error : cuDevicePrimaryCtxReset_v2(choice.device);
 }
 
 /* clang-format off */
-CALL(cudaGetDevice, (int *device_out), get_device(device_out));
-CALL(cudaSetDevice, (int device), set_device(device));
-CALL(cudaSetValidDevices, (int *devices, int count), set_valid_devices(devices, count));
-CALL(cudaInitDevice, (int device, unsigned int device_flags, unsigned int flags),
-     init_device(device, device_flags, flags));
-CALL(cudaGetDeviceFlags, (unsigned int *flags_out), get_flags(flags_out));
-CALL(cudaSetDeviceFlags, (unsigned int flags), set_flags(flags));
-CALL(cudaDeviceReset, (void), reset_device());
+UNBOUND_CALL(cudaGetDevice, (int *device_out), get_device(device_out));
+UNBOUND_CALL(cudaSetDevice, (int device), set_device(device));
+UNBOUND_CALL(cudaSetValidDevices, (int *devices, int count),
+	     set_valid_devices(devices, count));
+UNBOUND_CALL(cudaInitDevice, (int device, unsigned int device_flags, unsigned int flags),
+	     init_device(device, device_flags, flags));
+UNBOUND_CALL(cudaGetDeviceFlags, (unsigned int *flags_out), get_flags(flags_out));
+UNBOUND_CALL(cudaSetDeviceFlags, (unsigned int flags), set_flags(flags));
+UNBOUND_CALL(cudaDeviceReset, (void), reset_device());
 CALL(cudaDeviceSynchronize, (void), cuCtxSynchronize());
 CALL(cudaDeviceGetLimit, (size_t *value_out, unsigned int limit), cuCtxGetLimit(value_out, limit));
 CALL(cudaDeviceSetLimit, (unsigned int limit, size_t value), cuCtxSetLimit(limit, value));
@@ -171,5 +213,6 @@ CALL(cudaDeviceGetSharedMemConfig, (unsigned int *config_out), cuCtxGetSharedMem
 CALL(cudaDeviceSetSharedMemConfig, (unsigned int config), cuCtxSetSharedMemConfig(config));
 CALL(cudaDeviceGetStreamPriorityRange, (int *least_out, int *greatest_out),
      cuCtxGetStreamPriorityRange(least_out, greatest_out));
+CALL(cudaCtxResetPersistingL2Cache, (void), cuCtxResetPersistingL2Cache());
 CALL(cudaProfilerStart, (void), cuProfilerStart());
 CALL(cudaProfilerStop, (void), cuProfilerStop());

@@ -133,26 +133,32 @@ static cu_result find_entry(const char *name, void **function_out, unsigned int 
 	return error == CUDA_ERROR_NOT_FOUND ? 0 : error;
 }
 
-/* clang-format off */
-CALL(cudaRuntimeGetVersion, (int *version_out), get_version(version_out));
-CALL(cudaDriverGetVersion, (int *version_out), cuDriverGetVersion(version_out));
-PER_THREAD_CALL(cudaGetDriverEntryPoint,
-		(const char *name, void **function_out, uint64_t flags, unsigned int *status_out),
-		find_entry(name, function_out, RT_VERSION, flags, status_out, is_per_thread));
-PER_THREAD_CALL(cudaGetDriverEntryPointByVersion,
-		(const char *name, void **function_out, unsigned int version, uint64_t flags,
-		 unsigned int *status_out),
-		find_entry(name, function_out, version, flags, status_out, is_per_thread));
+#define ENTRY_CALL(call, params, version)                                                \
+	UNBOUND_CALL(call, params,                                                       \
+		     find_entry(name, function_out, version, flags, status_out, false)); \
+	UNBOUND_CALL(call##_ptsz, params,                                                \
+		     find_entry(name, function_out, version, flags, status_out, true))
 
-CALL(cudaGetDeviceCount, (int *count_out), count_devices(count_out));
-CALL(cudaGetDeviceProperties, (struct rt_device *out, int device), get_properties(out, device));
-CALL(cudaChooseDevice, (int *device_out, const struct rt_device *wanted),
-     choose_device(device_out, wanted));
-CALL(cudaDeviceGetAttribute, (int *value_out, unsigned int attribute, int device),
-     cuDeviceGetAttribute(value_out, attribute, device));
-CALL(cudaDeviceGetPCIBusId, (char *text_out, int size_bytes, int device),
-     cuDeviceGetPCIBusId(text_out, size_bytes, device));
-CALL(cudaDeviceGetByPCIBusId, (int *device_out, const char *text),
-     cuDeviceGetByPCIBusId(device_out, text));
-CALL(cudaDeviceCanAccessPeer, (int *can_out, int device, int peer),
-     cuDeviceCanAccessPeer(can_out, device, peer));
+/* clang-format off */
+UNBOUND_CALL(cudaRuntimeGetVersion, (int *version_out), get_version(version_out));
+UNBOUND_CALL(cudaDriverGetVersion, (int *version_out), cuDriverGetVersion(version_out));
+ENTRY_CALL(cudaGetDriverEntryPoint,
+	   (const char *name, void **function_out, uint64_t flags, unsigned int *status_out),
+	   RT_VERSION);
+ENTRY_CALL(cudaGetDriverEntryPointByVersion,
+	   (const char *name, void **function_out, unsigned int version, uint64_t flags,
+	    unsigned int *status_out),
+	   version);
+
+UNBOUND_CALL(cudaGetDeviceCount, (int *count_out), count_devices(count_out));
+UNBOUND_CALL(cudaGetDeviceProperties, (struct rt_device *out, int device), get_properties(out, device));
+UNBOUND_CALL(cudaChooseDevice, (int *device_out, const struct rt_device *wanted),
+	     choose_device(device_out, wanted));
+UNBOUND_CALL(cudaDeviceGetAttribute, (int *value_out, unsigned int attribute, int device),
+	     cuDeviceGetAttribute(value_out, attribute, device));
+UNBOUND_CALL(cudaDeviceGetPCIBusId, (char *text_out, int size_bytes, int device),
+	     cuDeviceGetPCIBusId(text_out, size_bytes, device));
+UNBOUND_CALL(cudaDeviceGetByPCIBusId, (int *device_out, const char *text),
+	     cuDeviceGetByPCIBusId(device_out, text));
+UNBOUND_CALL(cudaDeviceCanAccessPeer, (int *can_out, int device, int peer),
+	     cuDeviceCanAccessPeer(can_out, device, peer));

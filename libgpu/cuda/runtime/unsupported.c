@@ -25,7 +25,6 @@ REFUSED(cudaArrayGetPlane);
 REFUSED(cudaArrayGetSparseProperties);
 REFUSED(cudaCreateSurfaceObject);
 REFUSED(cudaCreateTextureObject);
-REFUSED(cudaCtxResetPersistingL2Cache);
 REFUSED(cudaDestroyExternalMemory);
 REFUSED(cudaDestroyExternalSemaphore);
 REFUSED(cudaDestroySurfaceObject);

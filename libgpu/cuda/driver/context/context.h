@@ -20,6 +20,9 @@ struct cu_context {
 	atomic_uint fault; /* the sticky error */
 	atomic_uint flags;
 	atomic_uint cache_config;
+	/* Limits that have no effect, and are kept only to be read back. */
+	atomic_size_t pending_launches;
+	atomic_size_t l2_fetch_bytes;
 	struct list handles; /* under handle.c's lock */
 
 	/* The state of each higher layer, which that layer defines. */
@@ -62,6 +65,7 @@ static inline cu_result context_current(struct cu_context **context_out)
 cu_result context_find(struct cu_context **context);
 /* The current context if it is of this device, or else the device's internal one. */
 cu_result context_of_device(int ordinal, struct cu_context **context_out);
+void context_init_settings(struct cu_context *context);
 cu_result context_wait(struct cu_context *context);
 cu_result context_check_flags(unsigned int flags);
 

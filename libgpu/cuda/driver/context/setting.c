@@ -5,6 +5,18 @@
 /* What cuCtxGetApiVersion() returns: the release that made addresses 64 bits wide. */
 #define CONTEXT_API_VERSION 3020
 #define STACK_ALIGN 16
+#define MIN_PRINT_BYTES (4 * KIB)
+#define MIN_HEAP_BYTES (64 * KIB)
+#define DEFAULT_PENDING_LAUNCHES 2048
+#define DEFAULT_L2_FETCH_BYTES 64
+#define MAX_L2_FETCH_BYTES 128
+
+void context_init_settings(struct cu_context *context)
+{
+	context->cache_config = CU_FUNC_CACHE_PREFER_NONE;
+	context->pending_launches = DEFAULT_PENDING_LAUNCHES;
+	context->l2_fetch_bytes = DEFAULT_L2_FETCH_BYTES;
+}
 
 /* A context's properties can still be read after a fault or a reset. */
 static cu_result find_for_query(struct cu_context **context, const void *result)
@@ -61,45 +73,87 @@ cu_result cuCtxGetFlags(unsigned int *flags_out)
 	return ret;
 }
 
-static cu_result find_limit(unsigned int limit, enum gpu_device_option *key_out)
+static cu_result refuse_limit(unsigned int limit)
 {
-	static const enum gpu_device_option keys[] = {
-		[CU_LIMIT_STACK_SIZE] = GPU_OPTION_STACK_BYTES,
-		[CU_LIMIT_PRINTF_FIFO_SIZE] = GPU_OPTION_PRINT_BYTES,
-		[CU_LIMIT_MALLOC_HEAP_SIZE] = GPU_OPTION_HEAP_BYTES,
-	};
+	return limit < CU_LIMIT_MAX ? CUDA_ERROR_UNSUPPORTED_LIMIT : CUDA_ERROR_INVALID_VALUE;
+}
 
-	if (limit >= ARRAY_SIZE(keys))
-		return limit < CU_LIMIT_MAX ? CUDA_ERROR_UNSUPPORTED_LIMIT :
-					      CUDA_ERROR_INVALID_VALUE;
-	*key_out = keys[limit];
-	return CUDA_SUCCESS;
+static cu_result get_size(struct cu_context *context, enum gpu_device_option key, size_t *bytes_out)
+{
+	return translate(context, gpu_device_get_option(context->gpu, key, bytes_out));
 }
 
 cu_result cuCtxGetLimit(size_t *value_out, unsigned int limit)
 {
-	enum gpu_device_option key = 0;
 	struct cu_context *context;
-	cu_result ret = context_current(&context) ?: find_limit(limit, &key);
+	cu_result ret = context_current(&context) ?: require(value_out);
 
-	return ret ?: translate(context, gpu_device_get_option(context->gpu, key, value_out));
+	if (ret)
+		return ret;
+	switch (limit) {
+	case CU_LIMIT_STACK_SIZE:
+		return get_size(context, GPU_OPTION_STACK_BYTES, value_out);
+	case CU_LIMIT_PRINTF_FIFO_SIZE:
+		return get_size(context, GPU_OPTION_PRINT_BYTES, value_out);
+	case CU_LIMIT_MALLOC_HEAP_SIZE:
+		return get_size(context, GPU_OPTION_HEAP_BYTES, value_out);
+	case CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT:
+		*value_out = context->pending_launches;
+		return CUDA_SUCCESS;
+	case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
+		*value_out = context->l2_fetch_bytes;
+		return CUDA_SUCCESS;
+	case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
+	case CU_LIMIT_CIG_ENABLED:
+		*value_out = 0;
+		return CUDA_SUCCESS;
+	default:
+		return refuse_limit(limit);
+	}
+}
+
+/* CUDA rounds a small size up, where libgpu would refuse it. */
+static cu_result set_size(struct cu_context *context, enum gpu_device_option key, size_t bytes,
+			  size_t min_bytes)
+{
+	bytes = max_u64(max_u64(bytes, align_up(bytes, STACK_ALIGN)), min_bytes);
+	return translate(context, gpu_device_set_option(context->gpu, key, bytes));
 }
 
 cu_result cuCtxSetLimit(unsigned int limit, size_t value)
 {
-	/* CUDA rounds a small size up, where libgpu would refuse it. */
-	static const uint64_t min_bytes[] = {
-		[CU_LIMIT_PRINTF_FIFO_SIZE] = 4 * KIB,
-		[CU_LIMIT_MALLOC_HEAP_SIZE] = 64 * KIB,
-	};
-	enum gpu_device_option key = 0;
 	struct cu_context *context;
-	cu_result ret = context_current(&context) ?: find_limit(limit, &key);
+	cu_result ret = context_current(&context);
 
 	if (ret)
 		return ret;
-	value = max_u64(max_u64(value, align_up(value, STACK_ALIGN)), min_bytes[limit]);
-	return translate(context, gpu_device_set_option(context->gpu, key, value));
+	switch (limit) {
+	case CU_LIMIT_STACK_SIZE:
+		return set_size(context, GPU_OPTION_STACK_BYTES, value, 0);
+	case CU_LIMIT_PRINTF_FIFO_SIZE:
+		return set_size(context, GPU_OPTION_PRINT_BYTES, value, MIN_PRINT_BYTES);
+	case CU_LIMIT_MALLOC_HEAP_SIZE:
+		return set_size(context, GPU_OPTION_HEAP_BYTES, value, MIN_HEAP_BYTES);
+	case CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT:
+		context->pending_launches = value;
+		return CUDA_SUCCESS;
+	case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
+		context->l2_fetch_bytes = min_u64(value, MAX_L2_FETCH_BYTES);
+		return CUDA_SUCCESS;
+	case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
+		/* It is clamped to the device's maximum, which is zero. */
+		return CUDA_SUCCESS;
+	default:
+		return refuse_limit(limit);
+	}
+}
+
+/* No line of the cache ever persists. */
+cu_result cuCtxResetPersistingL2Cache(void)
+{
+	struct cu_context *context;
+
+	return context_current(&context);
 }
 
 cu_result cuCtxGetCacheConfig(unsigned int *config_out)
