@@ -104,6 +104,22 @@ static void exhausted_pool_gives_memory_back(void)
 	assert_device_works();
 }
 
+/* The model's red zones must not cost a block of a round size half of its chunk. */
+static void round_sizes_waste_little_of_the_pool(void)
+{
+	static const uint64_t sizes[] = { 512 * KIB, MIB, 16 * MIB };
+	const uint64_t total_bytes = 32 * MIB;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		uint64_t held_bytes = device_attribute(GPU_DEVICE_POOL_BYTES);
+
+		for (uint64_t block = 0; block < total_bytes / sizes[i]; block++)
+			stream_alloc(fx.stream, sizes[i]);
+		assert_in_range(device_attribute(GPU_DEVICE_POOL_BYTES), 0,
+				held_bytes + total_bytes + total_bytes / 4);
+	}
+}
+
 static void exhausted_local_memory_cannot_grow(void)
 {
 	struct walk_job before = walk_job_new(LOCAL_SMALL_WORDS, per_sm(1));
@@ -125,6 +141,7 @@ static void exhausted_local_memory_cannot_grow(void)
 static const struct test tests[] = {
 	DISRUPTIVE_TEST(exhausted_memory_comes_back),
 	DISRUPTIVE_TEST(exhausted_pool_gives_memory_back),
+	DISRUPTIVE_TEST(round_sizes_waste_little_of_the_pool),
 	DISRUPTIVE_TEST(exhausted_local_memory_cannot_grow),
 	{},
 };

@@ -287,6 +287,9 @@ static int create_chunk(struct gpu_device *device, const struct request *request
 	enum buffer_kind kind = buffer_kind_for_user(request->used_bytes);
 	uint64_t shared_bytes = 2 * (request->size_class ? MEDIUM_BYTES : POOL_SMALL_BYTES);
 
+	/* With its red zone, a block of a round size would leave up to half of the chunk unused. */
+	if (device->ops->memory_guard)
+		shared_bytes -= shared_bytes % request->block_bytes;
 	if (request->used_bytes <= MEDIUM_BYTES &&
 	    !buffer_try_create(device, kind, shared_bytes, chunk_out))
 		return 0;

@@ -58,6 +58,35 @@ static void untouched_vram_takes_no_host_memory(void **state)
 	assert_true(resident_bytes() < before_bytes + 64 * MIB);
 }
 
+static uint32_t count_process_mappings(void)
+{
+	FILE *file = fopen("/proc/self/maps", "r");
+	uint32_t count = 0;
+	int c;
+
+	assert_non_null(file);
+	while ((c = getc(file)) != EOF)
+		count += c == '\n';
+	fclose(file);
+	return count;
+}
+
+static void an_allocation_takes_one_mapping_of_the_process(void **state)
+{
+	const uint32_t count = 3000, others = 100, before = count_process_mappings();
+	uint32_t *cpu;
+
+	/* From the top down, and each is written, which must not show in the next. */
+	for (uint64_t i = count; i--;) {
+		assert_int_equal(map_new_vram(SPARE_VA + i * HUGE, HUGE, HUGE, (void **)&cpu), 0);
+		assert_int_equal(cpu[HUGE / 4 - 1], MODEL_POISON);
+		cpu[HUGE / 4 - 1] = i;
+	}
+	assert_in_range(count_process_mappings(), 1, before + count + others);
+	for (uint64_t i = 0; i < count; i += 99)
+		assert_int_equal(read_by_copy(SPARE_VA + (i + 1) * HUGE - 4), i);
+}
+
 static void vram_runs_out_and_comes_back(void **state)
 {
 	uint64_t free_bytes = RIG_VRAM_BYTES - MAPPED_BYTES;
@@ -237,6 +266,7 @@ int run_memory_tests(void)
 	const struct CMUnitTest tests[] = {
 		rig_test(fresh_vram_is_poisoned),
 		rig_test(untouched_vram_takes_no_host_memory),
+		rig_test(an_allocation_takes_one_mapping_of_the_process),
 		rig_test(vram_runs_out_and_comes_back),
 		rig_test(bad_mappings_are_refused),
 		rig_test(only_writable_pages_can_be_pinned),

@@ -18,6 +18,7 @@ void model_heap_init(struct heap *heap, uint64_t vram_bytes)
 {
 	*heap = (struct heap){ .free_vram_bytes = vram_bytes };
 	pthread_mutex_init(&heap->lock, NULL);
+	model_tile_init(&heap->tile);
 }
 
 static void release(struct model_memory *memory)
@@ -35,6 +36,7 @@ void model_heap_release(struct heap *heap)
 		next = LIST_NEXT(memory, link);
 		release(memory);
 	}
+	model_tile_release(&heap->tile);
 	pthread_mutex_destroy(&heap->lock);
 }
 
@@ -81,7 +83,7 @@ int model_alloc_vram(struct model *model, uint64_t size_bytes, uint64_t page_byt
 	if (!memory)
 		return -ENOMEM;
 	*memory = (struct model_memory){ .size_bytes = size_bytes, .page_bytes = page_bytes };
-	ret = model_vram_init(&memory->vram, size_bytes, cpu_out);
+	ret = model_vram_init(&memory->vram, size_bytes, cpu_out ? &model->heap.tile : NULL);
 	if (ret) {
 		free(memory);
 		return ret;

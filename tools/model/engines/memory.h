@@ -24,6 +24,7 @@ struct heap {
 	LIST_HEAD(, model_memory) allocations;
 	uint64_t next_physical; /* never reused, so that the TLB can tell new memory from old */
 	uint64_t free_vram_bytes; /* also read without the lock */
+	struct poison_tile tile;
 };
 
 void model_heap_init(struct heap *heap, uint64_t vram_bytes);

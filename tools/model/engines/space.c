@@ -2,38 +2,38 @@
 #include "model/engines/space.h"
 
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/engines/device.h"
 
-/* The index of the first mapping that ends above @va. */
-static size_t search(const struct space *space, uint64_t va)
+/* Ranges that overlap are equal. */
+static int compare(const void *first, const void *second)
 {
-	size_t low = 0, high = space->count;
+	const struct mapping *a = first, *b = second;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	if (a->va + a->size_bytes <= b->va)
+		return -1;
+	return b->va + b->size_bytes <= a->va;
+}
 
-		if (space->mappings[middle].va + space->mappings[middle].size_bytes > va)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+/* Any mapping that overlaps the range, or NULL. */
+static struct mapping *find(const struct space *space, uint64_t va, uint64_t size_bytes)
+{
+	const struct mapping key = { va, size_bytes };
+	struct mapping **found = va < MODEL_VA_LIMIT ? tfind(&key, &space->tree, compare) : NULL;
+
+	return found ? *found : NULL;
 }
 
 static bool walk(void *tables, uint64_t va, struct mmu_page *page_out, struct mmu_miss *miss_out)
 {
-	struct space *space = tables;
-	size_t index = search(space, va);
+	struct mapping *mapping = find(tables, va, 1);
 	struct model_memory *memory;
-	struct mapping *mapping;
 	uint64_t offset;
 
-	if (index == space->count || space->mappings[index].va > va)
+	if (!mapping)
 		return false;
-	mapping = &space->mappings[index];
 	memory = mapping->memory;
 	offset = va - mapping->va;
 	page_out->physical = memory->physical + offset;
@@ -47,11 +47,17 @@ static bool walk(void *tables, uint64_t va, struct mmu_page *page_out, struct mm
 
 const struct mmu_ops model_space_ops = { .walk = walk };
 
+static void free_mapping(void *opaque)
+{
+	struct mapping *mapping = opaque;
+
+	model_guards_release(&mapping->guards);
+	free(mapping);
+}
+
 void model_space_release(struct space *space)
 {
-	for (size_t i = 0; i < space->count; i++)
-		model_guards_release(&space->mappings[i].guards);
-	free(space->mappings);
+	tdestroy(space->tree, free_mapping);
 }
 
 static int check_range(uint64_t va, uint64_t size_bytes, uint64_t page_bytes)
@@ -63,77 +69,80 @@ static int check_range(uint64_t va, uint64_t size_bytes, uint64_t page_bytes)
 	return 0;
 }
 
-static int insert_locked(struct space *space, const struct mapping *mapping)
+static int insert_locked(struct space *space, struct mapping *mapping)
 {
-	size_t index = search(space, mapping->va);
-	struct mapping *slot;
+	struct mapping **slot = tsearch(mapping, &space->tree, compare);
 
-	if (index < space->count && space->mappings[index].va < mapping->va + mapping->size_bytes)
+	if (!slot)
+		return -ENOMEM;
+	if (*slot != mapping)
 		return -EEXIST;
-	if (space->count == space->capacity) {
-		size_t capacity = space->capacity * 2 + 1;
-		struct mapping *grown = reallocarray(space->mappings, capacity, sizeof(*grown));
-
-		if (!grown)
-			return -ENOMEM;
-		space->mappings = grown;
-		space->capacity = capacity;
-	}
-	slot = &space->mappings[index];
-	memmove(slot + 1, slot, (space->count++ - index) * sizeof(*slot));
-	*slot = *mapping;
 	__atomic_add_fetch(&mapping->memory->map_count, 1, __ATOMIC_RELAXED);
 	return 0;
 }
 
 int model_map(struct model *model, struct model_memory *memory, uint64_t va)
 {
-	const struct mapping mapping = { va, memory->size_bytes, memory };
+	struct mapping *mapping;
 	int ret = check_range(va, memory->size_bytes, memory->page_bytes);
 
 	if (ret)
 		return ret;
+	mapping = malloc(sizeof(*mapping));
+	if (!mapping)
+		return -ENOMEM;
+	*mapping = (struct mapping){ va, memory->size_bytes, memory };
 	model_lock(model);
-	ret = insert_locked(&model->space, &mapping);
+	ret = insert_locked(&model->space, mapping);
 	model->mmu.epoch++;
 	model_unlock(model);
+	if (ret)
+		free(mapping);
 	return ret;
+}
+
+/* The lowest mapping that overlaps the range, or NULL. */
+static struct mapping *find_first(const struct space *space, uint64_t va, uint64_t end_va)
+{
+	struct mapping *first = NULL, *lower;
+
+	while (va < end_va && (lower = find(space, va, end_va - va))) {
+		first = lower;
+		end_va = first->va;
+	}
+	return first;
 }
 
 void model_guard(struct model *model, uint64_t va, uint64_t size_bytes, bool forbidden)
 {
 	uint64_t end_va = va + smaller(size_bytes, UINT64_MAX - va);
-	struct space *space = &model->space;
+	struct mapping *mapping;
 
 	model_lock(model);
-	for (size_t i = search(space, va);
-	     va < end_va && i < space->count && space->mappings[i].va < end_va; i++)
-		model_guards_set(&space->mappings[i].guards, va, end_va, forbidden);
+	for (uint64_t at = va; (mapping = find_first(&model->space, at, end_va));
+	     at = mapping->va + mapping->size_bytes)
+		model_guards_set(&mapping->guards, va, end_va, forbidden);
 	model->mmu.epoch++;
 	model_unlock(model);
 }
 
 int model_unmap(struct model *model, uint64_t va, enum model_tlb_action tlb_action)
 {
-	struct space *space = &model->space;
-	struct mapping mapping, *slot;
-	size_t index;
+	struct mapping *mapping;
 
 	model_lock(model);
-	index = search(space, va);
-	if (index == space->count || space->mappings[index].va != va) {
+	mapping = find(&model->space, va, 1);
+	if (!mapping || mapping->va != va) {
 		model_unlock(model);
 		return -ENOENT;
 	}
-	slot = &space->mappings[index];
-	mapping = *slot;
-	memmove(slot, slot + 1, (--space->count - index) * sizeof(*slot));
-	__atomic_sub_fetch(&mapping.memory->map_count, 1, __ATOMIC_RELEASE);
+	tdelete(mapping, &model->space.tree, compare);
+	__atomic_sub_fetch(&mapping->memory->map_count, 1, __ATOMIC_RELEASE);
 	model->mmu.epoch++;
 	if (tlb_action == MODEL_TLB_INVALIDATE)
 		model_mmu_invalidate(&model->mmu);
 	model_unlock(model);
 
-	model_guards_release(&mapping.guards);
+	free_mapping(mapping);
 	return 0;
 }

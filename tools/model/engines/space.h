@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A sorted list of mappings. It replaces page tables when there is no kernel driver. */
+/* A search tree of mappings. It replaces page tables when there is no kernel driver. */
 #ifndef MODEL_ENGINES_SPACE_H
 #define MODEL_ENGINES_SPACE_H
-
-#include <stddef.h>
 
 #include "model/engines/guard.h"
 #include "model/engines/memory.h"
@@ -17,9 +15,7 @@ struct mapping {
 };
 
 struct space {
-	struct mapping *mappings;
-	size_t count;
-	size_t capacity;
+	void *tree; /* of struct mapping, for tsearch() */
 };
 
 /* For a struct mmu whose tables are a struct space. */

@@ -10,8 +10,8 @@
 #include "model/engines/util.h"
 #include "model/model.h"
 
-/* Few enough to map quickly, and enough to make the tile a small part of the whole. */
-#define POISON_TILES 32
+/* Each tile is a mapping, of which Linux allows a process only vm.max_map_count. */
+#define MAX_TILE_BYTES (16ull << 20)
 
 static void poison(void *memory, uint64_t size_bytes)
 {
@@ -21,13 +21,29 @@ static void poison(void *memory, uint64_t size_bytes)
 		words[i] = MODEL_POISON;
 }
 
-static bool fill_tile(int fd, uint64_t tile_bytes)
+void model_tile_init(struct poison_tile *tile)
+{
+	*tile = (struct poison_tile){ .fd = -1 };
+	pthread_mutex_init(&tile->lock, NULL);
+}
+
+void model_tile_release(struct poison_tile *tile)
+{
+	if (tile->fd >= 0)
+		close(tile->fd);
+	pthread_mutex_destroy(&tile->lock);
+}
+
+static bool grow_tile_locked(struct poison_tile *tile, uint64_t size_bytes)
 {
 	uint32_t page[MODEL_PAGE_BYTES / sizeof(uint32_t)];
 
+	if (tile->fd < 0)
+		tile->fd = memfd_create("model-poison", MFD_CLOEXEC);
 	poison(page, sizeof(page));
-	for (uint64_t done = 0; done < tile_bytes; done += sizeof(page))
-		if (write(fd, page, sizeof(page)) != (ssize_t)sizeof(page))
+	for (; tile->size_bytes < size_bytes; tile->size_bytes += sizeof(page))
+		if (pwrite(tile->fd, page, sizeof(page), (off_t)tile->size_bytes) !=
+		    (ssize_t)sizeof(page))
 			return false;
 	return true;
 }
@@ -36,22 +52,18 @@ static bool fill_tile(int fd, uint64_t tile_bytes)
  * The model cannot see the CPU's first access, so cover the range with copy-on-write tiles of
  * poison.
  */
-static bool poison_by_tiles(struct vram *vram)
+static bool poison_by_tiles(struct vram *vram, struct poison_tile *tile)
 {
-	uint64_t tile_bytes =
-		smaller(round_up_to(vram->size_bytes / POISON_TILES, MODEL_BIG_PAGE_BYTES),
-			MODEL_HUGE_PAGE_BYTES);
-	int fd = memfd_create("model-poison", MFD_CLOEXEC);
+	uint64_t tile_bytes = smaller(vram->size_bytes, MAX_TILE_BYTES);
 	bool ok;
 
-	if (fd < 0)
-		return false;
-	ok = fill_tile(fd, tile_bytes);
+	pthread_mutex_lock(&tile->lock);
+	ok = grow_tile_locked(tile, tile_bytes);
+	pthread_mutex_unlock(&tile->lock);
 	for (uint64_t at = 0; ok && at < vram->size_bytes; at += tile_bytes)
 		ok = mmap(vram->cpu + at, smaller(tile_bytes, vram->size_bytes - at),
-			  PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd,
+			  PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, tile->fd,
 			  0) != MAP_FAILED;
-	close(fd);
 	return ok;
 }
 
@@ -63,7 +75,7 @@ static bool poison_on_touch(struct vram *vram)
 	return vram->touched;
 }
 
-int model_vram_init(struct vram *vram, uint64_t size_bytes, bool cpu_visible)
+int model_vram_init(struct vram *vram, uint64_t size_bytes, struct poison_tile *tile)
 {
 	void *cpu = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -71,7 +83,7 @@ int model_vram_init(struct vram *vram, uint64_t size_bytes, bool cpu_visible)
 	if (cpu == MAP_FAILED)
 		return -ENOMEM;
 	*vram = (struct vram){ .cpu = cpu, .size_bytes = size_bytes };
-	if (!(cpu_visible ? poison_by_tiles(vram) : poison_on_touch(vram))) {
+	if (!(tile ? poison_by_tiles(vram, tile) : poison_on_touch(vram))) {
 		munmap(cpu, size_bytes);
 		return -ENOMEM;
 	}

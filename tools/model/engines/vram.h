@@ -3,7 +3,7 @@
 #ifndef MODEL_ENGINES_VRAM_H
 #define MODEL_ENGINES_VRAM_H
 
-#include <stdbool.h>
+#include <pthread.h>
 #include <stdint.h>
 
 struct vram {
@@ -12,8 +12,18 @@ struct vram {
 	uint8_t *touched; /* a bit for each page; NULL if all pages hold their poison already */
 };
 
-/* With @cpu_visible, @cpu may be used without model_vram_page(). Returns 0 or -ENOMEM. */
-int model_vram_init(struct vram *vram, uint64_t size_bytes, bool cpu_visible);
+/* A file of poison that only grows. Ranges that the CPU can reach are private mappings of it. */
+struct poison_tile {
+	pthread_mutex_t lock;
+	int fd;
+	uint64_t size_bytes;
+};
+
+void model_tile_init(struct poison_tile *tile);
+void model_tile_release(struct poison_tile *tile);
+
+/* With a @tile, @cpu may be used without model_vram_page(). Returns 0 or -ENOMEM. */
+int model_vram_init(struct vram *vram, uint64_t size_bytes, struct poison_tile *tile);
 void model_vram_release(struct vram *vram);
 /* The page that starts at @offset. */
 uint8_t *model_vram_page(struct vram *vram, uint64_t offset);

@@ -15,7 +15,7 @@ static size_t changed_at_bytes(const struct chip *chip)
 
 bool chip_memory_init(struct chip *chip)
 {
-	if (model_vram_init(&chip->vram, chip->shape.vram_bytes, false))
+	if (model_vram_init(&chip->vram, chip->shape.vram_bytes, NULL))
 		return false;
 	chip->changed_at = mmap(NULL, changed_at_bytes(chip), PROT_READ | PROT_WRITE,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
