@@ -68,6 +68,25 @@ KERNEL(await_turn)
 		;
 }
 
+/* Spins until *in is not zero, or for n seconds. */
+KERNEL(await_by_clock)
+{
+	const long long end = clock64() + n * 1000000000ll;
+
+	while (!*in && clock64() < end)
+		;
+	*out = 1;
+}
+
+/* Likewise, for n passes. */
+KERNEL(await_by_count)
+{
+#pragma unroll 1
+	for (unsigned int i = 0; i < n && !*in; i++)
+		;
+	*out = 1;
+}
+
 KERNEL(doze)
 {
 	while (*in != n)

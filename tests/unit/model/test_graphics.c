@@ -182,6 +182,36 @@ static void a_paused_engine_goes_to_nobody(void **state)
 	assert_true(other_context_runs_after(1));
 }
 
+static void a_wait_that_reads_the_clock_lets_the_engine_rest(void **state)
+{
+	push_launch(prepare("await_by_clock", DATA_VA, va_of(&rig.host[0]), 1000));
+	submit();
+	run_rounds();
+	for (uint32_t i = 0; i < ROUNDS; i++)
+		assert_int_equal(model_context_run(&contexts[0]), ACTIVITY_SLEEPING);
+	rig.host[0] = 1;
+	run_rounds();
+	assert_int_equal(vram_word(DATA_VA), 1);
+}
+
+/* It needs dozens of slices. With an equal share, that would take over a thousand turns. */
+static void a_short_kernel_overtakes_many_that_poll(void **state)
+{
+	uint32_t turns = 0;
+
+	for (uint32_t i = 0; i < 100; i++)
+		push_launch(prepare(i % 10 ? "await_by_clock" : "await_by_count", DATA_VA + 4,
+				    va_of(&rig.host[0]), INT32_MAX));
+	submit();
+	for (uint32_t i = 0; i < 3; i++)
+		run_rounds();
+	push_launch(prepare("await_by_count", DATA_VA, va_of(&rig.host[0]), 3000));
+	submit();
+	for (; vram_word(DATA_VA) != 1 && turns < ROUNDS; turns++)
+		model_context_run(&contexts[0]);
+	assert_in_range(turns, 1, 50);
+}
+
 #define graphics_test(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int run_graphics_tests(void)
@@ -197,6 +227,8 @@ int run_graphics_tests(void)
 		graphics_test(a_fault_frees_the_engine),
 		graphics_test(a_waiter_that_loses_its_channel_stops_waiting),
 		graphics_test(a_paused_engine_goes_to_nobody),
+		graphics_test(a_wait_that_reads_the_clock_lets_the_engine_rest),
+		graphics_test(a_short_kernel_overtakes_many_that_poll),
 	};
 
 	return cmocka_run_group_tests_name("graphics", tests, NULL, NULL);

@@ -102,6 +102,7 @@ struct compute {
 	uint32_t resident_count;
 	uint32_t idle_count; /* those that sleep or spin */
 	uint32_t unchecked_count; /* clusters to recheck before the engine sleeps */
+	uint32_t slice_count; /* it wraps */
 	bool has_finished_grid;
 };
 

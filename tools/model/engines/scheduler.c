@@ -77,12 +77,34 @@ static bool has_work(const struct context *context)
 	       !context->fault.kind;
 }
 
+/* From @start on, the first busy cluster of a short grid, or else of any. */
+static uint32_t find_urgent(const struct compute *compute, uint32_t start)
+{
+	uint32_t found = start;
+
+	for (uint32_t i = 0; i < compute->resident_count; i++) {
+		uint32_t index = (start + i) % compute->resident_count;
+
+		if (is_idle(compute->resident[index]))
+			continue;
+		if (compute->resident[index]->grid->slices < LONG_GRID_SLICES)
+			return index;
+		if (is_idle(compute->resident[found]))
+			found = index;
+	}
+	return found;
+}
+
+/* On the card a kernel that waits hardly slows others, so every second slice passes those by. */
 static void run_any_slice(struct core *core, uint32_t instructions)
 {
 	struct context *context = core->context;
+	struct compute *compute = &context->compute;
+	uint32_t index = choose_below(&context->random_state, compute->resident_count);
 
-	run_slice(core, choose_below(&context->random_state, context->compute.resident_count),
-		  instructions);
+	if (compute->grid_count > 1 && compute->slice_count++ % 2)
+		index = find_urgent(compute, index);
+	run_slice(core, index, instructions);
 }
 
 static void work_on_shared_turn(struct core *core)

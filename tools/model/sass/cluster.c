@@ -87,8 +87,11 @@ static enum sass_status watch_and_run(struct sass_cluster *cluster, uint32_t bud
 	uint64_t done = cluster->instructions;
 
 	if (done >= cluster->watch_at && cluster->live_warps && !cluster->current->fault.kind) {
-		enum sass_status status = sass_watch(cluster);
+		enum sass_status status;
 
+		cluster->stopped_clock_ns = block_time_ns(cluster->current);
+		status = sass_watch(cluster);
+		cluster->stopped_clock_ns = 0;
 		if (status != SASS_RUNNING)
 			return status;
 		cluster->watch_at =

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Detects clusters that make no progress. A warp spins if it returns to an earlier state without
- * writing or reading the clock. It then repeats until the memory that it reads changes.
+ * writing, while the clock stands still. It then repeats until the memory or the clock that it reads
+ * changes.
  */
 #include <string.h>
 
@@ -90,7 +91,7 @@ static bool same_control(const struct warp *a, const struct warp *b)
 }
 
 /* For a warp with a running split. A barrier stops it, and so is never part of a spin. */
-static bool spins(struct step *s)
+static bool repeats(struct step *s)
 {
 	size_t register_bytes = sizeof(uint32_t) * LANES * s->block->launch->register_count;
 	uint32_t registers[RZ * LANES];
@@ -107,6 +108,15 @@ static bool spins(struct step *s)
 			return !memcmp(registers, warp->registers, register_bytes);
 	}
 	return false;
+}
+
+/* A loop that reads the clock needs one pass to bring the time in its registers up to date. */
+static bool spins(struct step *s)
+{
+	if (repeats(s))
+		return true;
+	return !s->block->fault.kind && s->warp->running.lanes &&
+	       (s->effects & (EFFECT_CLOCK | EFFECT_CHANGE)) == EFFECT_CLOCK && repeats(s);
 }
 
 /* Runs up to the instruction that reads, so that the fault names it. */
@@ -144,6 +154,8 @@ enum sass_status sass_watch(struct sass_cluster *cluster)
 	}
 	if (!spinning_warp || has_sleeper(cluster))
 		return sass_report_deadlock(cluster);
+	if (effects & EFFECT_CLOCK)
+		return SASS_SLEEPING;
 	if (effects & EFFECT_OTHER_READ)
 		return SASS_SPINNING;
 	s.block = spinning_block;

@@ -129,13 +129,15 @@ struct sass_cluster {
 	uint32_t next_warp; /* of that block */
 	uint64_t instructions; /* run so far */
 	uint64_t watch_at; /* the count at which to check for a spin */
+	uint64_t stopped_clock_ns; /* the time during that check, and otherwise zero */
 };
 
 /* What instructions have read or changed, apart from their warp's registers. */
 enum effect {
 	EFFECT_SHARED_READ = 0x1, /* a read of shared memory */
 	EFFECT_OTHER_READ = 0x2, /* any other read */
-	EFFECT_CHANGE = 0x4 /* a write, or a read of the clock */
+	EFFECT_CHANGE = 0x4, /* a write */
+	EFFECT_CLOCK = 0x8 /* a read of the clock */
 };
 
 /*
@@ -271,6 +273,8 @@ static inline void write_predicate(struct step *s, uint64_t field, uint32_t lane
 
 static inline uint64_t block_time_ns(const struct sass_block *block)
 {
+	if (block->cluster->stopped_clock_ns)
+		return block->cluster->stopped_clock_ns;
 	return block->launch->ops->time_ns(block->place.context);
 }
 

@@ -69,12 +69,12 @@ static bool read_warp_wide(struct step *s, enum special_register special, uint64
 		return true;
 	case SR_CLOCKLO:
 	case SR_GLOBALTIMERLO:
-		s->effects |= EFFECT_CHANGE;
+		s->effects |= EFFECT_CLOCK;
 		*value = block_time_ns(block);
 		return true;
 	case SR_CLOCKHI:
 	case SR_GLOBALTIMERHI:
-		s->effects |= EFFECT_CHANGE;
+		s->effects |= EFFECT_CLOCK;
 		*value = block_time_ns(block) >> 32;
 		return true;
 	case SR_CGACTAID:

@@ -91,7 +91,8 @@ struct sass_place {
 enum sass_status {
 	SASS_FINISHED,
 	SASS_RUNNING, /* the instructions ran out */
-	SASS_SLEEPING, /* as SASS_RUNNING, but every thread that could run is in nanosleep */
+	/* As SASS_RUNNING, but every thread that could run is in nanosleep, or polls the clock. */
+	SASS_SLEEPING,
 	/* Or they spin until something else writes the global memory that they read. */
 	SASS_SPINNING,
 	SASS_FAULTED
