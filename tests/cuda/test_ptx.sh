@@ -70,6 +70,14 @@ test_without_ptxas_says_what_to_do() {
 	said cuda-nvcc-tools
 }
 
+test_a_complaint_is_printed() {
+	prepare
+	echo rubbish >>"$home/1.ptx"
+	expect 0 "$client" load "$home/1.ptx"
+	said CUDA_ERROR_INVALID_PTX
+	said rubbish
+}
+
 test_damaged_entries_are_replaced() {
 	local entry runs=1 offset
 

@@ -14,7 +14,7 @@
  *   shared_contexts' locks  a device's primary context, or its internal one (open.c)
  *   device.lock             reading a device's attributes, and its unused libgpu device
  *   open_contexts_lock      the list of open contexts (open.c)
- *   modules_lock            all modules and libraries
+ *   modules_lock            all modules and libraries; not held while one loads
  *   cu_graph_exec.lock      an instantiated graph
  *   cu_stream.lock          of a legacy stream; two are taken in the order of their addresses
  *   context_streams.lock    a context's lists of streams

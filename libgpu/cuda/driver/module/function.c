@@ -54,7 +54,8 @@ int function_get(const struct cu_function *function, unsigned int attribute)
 	const struct settings *settings = &function->settings;
 
 	if (!is_given(settings, attribute) && function->kernel)
-		settings = &function->kernel->settings[function->handle.context->device->ordinal];
+		settings = &function->kernel->on_device[function->handle.context->device->ordinal]
+				    .settings;
 	return is_given(settings, attribute) ? settings->values[attribute] :
 					       compiled_value(function, attribute);
 }

@@ -62,56 +62,59 @@ bool write_all(int fd, const void *bytes, size_t size_bytes)
 	return true;
 }
 
-static cu_result make_image(struct image *image, const struct device *device, const void *data,
-			    size_t size_bytes, const struct jit_list *jit)
+static cu_result make_cubin(struct blob *cubin_out, const struct device *device,
+			    const struct image_source *source, const struct jit_list *jit)
 {
 	unsigned int sm_version = device_sm_version(device);
 	struct gpu_code code = { .size = sizeof(code) };
-	cu_result ret = jit_check(jit);
-	int error;
+	int error =
+		gpu_image_extract(source->code.bytes, source->code.size_bytes, sm_version, &code);
+	cu_result ret;
 
-	if (ret)
-		return ret;
-	error = gpu_image_extract(data, size_bytes, sm_version, &code);
 	if (error) {
 		jit_set_results(jit, gpu_last_error(), true, 0);
 		return error == -ENOENT ? refuse(NO_BINARY_FOR_GPU, "%s", gpu_last_error()) :
 					  translate(NULL, error);
 	}
 	if (code.kind == GPU_CODE_CUBIN) {
-		*image = (struct image){ { code.bytes, code.size_bytes }, sm_version };
+		*cubin_out = (struct blob){ code.bytes, code.size_bytes };
 		jit_set_results(jit, "", false, 0);
 		return CUDA_SUCCESS;
 	}
-	ret = ptx_compile(image, code.bytes, sm_version, jit);
+	ret = ptx_compile(cubin_out, code.bytes, sm_version, &source->flags, jit);
 	free(code.bytes);
 	return ret;
 }
 
-static cu_result save_source(struct image_source *source, const void *data, size_t size_bytes,
-			     const struct jit_list *jit)
+static cu_result copy_source(struct image_source *copy, const struct image_source *source)
 {
-	void *bytes;
+	void *bytes = malloc(max_u64(source->code.size_bytes, 1));
 
-	if (!source)
-		return CUDA_SUCCESS;
-	bytes = malloc(max_u64(size_bytes, 1));
 	if (!bytes)
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	source->code = (struct blob){ memcpy(bytes, data, size_bytes), size_bytes };
-	jit_save_flags(source, jit);
+	*copy = *source;
+	copy->code.bytes = memcpy(bytes, source->code.bytes, source->code.size_bytes);
 	return CUDA_SUCCESS;
 }
 
-cu_result image_from_source(struct image *image, const struct device *device,
-			    struct image_source *source)
+static cu_result cubin_from_code(struct blob *cubin_out, const struct device *device,
+				 struct blob code, const struct jit_list *jit,
+				 struct image_source *source_out)
 {
-	struct jit_list jit = { source->count, source->options, source->values };
+	struct image_source source = { code };
+	cu_result ret = jit_read(&source.flags, jit, device);
 
-	return make_image(image, device, source->code.bytes, source->code.size_bytes, &jit);
+	ret = ret ?: make_cubin(cubin_out, device, &source, jit);
+	return ret || !source_out ? ret : copy_source(source_out, &source);
 }
 
-cu_result image_from_memory(struct image *image, const struct device *device, const void *data,
+cu_result cubin_from_source(struct blob *cubin_out, const struct device *device,
+			    const struct image_source *source)
+{
+	return make_cubin(cubin_out, device, source, &(struct jit_list){ 0 });
+}
+
+cu_result cubin_from_memory(struct blob *cubin_out, const struct device *device, const void *data,
 			    const struct jit_list *jit, struct image_source *source_out)
 {
 	size_t size_bytes;
@@ -121,11 +124,13 @@ cu_result image_from_memory(struct image *image, const struct device *device, co
 	if (!ret && !strncmp(data, WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)))
 		data = ((const struct wrapper *)data)->fatbin;
 	ret = ret ?: translate(NULL, gpu_image_get_size(data, &size_bytes));
-	ret = ret ?: make_image(image, device, data, size_bytes, jit);
-	return ret ?: save_source(source_out, data, size_bytes, jit);
+	if (ret)
+		return ret;
+	return cubin_from_code(cubin_out, device, (struct blob){ (void *)data, size_bytes }, jit,
+			       source_out);
 }
 
-cu_result image_from_file(struct image *image, const struct device *device, const char *path,
+cu_result cubin_from_file(struct blob *cubin_out, const struct device *device, const char *path,
 			  const struct jit_list *jit, struct image_source *source_out)
 {
 	struct blob file = { 0 };
@@ -145,8 +150,7 @@ cu_result image_from_file(struct image *image, const struct device *device, cons
 	default:
 		return refuse(FILE_NOT_FOUND, "%s", gpu_last_error());
 	}
-	ret = make_image(image, device, file.bytes, file.size_bytes, jit);
-	ret = ret ?: save_source(source_out, file.bytes, file.size_bytes, jit);
+	ret = cubin_from_code(cubin_out, device, file, jit, source_out);
 	free(file.bytes);
 	return ret;
 }

@@ -28,57 +28,45 @@ static bool image_suits(const struct cu_library *library, const struct cu_contex
 }
 
 /* These, down to list_kernels(), need modules_lock. */
-static cu_result create_module(struct cu_library *library, struct cu_context *context,
-			       struct cu_module **module_out)
+static struct cu_module *find_module(struct cu_library *library, const struct cu_context *context)
 {
-	struct image image;
-	cu_result ret;
-
-	if (image_suits(library, context))
-		return module_create(context, &library->image, module_out);
-	ret = image_from_source(&image, context->device, library->source);
-	if (ret)
-		return ret;
-	ret = module_create(context, &image, module_out);
-	free(image.cubin.bytes);
-	return ret;
+	list_for_each_entry(struct cu_module, module, &library->modules, library_link) {
+		if (module->handle.context == context)
+			return module;
+	}
+	return NULL;
 }
 
+/* May drop the lock for a time. */
 static cu_result get_module(struct cu_library *library, struct cu_context *context,
 			    struct cu_module **module_out)
 {
-	cu_result ret;
-
-	list_for_each_entry(struct cu_module, module, &library->modules, library_link) {
-		if (module->handle.context == context) {
-			*module_out = module;
-			return CUDA_SUCCESS;
-		}
-	}
-	ret = create_module(library, context, module_out);
-	if (!ret) {
-		(*module_out)->library = library;
-		list_append(&library->modules, &(*module_out)->library_link);
-	}
-	return ret;
+	while ((*module_out = find_module(library, context)) && (*module_out)->is_loading)
+		modules_wait();
+	if (*module_out)
+		return CUDA_SUCCESS;
+	if (!handle_is(library, HANDLE_LIBRARY))
+		return CUDA_ERROR_INVALID_HANDLE;
+	return module_create(context, library,
+			     image_suits(library, context) ? &library->cubin : NULL, module_out);
 }
 
-static cu_result get_kernel(struct cu_library *library, uint32_t index,
-			    struct cu_kernel **kernel_out)
+cu_result library_get_kernel(struct cu_library *library, uint32_t index,
+			     struct cu_kernel **kernel_out)
 {
 	struct cu_kernel *kernel = library->kernels[index];
 
 	if (!kernel) {
-		struct settings *settings = calloc(device_count, sizeof(*settings));
+		struct kernel_on_device *on_device = calloc(device_count, sizeof(*on_device));
 
-		kernel = settings ? handle_new(HANDLE_KERNEL, sizeof(*kernel), NULL) : NULL;
+		kernel = on_device ? handle_new(HANDLE_KERNEL, sizeof(*kernel), NULL) : NULL;
 		if (!kernel) {
-			free(settings);
+			free(on_device);
 			return CUDA_ERROR_OUT_OF_MEMORY;
 		}
 		kernel->library = library;
 		kernel->index = index;
-		kernel->settings = settings;
+		kernel->on_device = on_device;
 		library->kernels[index] = kernel;
 	}
 	*kernel_out = kernel;
@@ -87,18 +75,25 @@ static cu_result get_kernel(struct cu_library *library, uint32_t index,
 
 static void library_destroy(struct cu_library *library)
 {
-	list_for_each_entry_safe(struct cu_module, module, &library->modules, library_link)
-		module_destroy(module);
+	while (!list_empty(&library->modules)) {
+		struct cu_module *module =
+			list_first(&library->modules, struct cu_module, library_link);
+
+		if (module->is_loading)
+			modules_wait();
+		else
+			module_destroy(module);
+	}
 	for (uint32_t i = 0; i < library->count; i++) {
 		if (library->kernels[i]) {
-			free(library->kernels[i]->settings);
+			free(library->kernels[i]->on_device);
 			handle_free(&library->kernels[i]->handle);
 		}
 		free((char *)library->names[i]);
 	}
 	free(library->kernels);
 	free(library->names);
-	free(library->image.cubin.bytes);
+	free(library->cubin.bytes);
 	if (library->source)
 		free(library->source->code.bytes);
 	free(library->source);
@@ -184,8 +179,8 @@ static cu_result load(struct cu_library **library_out, const void *data, const c
 		ret = require_memory(library->source);
 	}
 	if (!ret)
-		ret = path ? image_from_file(&library->image, device, path, jit, library->source) :
-			     image_from_memory(&library->image, device, data, jit, library->source);
+		ret = path ? cubin_from_file(&library->cubin, device, path, jit, library->source) :
+			     cubin_from_memory(&library->cubin, device, data, jit, library->source);
 	if (!ret)
 		ret = describe_library(library, device);
 	if (ret)
@@ -233,7 +228,7 @@ static cu_result get_kernels(struct cu_library *library, uint32_t first, uint32_
 
 	pthread_mutex_lock(&modules_lock);
 	for (uint32_t i = 0; i < count && !ret; i++)
-		ret = get_kernel(library, first + i, &kernels_out[i]);
+		ret = library_get_kernel(library, first + i, &kernels_out[i]);
 	pthread_mutex_unlock(&modules_lock);
 	return ret;
 }
@@ -292,7 +287,7 @@ cu_result cuLibraryGetGlobal(cu_address *address_out, size_t *size_bytes_out,
 
 /* Kernels */
 
-/* Needs modules_lock. */
+/* Needs modules_lock, and may drop it for a time. */
 static cu_result get_function(const struct cu_kernel *kernel, struct cu_context *context,
 			      struct cu_function **function_out)
 {
@@ -310,16 +305,15 @@ static cu_result get_function(const struct cu_kernel *kernel, struct cu_context 
 cu_result kernel_load(struct cu_kernel *kernel, struct cu_context *context,
 		      struct cu_function **function_out)
 {
-	struct cu_function *function = kernel->last;
+	struct kernel_on_device *on_device = &kernel->on_device[context->device->ordinal];
+	struct cu_function *function = on_device->last;
 	cu_result ret = CUDA_SUCCESS;
 
 	if (!function || function->handle.context != context || function->kernel != kernel) {
 		pthread_mutex_lock(&modules_lock);
 		ret = get_function(kernel, context, &function);
-		if (!ret && !function->kernel)
-			function->kernel = kernel;
 		if (!ret)
-			kernel->last = function;
+			on_device->last = function;
 		pthread_mutex_unlock(&modules_lock);
 	}
 	if (!ret)
@@ -391,7 +385,9 @@ static cu_result set_on_device(struct cu_kernel *kernel, int ordinal, unsigned i
 	struct cu_function *function;
 	cu_result ret = load_on_device(kernel, ordinal, &function);
 
-	return ret ?: function_set(function, &kernel->settings[ordinal], attribute, value);
+	return ret   ?:
+		       function_set(function, &kernel->on_device[ordinal].settings, attribute,
+				    value);
 }
 
 cu_result cuKernelSetAttribute(unsigned int attribute, int value, struct cu_kernel *kernel,

@@ -5,6 +5,7 @@
 #include "cuda/driver/module/module.h"
 
 pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t modules_changed = PTHREAD_COND_INITIALIZER;
 
 static int compare_names(const void *name, const void *entry)
 {
@@ -43,8 +44,45 @@ static cu_result list_kernels(struct cu_module *module)
 	return translate(module->handle.context, ret);
 }
 
-cu_result module_create(struct cu_context *context, const struct image *image,
-			struct cu_module **module_out)
+void modules_wait(void)
+{
+	pthread_cond_wait(&modules_changed, &modules_lock);
+}
+
+/* Drops modules_lock, but keeps the context from closing. */
+static void begin_slow_work(struct cu_context *context)
+{
+	context->modules->busy_count++;
+	pthread_mutex_unlock(&modules_lock);
+}
+
+static void end_slow_work(struct cu_context *context)
+{
+	pthread_mutex_lock(&modules_lock);
+	context->modules->busy_count--;
+	pthread_cond_broadcast(&modules_changed);
+}
+
+static cu_result upload(struct cu_module *module, const struct blob *cubin)
+{
+	struct cu_context *context = module->handle.context;
+	int ret = gpu_module_load(context->gpu, cubin->bytes, cubin->size_bytes, 0, &module->gpu);
+
+	return translate(context, ret) ?: list_kernels(module);
+}
+
+static cu_result compile_and_upload(struct cu_module *module, const struct image_source *source)
+{
+	struct blob cubin = { 0 };
+	cu_result ret = cubin_from_source(&cubin, module->handle.context->device, source);
+
+	ret = ret ?: upload(module, &cubin);
+	free(cubin.bytes);
+	return ret;
+}
+
+cu_result module_create(struct cu_context *context, struct cu_library *library,
+			const struct blob *cubin, struct cu_module **module_out)
 {
 	struct cu_module *module;
 	cu_result ret;
@@ -54,11 +92,16 @@ cu_result module_create(struct cu_context *context, const struct image *image,
 	module = handle_new(HANDLE_MODULE, sizeof(*module), context);
 	if (!module)
 		return CUDA_ERROR_OUT_OF_MEMORY;
+	module->library = library;
 	list_append(&context->modules->all, &module->context_link);
-	list_init(&module->library_link);
-	ret = translate(context, gpu_module_load(context->gpu, image->cubin.bytes,
-						 image->cubin.size_bytes, 0, &module->gpu));
-	ret = ret ?: list_kernels(module);
+	if (library)
+		list_append(&library->modules, &module->library_link);
+
+	module->is_loading = true;
+	begin_slow_work(context);
+	ret = cubin ? upload(module, cubin) : compile_and_upload(module, library->source);
+	end_slow_work(context);
+	module->is_loading = false;
 	if (ret)
 		module_destroy(module);
 	else
@@ -74,17 +117,24 @@ static void free_function(struct cu_function *function)
 
 void module_destroy(struct cu_module *module)
 {
+	struct cu_context *context = module->handle.context;
+	struct gpu_module *gpu = module->gpu;
+
 	for (uint32_t i = 0; i < module->count; i++) {
 		if (module->functions[i])
 			free_function(module->functions[i]);
 	}
-	module->handle.context->modules->unloaded++;
-	gpu_module_unload(module->gpu);
+	context->modules->unloaded++;
 	list_remove(&module->context_link);
-	list_remove(&module->library_link);
+	if (module->library)
+		list_remove(&module->library_link);
 	free(module->functions);
 	free(module->names);
 	handle_free(&module->handle);
+
+	begin_slow_work(context);
+	gpu_module_unload(gpu);
+	end_slow_work(context);
 }
 
 void modules_open(struct cu_context *context)
@@ -97,14 +147,30 @@ void modules_open(struct cu_context *context)
 
 void modules_close(struct cu_context *context)
 {
+	struct context_modules *modules = context->modules;
+	bool was_open;
+
 	pthread_mutex_lock(&modules_lock);
-	if (context->modules->is_open) {
-		list_for_each_entry_safe(struct cu_module, module, &context->modules->all,
-					 context_link)
-			module_destroy(module);
+	was_open = modules->is_open;
+	modules->is_open = false;
+	while (was_open && (modules->busy_count || !list_empty(&modules->all))) {
+		if (modules->busy_count)
+			modules_wait();
+		else
+			module_destroy(list_first(&modules->all, struct cu_module, context_link));
 	}
-	context->modules->is_open = false;
 	pthread_mutex_unlock(&modules_lock);
+}
+
+/* The cubin for another chip can hold kernels that the library does not list. */
+static cu_result find_kernel(struct cu_function *function, const char *name)
+{
+	struct cu_library *library = function->module->library;
+	uint32_t index;
+
+	if (!library || find_name(library->names, library->count, name, &index))
+		return CUDA_SUCCESS;
+	return library_get_kernel(library, index, &function->kernel);
 }
 
 static cu_result describe_function(struct cu_function *function, uint32_t index)
@@ -139,7 +205,8 @@ cu_result module_get_function(struct cu_module *module, uint32_t index,
 		if (!function)
 			return CUDA_ERROR_OUT_OF_MEMORY;
 		function->module = module;
-		ret = describe_function(function, index);
+		ret = describe_function(function, index) ?:
+			      find_kernel(function, module->names[index]);
 		if (ret) {
 			free_function(function);
 			return ret;
@@ -155,18 +222,18 @@ static cu_result load(struct cu_module **module_out, const void *data, const cha
 		      const struct jit_list *jit)
 {
 	struct cu_context *context;
-	struct image image;
+	struct blob cubin;
 	cu_result ret = context_current(&context) ?: require(module_out);
 
 	if (!ret)
-		ret = path ? image_from_file(&image, context->device, path, jit, NULL) :
-			     image_from_memory(&image, context->device, data, jit, NULL);
+		ret = path ? cubin_from_file(&cubin, context->device, path, jit, NULL) :
+			     cubin_from_memory(&cubin, context->device, data, jit, NULL);
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&modules_lock);
-	ret = module_create(context, &image, module_out);
+	ret = module_create(context, NULL, &cubin, module_out);
 	pthread_mutex_unlock(&modules_lock);
-	free(image.cubin.bytes);
+	free(cubin.bytes);
 	return ret;
 }
 

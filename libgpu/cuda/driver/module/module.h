@@ -39,6 +39,7 @@ struct cu_function {
 struct cu_module {
 	struct handle handle;
 	struct gpu_module *gpu;
+	bool is_loading;
 	uint32_t count;
 	const char **names; /* sorted */
 	struct cu_function **functions; /* each is made at its first use */
@@ -47,20 +48,24 @@ struct cu_module {
 	struct list library_link;
 };
 
-struct cu_kernel {
-	struct handle handle;
-	struct cu_library *library;
-	uint32_t index;
-	struct settings *settings; /* for each device; a function's own override them */
+struct kernel_on_device {
+	struct settings settings; /* a function's own override them */
 	/* Its function in the context that used it last. May be stale. */
 	struct cu_function *_Atomic last;
 };
 
+struct cu_kernel {
+	struct handle handle;
+	struct cu_library *library;
+	uint32_t index;
+	struct kernel_on_device *on_device; /* by ordinal */
+};
+
 struct cu_library {
 	struct handle handle;
-	struct image image;
-	unsigned int sm_version; /* that the image is for */
-	struct image_source *source; /* NULL unless another device may need another image */
+	struct blob cubin;
+	unsigned int sm_version; /* that the cubin is for */
+	struct image_source *source; /* NULL unless another device may need another cubin */
 	uint32_t count;
 	const char **names;
 	struct cu_kernel **kernels; /* each is made at its first use */
@@ -71,22 +76,36 @@ struct context_modules {
 	/* Under modules_lock. */
 	bool is_open;
 	struct list all;
+	unsigned int busy_count; /* modules that are being loaded or unloaded */
 	_Atomic uint64_t unloaded; /* how many have been; also read with no lock */
 };
 
-/* Guards all modules and libraries. It is one lock, since a library spans contexts. */
+/*
+ * Guards all modules and libraries. It is one lock, since a library spans contexts. Launches may
+ * need it, so it is not held while ptxas runs, or while libgpu loads or unloads.
+ */
 extern pthread_mutex_t modules_lock;
 
 void modules_open(struct cu_context *context);
 /* Unloads a context's modules, and refuses new ones until modules_open(). */
 void modules_close(struct cu_context *context);
 
-/* These three need modules_lock. */
-cu_result module_create(struct cu_context *context, const struct image *image,
-			struct cu_module **module_out);
+/*
+ * These three need modules_lock, and drop it for a time. A module is made from a cubin, or else from
+ * the source of its library.
+ */
+cu_result module_create(struct cu_context *context, struct cu_library *library,
+			const struct blob *cubin, struct cu_module **module_out);
 void module_destroy(struct cu_module *module);
+/* Waits until some module has been loaded or unloaded. */
+void modules_wait(void);
+
+/* These two need modules_lock. */
 cu_result module_get_function(struct cu_module *module, uint32_t index,
 			      struct cu_function **function_out);
+cu_result library_get_kernel(struct cu_library *library, uint32_t index,
+			     struct cu_kernel **kernel_out);
+
 cu_result find_name(const char *const *names, uint32_t count, const char *name,
 		    uint32_t *index_out);
 

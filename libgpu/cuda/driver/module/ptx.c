@@ -16,9 +16,6 @@
 #include "cuda/driver/module/image.h"
 #include "util/clock.h"
 
-#define MAX_OPTIMISATION 3
-#define FLAG_BYTES 40
-
 /* The compiler's files, which it gets as its descriptors 0, 1 and 2. */
 enum {
 	FILE_SOURCE,
@@ -27,100 +24,12 @@ enum {
 	FILES
 };
 
-/* Options that become a flag, if their value is not zero or the flag takes it. */
-static const char *const flags[] = {
-	[CU_JIT_MAX_REGISTERS] = "--maxrregcount=",
-	[CU_JIT_OPTIMIZATION_LEVEL] = "--opt-level=",
-	[CU_JIT_GENERATE_DEBUG_INFO] = "--device-debug",
-	[CU_JIT_LOG_VERBOSE] = "--verbose",
-	[CU_JIT_GENERATE_LINE_INFO] = "--generate-line-info",
-};
-
 struct command {
 	char path[PATH_MAX];
 	struct stat file;
-	char words[ARRAY_SIZE(flags) + 1][FLAG_BYTES];
+	char words[1 + JIT_MAX_FLAGS][JIT_FLAG_BYTES];
 	size_t word_count;
 };
-
-/* Options */
-
-static bool has_flag(unsigned int option)
-{
-	return option < ARRAY_SIZE(flags) && flags[option];
-}
-
-cu_result jit_check(const struct jit_list *jit)
-{
-	cu_result ret = require(!jit->count || (jit->options && jit->values));
-
-	for (unsigned int i = 0; i < jit->count && !ret; i++) {
-		unsigned int option = jit->options[i];
-
-		ret = require(option < CU_JIT_NUM_OPTIONS);
-		if (!ret && !has_flag(option) &&
-		    (option < CU_JIT_WALL_TIME || option > CU_JIT_TARGET_FROM_CUCONTEXT))
-			ret = unsupported("one of the CU_JIT options given");
-	}
-	return ret;
-}
-
-static void **find_option(const struct jit_list *jit, unsigned int option)
-{
-	for (unsigned int i = jit->count; i--;) {
-		if (jit->options[i] == option)
-			return &jit->values[i];
-	}
-	return NULL;
-}
-
-/* The option after a log's buffer gives its size, and returns the log's length. */
-static void write_log(const struct jit_list *jit, unsigned int option, const char *text)
-{
-	void **buffer = find_option(jit, option), **size = find_option(jit, option + 1);
-
-	if (!buffer || !*buffer || !size || !(uint32_t)(uintptr_t)*size)
-		return;
-	snprintf(*buffer, (uint32_t)(uintptr_t)*size, "%s", text);
-	*size = va_to_pointer(strlen(*buffer));
-}
-
-void jit_set_results(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns)
-{
-	float elapsed_ms = (float)elapsed_ns / NSEC_PER_MSEC;
-	void **time = find_option(jit, CU_JIT_WALL_TIME);
-
-	write_log(jit, CU_JIT_INFO_LOG_BUFFER, failed ? "" : log);
-	write_log(jit, CU_JIT_ERROR_LOG_BUFFER, failed ? log : "");
-	if (time)
-		memcpy(time, &elapsed_ms, sizeof(elapsed_ms));
-}
-
-void jit_save_flags(struct image_source *source, const struct jit_list *jit)
-{
-	for (unsigned int option = 0; option < ARRAY_SIZE(flags); option++) {
-		void **given = has_flag(option) ? find_option(jit, option) : NULL;
-
-		if (given) {
-			source->options[source->count] = option;
-			source->values[source->count++] = *given;
-		}
-	}
-}
-
-static void add_flags(struct command *command, const struct jit_list *jit)
-{
-	for (unsigned int option = 0; option < ARRAY_SIZE(flags); option++) {
-		void **given = has_flag(option) ? find_option(jit, option) : NULL;
-		unsigned int value = given ? (uintptr_t)*given : 0;
-		bool is_level = option == CU_JIT_OPTIMIZATION_LEVEL;
-
-		if (!given || (is_level ? value >= MAX_OPTIMISATION : !value))
-			continue;
-		snprintf(command->words[command->word_count++], FLAG_BYTES,
-			 strchr(flags[option], '=') ? "%s%u" : "%s", flags[option], value);
-	}
-}
 
 /* Finding ptxas */
 
@@ -238,10 +147,21 @@ static cu_result compile(struct command *command, const char *ptx, unsigned int 
 	}
 	if (!status && is_whole_cubin(cubin, sm_version))
 		return CUDA_SUCCESS;
-	report_detail("%s failed:\n%s", command->path, (char *)log->bytes);
 	return log->bytes && strstr(log->bytes, "Unsupported .version") ?
 		       CUDA_ERROR_UNSUPPORTED_PTX_VERSION :
 		       CUDA_ERROR_INVALID_PTX;
+}
+
+static void report_log(const struct command *command, const struct blob *log,
+		       const struct jit_list *jit)
+{
+	const char *text = log->bytes;
+	int length = log->size_bytes - (text[log->size_bytes - 1] == '\n');
+
+	if (jit_has_error_log(jit))
+		report_detail("%s failed:\n%.*s", command->path, length, text);
+	else
+		report_once("%s failed:\n%.*s", command->path, length, text);
 }
 
 /* The cache's key, or NULL if there is no memory. */
@@ -258,30 +178,25 @@ static char *make_key(const struct command *command, const char *ptx)
 	return key;
 }
 
-/* The number in ".target sm_90a", and whether that "a" follows. */
-static int read_target(const char *ptx, bool *is_specific_out)
+/* Whether it has a target such as sm_90a. */
+static bool is_specific(const char *ptx)
 {
 	for (const char *next = ptx; (next = strstr(next, ".target")); next++) {
-		char suffix = 0;
-		int number;
+		char suffix;
 
-		if (sscanf(next, ".target %*[a-z]_%d%c", &number, &suffix) > 0) {
-			*is_specific_out = suffix == 'a';
-			return number;
-		}
+		if (sscanf(next, ".target %*[a-z]_%*[0-9]%c", &suffix) > 0)
+			return suffix == 'a';
 	}
-	return 0;
+	return false;
 }
 
-cu_result ptx_compile(struct image *image, const char *ptx, unsigned int sm_version,
-		      const struct jit_list *jit)
+cu_result ptx_compile(struct blob *cubin_out, const char *ptx, unsigned int sm_version,
+		      const struct jit_flags *flags, const struct jit_list *jit)
 {
-	struct command command = { .word_count = 1 };
+	struct command command = { .word_count = 1 + flags->count };
 	uint64_t start_ns = clock_now_ns();
 	struct blob cubin = { 0 }, log = { 0 };
 	cu_result ret = CUDA_SUCCESS;
-	bool is_specific = false;
-	int target = read_target(ptx, &is_specific);
 	char *key;
 
 	if (!find_ptxas(&command)) {
@@ -289,21 +204,24 @@ cu_result ptx_compile(struct image *image, const char *ptx, unsigned int sm_vers
 		       sm_version);
 		return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
 	}
-	snprintf(command.words[0], FLAG_BYTES, "--gpu-name=sm_%u%s", sm_version,
-		 is_specific ? "a" : "");
-	add_flags(&command, jit);
+	snprintf(command.words[0], JIT_FLAG_BYTES, "--gpu-name=sm_%u%s", sm_version,
+		 is_specific(ptx) ? "a" : "");
+	memcpy(command.words + 1, flags->words, sizeof(flags->words));
 
 	key = make_key(&command, ptx);
-	if (!key || !ptx_cache_load(key, &cubin)) {
+	/* The cache holds no log. */
+	if (!key || jit_wants_verbose_log(jit) || !ptx_cache_load(key, &cubin)) {
 		ret = compile(&command, ptx, sm_version, &cubin, &log);
 		if (!ret && key)
 			ptx_cache_store(key, &cubin);
 	}
+	if (ret && log.size_bytes)
+		report_log(&command, &log, jit);
 	jit_set_results(jit, log.bytes ?: "", ret, clock_now_ns() - start_ns);
 	if (ret)
 		free(cubin.bytes);
 	else
-		*image = (struct image){ cubin, target };
+		*cubin_out = cubin;
 	free(log.bytes);
 	free(key);
 	return ret;
