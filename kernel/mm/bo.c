@@ -163,6 +163,38 @@ int skua_bo_create_ioctl(struct skua_file *file, struct drm_skua_bo_create *args
 	return skua_bo_publish(file, bo, &args->handle);
 }
 
+/* The host buffer that the caller has mapped, writable, over all of a range; or NULL. */
+static struct skua_bo *skua_bo_lookup_mapped(u64 pointer, u64 size, pgoff_t *first_page_out)
+{
+	struct vm_area_struct *vma;
+	struct skua_bo *bo = NULL;
+
+	mmap_read_lock(current->mm);
+	vma = vma_lookup(current->mm, pointer);
+	if (vma && vma->vm_ops == &skua_bo_vm_ops && (vma->vm_flags & VM_WRITE) &&
+	    size <= vma->vm_end - pointer && to_skua_bo(vma->vm_private_data)->dma) {
+		bo = to_skua_bo(vma->vm_private_data);
+		drm_gem_object_get(&bo->gem);
+		*first_page_out = vma->vm_pgoff - drm_vma_node_start(&bo->gem.vma_node) +
+				  PHYS_PFN(pointer - vma->vm_start);
+	}
+	mmap_read_unlock(current->mm);
+	return bo;
+}
+
+static struct skua_dma *skua_bo_get_user_pages(struct skua_device *sdev, u64 pointer, u64 size)
+{
+	pgoff_t first_page;
+	struct skua_bo *mapped = skua_bo_lookup_mapped(pointer, size, &first_page);
+	struct skua_dma *dma;
+
+	if (!mapped)
+		return skua_dma_pin_user(sdev, pointer, size);
+	dma = skua_dma_share(sdev, mapped->dma->pages + first_page, size);
+	skua_bo_put(mapped);
+	return dma;
+}
+
 int skua_bo_userptr_ioctl(struct skua_file *file, struct drm_skua_bo_userptr *args)
 {
 	struct skua_device *sdev = file->sdev;
@@ -175,7 +207,7 @@ int skua_bo_userptr_ioctl(struct skua_file *file, struct drm_skua_bo_userptr *ar
 	if (!PAGE_ALIGNED(args->pointer))
 		return skua_refuse(sdev, -EINVAL, "%#llx does not start a page", args->pointer);
 
-	bo = skua_bo_create_host(sdev, skua_dma_pin_user(sdev, args->pointer, args->size));
+	bo = skua_bo_create_host(sdev, skua_bo_get_user_pages(sdev, args->pointer, args->size));
 	return skua_bo_publish(file, bo, &args->handle);
 }
 

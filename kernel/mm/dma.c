@@ -242,6 +242,23 @@ struct skua_dma *skua_dma_alloc_pages(struct skua_device *sdev, u64 size)
 	return skua_dma_finish(dma, skua_dma_fill(dma, size >> PAGE_SHIFT));
 }
 
+/* @pages are from skua_dma_alloc_pages(), and so charged already. They last until both are freed. */
+struct skua_dma *skua_dma_share(struct skua_device *sdev, struct page **pages, u64 size)
+{
+	struct skua_dma *dma = skua_dma_create(sdev);
+	int ret;
+
+	if (!dma)
+		return ERR_PTR(-ENOMEM);
+	ret = skua_dma_reserve_pages(dma, size >> PAGE_SHIFT);
+	for (; !ret && dma->page_count < size >> PAGE_SHIFT; dma->page_count++) {
+		get_page(pages[dma->page_count]);
+		dma->pages[dma->page_count] = pages[dma->page_count];
+		cond_resched();
+	}
+	return skua_dma_finish(dma, ret);
+}
+
 static int skua_dma_charge(struct skua_dma *dma, unsigned long count)
 {
 	unsigned long limit = rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;

@@ -39,6 +39,7 @@ int skua_dma_init(struct skua_device *sdev);
 struct skua_dma *skua_dma_alloc_contiguous(struct skua_device *sdev, size_t size);
 struct skua_dma *skua_dma_alloc_pages(struct skua_device *sdev, u64 size);
 struct skua_dma *skua_dma_pin_user(struct skua_device *sdev, u64 pointer, u64 size);
+struct skua_dma *skua_dma_share(struct skua_device *sdev, struct page **pages, u64 size);
 void skua_dma_free(struct skua_dma *dma);
 
 #endif

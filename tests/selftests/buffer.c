@@ -279,6 +279,38 @@ TEST_F(userptr, memlock_limits_an_unprivileged_user)
 	EXPECT_EQ(0, try_pin(client, pages, LOCKED_PAGES - 1));
 }
 
+TEST_F(userptr, shares_the_pages_of_a_host_buffer)
+{
+	uint32_t size = 2 * LOCKED_PAGES * SMALL_PAGE;
+	struct client *client = &self->client, other;
+	struct drm_skua_bo_userptr userptr = { .size = size };
+	struct buffer host, shared = { .size = size };
+	struct queue queue;
+	char *cpu;
+
+	client_open(&other);
+	host = buffer_create(&other, MEMORY_HOST, size + SMALL_PAGE);
+	cpu = (char *)host.cpu + SMALL_PAGE;
+	pattern_fill(cpu, size, 1);
+	limit_locked_memory();
+	if (!geteuid())
+		must(setresuid(NOBODY, NOBODY, NOBODY));
+
+	/* This also splits the mapping. */
+	must(mprotect(host.cpu, SMALL_PAGE, PROT_READ));
+	EXPECT_EQ(-EFAULT, try_pin(client, host.cpu, 1));
+	EXPECT_EQ(-EFAULT, try_pin(client, cpu + size - SMALL_PAGE, 2));
+	userptr.pointer = (uintptr_t)cpu;
+	ASSERT_EQ(0, client_ioctl(client, DRM_IOCTL_SKUA_BO_USERPTR, &userptr));
+	shared.handle = userptr.handle;
+	buffer_map_at(client, &shared, client_reserve(client, size));
+
+	buffer_free(&other, &host);
+	client_close(&other);
+	queue_open_copy(&queue, client);
+	EXPECT_TRUE(queue_sees_pattern(&queue, shared.va, size, 1));
+}
+
 TEST_F(userptr, memlock_does_not_limit_root)
 {
 	struct buffer user;

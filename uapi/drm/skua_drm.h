@@ -153,6 +153,9 @@ struct drm_skua_bo_create {
  *
  * Fails with -EFAULT unless all are ordinary writable memory, and with -EDQUOT if the process would
  * pin more than RLIMIT_MEMLOCK ("ulimit -l") and lacks CAP_IPC_LOCK.
+ *
+ * The range may also lie within one writable mapping of a DRM_SKUA_PLACEMENT_HOST buffer, of any
+ * file or card. The two buffers then share those pages, which do not count against the limit.
  */
 struct drm_skua_bo_userptr {
 	/** @pointer: a multiple of the CPU's page size */
