@@ -4,7 +4,8 @@
  * that we have unmapped, and a range is forgotten once it turns out to be in use again.
  */
 #include <inttypes.h>
-#include <sys/uio.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/memory/pointer.h"
@@ -52,12 +53,12 @@ void pointer_note_unmapping(struct va_range range)
 	note(range, KIND_UNMAPPED);
 }
 
+/* A wait with no time only reads the word. process_vm_readv() fails on a driver's mappings. */
 static bool is_readable(uint64_t va)
 {
-	char byte;
-	struct iovec to = { &byte, 1 }, from = { va_to_pointer(va), 1 };
-
-	return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+	return !syscall(SYS_futex, align_down(va, sizeof(uint32_t)), FUTEX_WAIT_PRIVATE, UINT32_MAX,
+			&(struct timespec){ 0 }) ||
+	       errno != EFAULT;
 }
 
 int pointer_check(uint64_t va, const char *name)

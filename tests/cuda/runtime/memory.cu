@@ -266,11 +266,36 @@ static void symbols(void **state)
 	FAILS(cudaGetSymbolSize(&size_bytes, (const void *)add_constant), InvalidSymbol);
 }
 
+static void memory_from_a_pool_outlives_a_reset(void **state)
+{
+	int *pooled, *plain, value = 4;
+	size_t stack_bytes, after;
+
+	OK(cudaDeviceReset());
+	OK(cudaDeviceGetLimit(&stack_bytes, cudaLimitStackSize));
+	OK(cudaDeviceSetLimit(cudaLimitStackSize, 2 * stack_bytes));
+	OK(cudaMalloc(&plain, sizeof(int)));
+	OK(cudaMallocAsync(&pooled, sizeof(int), NULL));
+	OK(cudaMemcpy(pooled, &value, sizeof(int), cudaMemcpyHostToDevice));
+	OK(cudaDeviceSynchronize());
+	OK(cudaDeviceReset());
+
+	FAILS(cudaFree(plain), InvalidValue);
+	append_digit<<<1, 1>>>(pooled, 2);
+	OK(cudaMemcpy(&value, pooled, sizeof(int), cudaMemcpyDeviceToHost));
+	assert_int_equal(value, 42);
+	OK(cudaDeviceGetLimit(&after, cudaLimitStackSize));
+	assert_int_equal(after, stack_bytes);
+	OK(cudaDeviceReset());
+	OK(cudaFree(pooled));
+}
+
 static const struct CMUnitTest memory_tests[] = {
 	cuda_test(memory_on_the_device),
 	cuda_test(memory_that_is_pageable),
 	cuda_test(memory_that_is_pinned),
 	cuda_test(memory_from_pools),
+	cuda_test(memory_from_a_pool_outlives_a_reset),
 	cuda_test(copy_in_each_direction),
 	cuda_test(copy_errors),
 	cuda_test(copy_in_two_dimensions),
