@@ -257,14 +257,14 @@ enum activity model_host_run(struct model_channel *channel)
 			if (!run_method(channel, &host->call))
 				return busier(activity, ACTIVITY_POLLING);
 			host->call_is_waiting = false;
-		} else if (ring_is_empty(&host->ring)) {
-			break;
-		} else if (!is_scheduled(channel)) {
-			return busier(activity, ACTIVITY_POLLING);
 		} else {
-			enum ring_step step =
-				model_ring_step(&host->ring, channel->context->mmu, &host->call);
+			enum ring_step step;
 
+			if (ring_is_empty(&host->ring))
+				break;
+			if (!is_scheduled(channel))
+				return busier(activity, ACTIVITY_POLLING);
+			step = model_ring_step(&host->ring, channel->context->mmu, &host->call);
 			if (step == RING_STOPPED)
 				break;
 			host->call_is_waiting = step == RING_METHOD;
