@@ -54,6 +54,30 @@ void arena_matches_a_bitmap(void **state)
 	arena_fini(&arena);
 }
 
+/* As buffers of 2 MiB with their guards. Each hole is long enough for 4 MiB, but for its alignment. */
+void arena_skips_many_misaligned_holes(void **state)
+{
+	const uint64_t count = 4000, align = 2 * MIB, small = align + PAGE_BYTES;
+	struct arena arena;
+	uint64_t base, va;
+
+	assert_int_equal(arena_init(&arena, 8 * count * align, 0, (struct va_range){ 0 }), 0);
+	base = align_up(arena.range.va, align);
+	for (uint64_t i = 0; i <= count; i++) {
+		assert_int_equal(arena_alloc(&arena, small, align, &va), 0);
+		assert_int_equal(va, base + 2 * i * align);
+	}
+	for (uint64_t i = 1; i < count; i += 2)
+		arena_free(&arena, base + 2 * i * align, small);
+	for (uint64_t i = 0; i < count; i++) {
+		assert_int_equal(arena_alloc(&arena, align + small, align, &va), 0);
+		assert_int_equal(va, base + (2 * count + 2 + 3 * i) * align);
+	}
+	assert_int_equal(arena_alloc(&arena, small, align, &va), 0);
+	assert_int_equal(va, base + 2 * align);
+	arena_fini(&arena);
+}
+
 void arena_stays_low_and_clear(void **state)
 {
 	struct va_range avoid = { 256 * GIB, 768 * GIB };

@@ -5,6 +5,7 @@ int main(void)
 {
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(arena_matches_a_bitmap),
+		cmocka_unit_test(arena_skips_many_misaligned_holes),
 		cmocka_unit_test(arena_stays_low_and_clear),
 		cmocka_unit_test(regions_are_found_by_any_byte),
 		cmocka_unit_test(chip_may_have_a_larger_descriptor_and_header),

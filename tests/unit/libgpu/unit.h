@@ -14,6 +14,7 @@
 #include "util/macros.h"
 
 void arena_matches_a_bitmap(void **state);
+void arena_skips_many_misaligned_holes(void **state);
 void arena_stays_low_and_clear(void **state);
 void regions_are_found_by_any_byte(void **state);
 

@@ -11,25 +11,29 @@
 #define POOL_ATTRIBUTES (CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1)
 /* Measured: NVIDIA's pools reserve in these steps. */
 #define RESERVE_UNIT_BYTES (32 * MIB)
+/* More than any device has, and little enough to add up. */
+#define THRESHOLD_MAX_BYTES (1024 * GIB)
 
 struct cu_pool {
 	struct handle handle;
 	struct device *device;
 	uint64_t max_bytes;
 	/* Under the lock. */
-	struct list link;
+	struct list link; /* in @due, or empty */
 	bool is_destroyed; /* it lasts until its last allocation is freed */
 	uint64_t values[POOL_ATTRIBUTES];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct list pools = { &pools, &pools };
+/* The pools that may have something to release. */
+static struct list due = { &due, &due };
 /* By device. A default pool is created under the lock. */
 static struct cu_pool *_Atomic default_pools[MAX_DEVICES];
 static struct cu_pool *_Atomic current_pools[MAX_DEVICES]; /* NULL for the default one */
 static atomic_bool may_release[MAX_DEVICES];
+/* Sums over the device's pools, under the lock. */
+static uint64_t threshold_bytes[MAX_DEVICES], unused_bytes[MAX_DEVICES];
 
-/* Needs the lock. */
 static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 {
 	struct cu_pool *pool = handle_new(HANDLE_POOL, sizeof(*pool), NULL);
@@ -40,7 +44,7 @@ static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 	pool->max_bytes = max_bytes ?: UINT64_MAX;
 	for (int i = 1; i < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; i++)
 		pool->values[i] = true;
-	list_append(&pools, &pool->link);
+	list_init(&pool->link);
 	return pool;
 }
 
@@ -62,12 +66,15 @@ static struct cu_context *allocator_of(const struct cu_pool *pool)
 	return !context_current(&context) && context->device == pool->device ? context : NULL;
 }
 
-/* These four need the lock. The pool reserves what it uses, and at least @reserved_bytes. */
+/* These six need the lock. The pool reserves what it uses, and at least @reserved_bytes. */
 static void update_statistics(struct cu_pool *pool, uint64_t used_bytes, uint64_t reserved_bytes)
 {
 	uint64_t *values = pool->values;
 
 	reserved_bytes = align_up(max_u64(used_bytes, reserved_bytes), RESERVE_UNIT_BYTES);
+	unused_bytes[pool->device->ordinal] += reserved_bytes - used_bytes;
+	unused_bytes[pool->device->ordinal] -= values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] -
+					       values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
 	values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] = used_bytes;
 	values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = reserved_bytes;
 	values[CU_MEMPOOL_ATTR_USED_MEM_HIGH] =
@@ -82,10 +89,27 @@ static void shrink(struct cu_pool *pool, uint64_t keep_bytes)
 			  min_u64(pool->values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT], keep_bytes));
 }
 
+static void mark_due(struct cu_pool *pool)
+{
+	list_move(&due, &pool->link);
+	atomic_store_explicit(&may_release[pool->device->ordinal], true, memory_order_relaxed);
+}
+
+static void set_threshold(struct cu_pool *pool, uint64_t size_bytes)
+{
+	uint64_t *threshold = &pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
+
+	threshold_bytes[pool->device->ordinal] += min_u64(size_bytes, THRESHOLD_MAX_BYTES);
+	threshold_bytes[pool->device->ordinal] -= min_u64(*threshold, THRESHOLD_MAX_BYTES);
+	*threshold = size_bytes;
+	mark_due(pool);
+}
+
 static void free_if_done(struct cu_pool *pool)
 {
 	if (!pool->is_destroyed || pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT])
 		return;
+	shrink(pool, 0);
 	list_remove(&pool->link);
 	handle_free(&pool->handle);
 }
@@ -93,13 +117,9 @@ static void free_if_done(struct cu_pool *pool)
 /* Lets the sub-allocator keep what the device's pools may. Returns how much that is. */
 static uint64_t apply_thresholds(struct cu_context *context)
 {
-	uint64_t keep_bytes = context->memory->default_options[GPU_OPTION_POOL_KEEP_BYTES];
+	uint64_t keep_bytes = context->memory->default_options[GPU_OPTION_POOL_KEEP_BYTES] +
+			      threshold_bytes[context->device->ordinal];
 
-	list_for_each_entry(struct cu_pool, pool, &pools, link) {
-		if (pool->device == context->device)
-			keep_bytes += min_u64(pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD],
-					      pool->device->attributes[GPU_DEVICE_MEMORY_BYTES]);
-	}
 	gpu_device_set_option(context->gpu, GPU_OPTION_POOL_KEEP_BYTES, keep_bytes);
 	return keep_bytes;
 }
@@ -111,8 +131,10 @@ void pool_release(const struct allocation *allocation)
 	if (!pool)
 		return;
 	pthread_mutex_lock(&lock);
-	pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= allocation->size_bytes;
-	atomic_store_explicit(&may_release[pool->device->ordinal], true, memory_order_relaxed);
+	update_statistics(pool,
+			  pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] - allocation->size_bytes,
+			  pool->values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT]);
+	mark_due(pool);
 	free_if_done(pool);
 	pthread_mutex_unlock(&lock);
 }
@@ -133,7 +155,7 @@ cu_result pool_charge(const struct allocation *allocation)
 				  values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] + allocation->size_bytes,
 				  values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT]);
 	/* The threshold may have been set under another context. */
-	if (keep_bytes < min_u64(values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD], memory_bytes))
+	if (keep_bytes < threshold_bytes[pool->device->ordinal])
 		apply_thresholds(allocation->context);
 	pthread_mutex_unlock(&lock);
 	return fits ? CUDA_SUCCESS : refuse(OUT_OF_MEMORY, "the pool would outgrow its limit");
@@ -148,9 +170,12 @@ cu_result pools_synchronized(struct cu_context *context, cu_result result)
 		return result;
 	pthread_mutex_lock(&lock);
 	*is_due = false;
-	list_for_each_entry(struct cu_pool, pool, &pools, link) {
-		if (pool->device == context->device)
-			shrink(pool, pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+	list_for_each_entry_safe(struct cu_pool, pool, &due, link) {
+		if (pool->device != context->device)
+			continue;
+		shrink(pool, pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+		list_remove(&pool->link);
+		list_init(&pool->link);
 	}
 	keep_bytes = apply_thresholds(context);
 	pthread_mutex_unlock(&lock);
@@ -166,14 +191,10 @@ cu_result pools_synchronized(struct cu_context *context, cu_result result)
 
 void pools_drop_cache(struct cu_context *context)
 {
-	uint64_t keep_bytes = 0;
+	uint64_t keep_bytes;
 
 	pthread_mutex_lock(&lock);
-	list_for_each_entry(struct cu_pool, pool, &pools, link) {
-		if (pool->device == context->device)
-			keep_bytes += pool->values[CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] -
-				      pool->values[CU_MEMPOOL_ATTR_USED_MEM_CURRENT];
-	}
+	keep_bytes = unused_bytes[context->device->ordinal];
 	pthread_mutex_unlock(&lock);
 	gpu_memory_trim(context->gpu, keep_bytes);
 }
@@ -199,9 +220,7 @@ cu_result cuMemPoolCreate(struct cu_pool **pool_out, const struct cu_pool_props 
 		return ret;
 	if (props->handle_types || props->usage)
 		return unsupported("a pool for sharing or for decompression");
-	pthread_mutex_lock(&lock);
 	*pool_out = new_pool(&devices[props->location.id], props->max_bytes);
-	pthread_mutex_unlock(&lock);
 	return require_memory(*pool_out);
 }
 
@@ -215,8 +234,7 @@ cu_result cuMemPoolDestroy(struct cu_pool *pool)
 	if (current_pools[pool->device->ordinal] == pool)
 		current_pools[pool->device->ordinal] = NULL;
 	pool->is_destroyed = true;
-	pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD] = 0;
-	may_release[pool->device->ordinal] = true;
+	set_threshold(pool, 0);
 	free_if_done(pool);
 	pthread_mutex_unlock(&lock);
 	return CUDA_SUCCESS;
@@ -271,9 +289,10 @@ cu_result cuMemPoolSetAttribute(struct cu_pool *pool, unsigned int attribute, vo
 	else
 		ret = require(attribute <= CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
 	pthread_mutex_lock(&lock);
-	if (!ret)
+	if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+		set_threshold(pool, number);
+	else if (!ret)
 		pool->values[attribute] = number;
-	may_release[pool->device->ordinal] = true;
 	if (allocator_of(pool))
 		apply_thresholds(this_thread.current);
 	pthread_mutex_unlock(&lock);
