@@ -17,7 +17,7 @@
 
 #define BACKEND_MAX_CARDS 32
 #define BACKEND_MAX_GPCS 32
-#define BACKEND_MAX_QUEUES 16 /* of each engine */
+#define BACKEND_MAX_QUEUES 17 /* of each engine */
 
 /* VRAM comes in these two page sizes. Host memory comes in the CPU's. */
 #define BACKEND_BIG_PAGE_BYTES (64ull << 10)

@@ -82,6 +82,7 @@ static int read_config(const struct model_spec *spec, struct model_config *confi
 		.vram_bytes = vram_mib * MIB,
 		.sm_count = lower_32_bits(sm_count),
 		.seed = seed,
+		.preempts_blocks = true,
 		.threads = lower_32_bits(threads),
 		.spec = spec,
 	};

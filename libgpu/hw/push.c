@@ -13,6 +13,11 @@ uint64_t push_late_ring_entry(uint64_t va, uint32_t len_dw)
 	return push_ring_entry(va, len_dw) | RING_ENTRY_FETCH_LATE;
 }
 
+uint64_t push_ring_entry_va(uint64_t entry)
+{
+	return entry & (PUSH_VA_LIMIT - 1);
+}
+
 uint32_t push_ring_entry_len_dw(uint64_t entry)
 {
 	return entry >> RING_ENTRY_LENGTH_SHIFT & RING_ENTRY_LENGTH_MASK;
@@ -67,9 +72,8 @@ void push_timestamp(struct push *push, uint64_t report_va)
 	push_semaphore(push, report_va, 0, HOST_SEMAPHORE_RELEASE | HOST_SEMAPHORE_TIMESTAMP);
 }
 
-void push_interrupt(struct push *push, const struct release *release)
+void push_interrupt(struct push *push)
 {
-	push_acquire(push, release->va, release->value);
 	push_method(push, SUBCHANNEL_HOST, HOST_NON_STALL_INTERRUPT, 0);
 }
 

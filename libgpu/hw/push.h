@@ -12,6 +12,7 @@
 /* The launch method takes a descriptor's address in these units, on every chip. */
 #define PUSH_LAUNCH_ALIGN 256
 #define PUSH_ACQUIRE_DW 6
+#define PUSH_INTERRUPT_DW 2
 #define PUSH_RELEASE_DW 6 /* without the barrier that for_cpu adds */
 
 struct hw_context;
@@ -36,6 +37,7 @@ struct timestamp_report {
 uint64_t push_ring_entry(uint64_t va, uint32_t len_dw);
 /* Its words are not fetched until the channel has processed the earlier entries. */
 uint64_t push_late_ring_entry(uint64_t va, uint32_t len_dw);
+uint64_t push_ring_entry_va(uint64_t entry);
 uint32_t push_ring_entry_len_dw(uint64_t entry);
 
 void push_compute_setup(struct push *push, const struct hw_context *context);
@@ -49,8 +51,8 @@ uint32_t *push_acquire_count(struct push *push, uint64_t va);
 void push_system_barrier(struct push *push);
 void push_release(struct push *push, const struct release *release);
 void push_timestamp(struct push *push, uint64_t report_va);
-/* Raises a non-stalling interrupt once the release has been stored. */
-void push_interrupt(struct push *push, const struct release *release);
+/* Raises a non-stalling interrupt. It does not wait for the engines either. */
+void push_interrupt(struct push *push);
 
 void push_local_memory(struct push *push, uint64_t pool_va, uint64_t bytes_per_tpc);
 void push_invalidate_code(struct push *push);

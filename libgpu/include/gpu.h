@@ -596,9 +596,7 @@ int gpu_memory_get_info(struct gpu_device *device, uint64_t address, struct gpu_
  */
 
 /**
- * define GPU_STREAM_SHARED - Flag of struct gpu_stream_desc. Share a channel if there is one.
- *
- * Creating the stream is then quick and does not stall. It suits a stream that only captures.
+ * define GPU_STREAM_SHARED - Flag of struct gpu_stream_desc. It has no effect.
  */
 #define GPU_STREAM_SHARED 0x1u
 
@@ -618,13 +616,14 @@ struct gpu_stream_desc {
  * @desc: options, or NULL for none
  * @stream_out: the handle
  *
- * There may be any number of streams. The first 16 that exist at one time get a hardware channel
- * each, and run concurrently; further ones share channels, and can then wait for each other.
- * Channels are kept for later streams. Making one takes milliseconds, and may stall until all work
- * queued so far is done: create streams before launching long kernels.
+ * There may be any number of streams, and none waits for the work of another unless an event says
+ * so. That holds for up to 128 streams with unfinished work, each of which takes 2 MiB of device
+ * memory; beyond either limit they share queues. Creating one takes microseconds and never waits
+ * for the GPU. A device's first takes milliseconds, and waits for the running blocks of others that
+ * use the card.
  *
- * Every call that queues work may stall while the channel is full. That takes a thousand or more
- * unfinished commands, or fewer with large arguments or pageable data: a channel holds about 2 MiB.
+ * Every call that queues work may stall while the stream's queue is full. That takes a thousand or
+ * more unfinished commands, or fewer with large arguments or pageable data.
  *
  * Return: 0.
  */
@@ -657,7 +656,7 @@ int gpu_stream_wait(struct gpu_stream *stream, uint64_t timeout_ns);
  *
  * It runs once, on a thread of the library's, when the stream's earlier work is done and visible.
  * The stream's later work waits for it to return. A callback that is still queued when the device
- * is closed gets -ECANCELED. May stall on a full channel.
+ * is closed gets -ECANCELED. May stall on a full queue.
  *
  * Return: 0.
  */
@@ -678,7 +677,7 @@ int gpu_stream_callback(struct gpu_stream *stream, void (*function)(void *contex
  * @src: device or pinned memory that does not overlap @dst
  * @size_bytes: how much
  *
- * May stall on a full channel.
+ * May stall on a full queue.
  *
  * Return: 0, or -EINVAL if a range leaves its allocation or the two overlap.
  */
@@ -737,7 +736,7 @@ int gpu_copy_peer(struct gpu_stream *dst_stream, uint64_t dst, struct gpu_stream
  * @pattern_bytes: 1, 2, 4 or 8
  * @size_bytes: how much to fill, a multiple of @pattern_bytes
  *
- * May stall on a full channel.
+ * May stall on a full queue.
  *
  * Return: 0, or -EINVAL if a size is wrong or the range leaves its allocation.
  */
@@ -1102,7 +1101,7 @@ struct gpu_launch_desc {
  * @kernel: a kernel of the stream's device
  * @desc: it and the arguments are copied before the call returns
  *
- * May stall on a full channel. A kernel that needs more local memory than any before it allocates
+ * May stall on a full queue. A kernel that needs more local memory than any before it allocates
  * that, as gpu_memory_alloc() does, and starts only after the work queued so far on all streams.
  * The first that can call printf() or malloc() allocates the print buffer or the heap likewise.
  *
@@ -1284,7 +1283,7 @@ int gpu_event_destroy(struct gpu_event *event);
  * @event: the event
  * @stream: a stream of the same device
  *
- * Waits that began earlier keep the event's earlier place. May stall on a full channel.
+ * Waits that began earlier keep the event's earlier place. May stall on a full queue.
  *
  * Return: 0.
  */
@@ -1304,7 +1303,7 @@ int gpu_event_wait(struct gpu_event *event, uint64_t timeout_ns);
  * @stream: the stream
  * @event: an event of the same device
  *
- * The GPU does the waiting. May stall on a full channel.
+ * The GPU does the waiting. May stall on a full queue.
  *
  * Return: 0.
  */
@@ -1511,7 +1510,7 @@ int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_o
  * @stream: any stream of its device
  *
  * Replays of one graph run one after another, also on different streams. May stall on a full
- * channel.
+ * queue.
  *
  * Return: 0, or -ENOMEM as from gpu_launch().
  */

@@ -2,7 +2,7 @@
 
 CONFORMANCE := $(BUILD)/tests/conformance
 CONFORMANCE_OBJS := $(call objects,$(wildcard tests/conformance/*.c tests/harness/*.c))
-CONFORMANCE_TESTS += $(CONFORMANCE)
+CONFORMANCE_TESTS += $(CONFORMANCE) $(if $(SANITIZE),,tests/conformance/channels.sh)
 
 # Files that the loader refuses. No name contains a word that the tests look for in the error.
 WRONG_DIR := $(BUILD)/tests/cubins/wrong

@@ -8,7 +8,7 @@
 /* The model shares the CPU with everything else, and is slower still under a sanitizer. */
 #define MODEL_LIMIT_NS (20 * SECOND_NS)
 #define POLL_NS (MILLISECOND_NS / 10)
-#define MAX_GATES 16
+#define MAX_GATES 128
 
 static struct gate *gates[MAX_GATES];
 static size_t gate_count;

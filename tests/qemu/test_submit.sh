@@ -14,5 +14,7 @@ test_interrupts_woke_waits() {
 	interrupts_woke_waits
 }
 
+# The other boot has mostly shared channels.
+export LIBGPU_CHANNEL_COST_NS=0
 load_skua user_doorbell=0 &&
 	run_tests_after conform 'launch_*' 'copy_*' 'wrap_*' 'wait_*' 'fault_*' && unload_skua

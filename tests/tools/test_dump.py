@@ -92,14 +92,15 @@ def test_copies_fills_and_graphs_are_decoded():
     assert "unknown" not in text
     assert_has(text, "copy channel", "000003e8 copy LINE_LENGTH_IN", "REMAP_ENABLE")
     assert_has(text, "DST_X=CONST_A", "OPERATION=MEMBAR", "RELEASE_TIMESTAMP", "ACQUIRE_SWITCH_TSG")
-    (words,) = re.findall(r"graph 1: (\d+ words at \w+)", text)
-    assert text.count(f"calls {words}") == 2
+    # The kernels' words, and those of the fill for a copy engine. Each runs in both replays.
+    calls = re.findall(r"graph 1: (\d+ words at \w+)", text)
+    assert [text.count(f"calls {words}") for words in calls] == [2, 2]
     _, second = re.findall(r"graph 1: descriptor at (\w+)", text)
     assert_has(text, f"DEPENDENT_QMD_POINTER(0) {int(second, 16) >> 8:#x}")
 
 
 def test_a_chain_is_decoded():
-    observe("chain", env=DUMPED)
+    observe("chain", env=DUMPED | {"LIBGPU_CHANNEL_COST_NS": "0"})
     text = dump("d")
     linked = text.count("linked to the one before")
     assert linked and text.count("descriptor at") == 11 == linked + text.count("SEND_PCAS_A")

@@ -291,6 +291,17 @@ struct rm_gpu_name {
 #define RM_CONTROL_GPU_ENGINES 0x20800170
 #define RM_ENGINE_COPY9 18
 
+#define RM_PREEMPTION_SET_COMPUTE 1
+#define RM_PREEMPT_BETWEEN_BLOCKS 1
+
+struct rm_preemption {
+	uint32_t flags;
+	uint32_t group;
+	uint32_t unused_graphics_mode;
+	uint32_t compute_mode;
+	uint64_t unused_route[2];
+};
+
 struct rm_gpu_engines {
 	uint32_t count;
 	uint32_t types[84];
@@ -339,6 +350,7 @@ struct rm_info_list {
 
 /* An entry for each SM, of which the branches have different lengths, then their count. */
 #define RM_CONTROL_SM_ORDER 0x2080121b
+#define RM_CONTROL_PREEMPTION 0x20801210
 #define RM_SM_ORDER_ENTRIES 512
 #define RM_SM_ORDER_FIELDS_570 6 /* of 16 bits, in an entry */
 #define RM_SM_ORDER_FIELDS_580 9
@@ -392,6 +404,8 @@ static_assert(sizeof(struct rm_map_cpu) == 56, "nv_ioctl_nvos33_parameters_with_
 static_assert(sizeof(struct rm_map_gpu_570) == 56, "NVOS46_PARAMETERS");
 static_assert(sizeof(struct rm_map_gpu_580) == 64, "NVOS46_PARAMETERS");
 static_assert(sizeof(struct rm_unmap_gpu) == 48, "NVOS47_PARAMETERS");
+static_assert(sizeof(struct rm_preemption) == 32,
+	      "NV2080_CTRL_GR_SET_CTXSW_PREEMPTION_MODE_PARAMS");
 static_assert(sizeof(struct rm_device_params) == 56, "NV0080_ALLOC_PARAMETERS");
 static_assert(sizeof(struct rm_memory_params) == 128, "NV_MEMORY_ALLOCATION_PARAMS");
 static_assert(sizeof(struct rm_channel_params) == 368, "NV_CHANNEL_ALLOC_PARAMS");

@@ -31,6 +31,7 @@ struct nvrm_queue {
 struct nvrm_context {
 	uint32_t groups[BACKEND_ENGINES];
 	uint32_t share; /* of the compute group */
+	bool is_preemptible; /* likewise */
 	struct nvrm_memory usermode;
 	struct nvrm_memory userd;
 	struct nvrm_memory notifier;

@@ -100,6 +100,21 @@ static int create_context(struct nvrm_device *device)
 	return ret;
 }
 
+/* Other processes then wait only for the blocks that are running, not for the whole kernel. */
+static int enable_preemption(struct nvrm_device *device)
+{
+	struct rm_preemption params = {
+		.flags = RM_PREEMPTION_SET_COMPUTE,
+		.group = device->context.groups[BACKEND_ENGINE_COMPUTE],
+		.compute_mode = RM_PREEMPT_BETWEEN_BLOCKS,
+	};
+	int ret = rm_control(&device->rm, device->rm.subdevice, RM_CONTROL_PREEMPTION, &params,
+			     sizeof(params), "preempt between blocks");
+
+	device->context.is_preemptible = !ret;
+	return ret;
+}
+
 static int start_channel(struct nvrm_device *device, enum backend_engine engine, uint32_t channel,
 			 struct nvrm_queue *queue)
 {
@@ -113,6 +128,8 @@ static int start_channel(struct nvrm_device *device, enum backend_engine engine,
 	if (engine == BACKEND_ENGINE_COMPUTE)
 		ret = rm_alloc(rm, channel, device->chip->compute_class, NULL, 0, &queue->compute,
 			       "give a channel the compute engine");
+	if (!ret && queue->compute && !device->context.is_preemptible)
+		ret = enable_preemption(device);
 	if (!ret)
 		ret = rm_alloc(rm, channel, device->chip->copy_class, &copy, sizeof(copy), &object,
 			       "give a channel a copy engine");

@@ -21,7 +21,7 @@ int copier_init(struct gpu_device *device)
 		return fail_no_memory();
 	copier->split_bytes = align_down(split_bytes, PUSH_FILL_UNIT_BYTES);
 	thread_pool_init(&copier->threads);
-	for (size_t i = 0; i < BACKEND_MAX_QUEUES; i++)
+	for (size_t i = 0; i < MAX_QUEUES; i++)
 		pthread_mutex_init(&copier->staging[i].lock, NULL);
 	pthread_mutex_init(&copier->load_lock, NULL);
 	device->copier = copier;
@@ -33,7 +33,7 @@ void copier_release(struct gpu_device *device)
 	struct copier *copier = device->copier;
 
 	thread_pool_fini(&copier->threads);
-	for (size_t i = 0; i < BACKEND_MAX_QUEUES; i++)
+	for (size_t i = 0; i < MAX_QUEUES; i++)
 		pthread_mutex_destroy(&copier->staging[i].lock);
 	pthread_mutex_destroy(&copier->load_lock);
 	free(copier);

@@ -5,11 +5,11 @@
 
 #include "core/copy/staging.h"
 #include "core/copy/thread_pool.h"
-#include "core/device/device.h"
+#include "core/queue/queue.h"
 
 struct copier {
 	struct thread_pool threads;
-	struct staging staging[BACKEND_MAX_QUEUES];
+	struct staging staging[MAX_QUEUES];
 	uint64_t split_bytes; /* the most that one command or kernel moves */
 
 	pthread_mutex_t load_lock; /* guards the loading of the kernels */

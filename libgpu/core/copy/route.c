@@ -78,7 +78,12 @@ int route_transfer(struct gpu_stream *stream, const struct transfer *transfer)
 	}
 	if (trace_of(stream))
 		ret = trace_of(stream)->begin_transfer(stream, NULL, transfer, &span);
-	return ret ? ret : trace_end(stream, span, route_by_gpu(stream, transfer));
+	if (ret)
+		return ret;
+	stream_hold_queue(stream);
+	ret = route_by_gpu(stream, transfer);
+	stream_release_queue(stream);
+	return trace_end(stream, span, ret);
 }
 
 int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
@@ -93,7 +98,12 @@ int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 	if (!ret && trace_of(dst_stream))
 		ret = trace_of(dst_stream)
 			      ->begin_transfer(dst_stream, "from peer", transfer, &receiving);
-	if (!ret)
+	if (!ret) {
+		stream_hold_queue(src_stream);
+		stream_hold_queue(dst_stream);
 		ret = route_staged_twice(dst_stream, src_stream, transfer);
+		stream_release_queue(dst_stream);
+		stream_release_queue(src_stream);
+	}
 	return trace_end(dst_stream, receiving, trace_end(src_stream, sending, ret));
 }

@@ -6,6 +6,9 @@
 #define MIN_BUFFER_BYTES (256 * KIB)
 /* Measured: an engine writes a third slower to buffers that are still in the threads' L2 caches. */
 #define MAX_BUFFER_BYTES (8 * MIB)
+/* Only so many queues get the largest, which bounds what a device pins. */
+#define QUEUES_WITH_MAX_BUFFERS 16
+#define LESSER_BUFFER_BYTES MIB
 /* Nothing overlaps the first piece or the last, so even a short copy has several. */
 #define WANTED_PIECES 4
 /* Measured: smaller pieces cost more as commands than they gain by overlapping. */
@@ -53,9 +56,11 @@ static int grow_buffers(struct gpu_device *device, struct staging *staging, uint
 /* Pinning takes time, so buffers grow only to fit the piece. Smaller ones do if that fails. */
 static int prepare_buffers(struct gpu_device *device, struct staging *staging, uint64_t piece_bytes)
 {
+	bool may_be_large = staging < device->copier->staging + QUEUES_WITH_MAX_BUFFERS;
+	uint64_t limit = may_be_large ? MAX_BUFFER_BYTES : LESSER_BUFFER_BYTES;
 	uint64_t bytes = MIN_BUFFER_BYTES;
 
-	while (bytes < min_u64(piece_bytes, MAX_BUFFER_BYTES))
+	while (bytes < min_u64(piece_bytes, limit))
 		bytes *= 2;
 	if (bytes <= staging_buffer_bytes(staging))
 		return 0;

@@ -3,6 +3,7 @@
 
 #include "core/debug/dump.h"
 #include "core/graph/graph.h"
+#include "core/queue/publish.h"
 #include "util/logfile.h"
 
 static_assert((int)DUMP_COPY_CHANNEL == (int)BACKEND_ENGINE_COPY, "an engine is an owner");
@@ -55,14 +56,35 @@ static void add_call(struct dump_record record, const struct command *command, u
 		add(record, DUMP_CALL, 0, &entry, sizeof(entry));
 }
 
+static void add_engine_calls(struct dump_record record, const struct command *command)
+{
+	for (record.owner = DUMP_COPY_CHANNEL; record.owner < BACKEND_ENGINES; record.owner++) {
+		const struct call *call = &command->engine_calls[record.owner];
+
+		if (call->entry_count)
+			add(record, DUMP_WORDS, command_words_va(command), command->words,
+			    command_wait_dw(command) * sizeof(uint32_t));
+		for (uint32_t i = 0; i < call->entry_count; i++)
+			add_call(record, command, call->entries[i]);
+	}
+}
+
+/* It belongs to no queue, so it is shown as point zero of the first. */
+static void add_setup(struct gpu_device *device, enum backend_engine engine, const uint32_t *words,
+		      uint32_t len_dw)
+{
+	add((struct dump_record){ .handle = device->dump_handle, .owner = engine }, DUMP_WORDS,
+	    (uintptr_t)words, words, len_dw * sizeof(*words));
+}
+
 static void add_command(const struct command *command, bool is_linked)
 {
 	const struct queue *queue = command->queue;
-	uint64_t words_va = command->data_va + command->data_bytes;
+	uint64_t words_va = command_words_va(command);
 	size_t early_bytes = command->call_dw * sizeof(uint32_t);
 	struct dump_record record = {
 		.handle = queue->device->dump_handle,
-		.owner = command->channel - queue->channels,
+		.owner = command->port->engine,
 		.queue = queue->index,
 		.number = command->release.value,
 	};
@@ -72,9 +94,11 @@ static void add_command(const struct command *command, bool is_linked)
 		    queue->launch_image, command->data_bytes);
 	if (is_linked)
 		return;
+	if (command->engine_calls)
+		add_engine_calls(record, command);
 	add(record, DUMP_WORDS, words_va, command->words, early_bytes);
-	for (uint32_t i = 0; i < command->call_count; i++)
-		add_call(record, command, command->calls[i]);
+	for (uint32_t i = 0; i < command->call.entry_count; i++)
+		add_call(record, command, command->call.entries[i]);
 	add(record, DUMP_WORDS, words_va + early_bytes, command->words + command->call_dw,
 	    command_len_dw(command) * sizeof(uint32_t) - early_bytes);
 }
@@ -93,7 +117,7 @@ static void add_graph_piece(const struct gpu_graph *graph, enum dump_kind kind, 
 
 int dump_start(struct gpu_device *device)
 {
-	static const struct dump_hooks hooks = { add_command, add_graph_piece };
+	static const struct dump_hooks hooks = { add_setup, add_command, add_graph_piece };
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const struct chip *chip = device->chip;
 	struct dump_device described = { device->index, chip->id, chip->channel_class,

@@ -47,7 +47,7 @@ struct trace {
 	uint32_t streams;
 	bool has_offset;
 	int64_t offset_ns; /* from the GPU's clock to the CPU's */
-	struct timeline timelines[BACKEND_MAX_QUEUES];
+	struct timeline timelines[MAX_QUEUES];
 };
 
 static pthread_mutex_t traces_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -238,6 +238,7 @@ static void end_span(struct gpu_stream *stream, struct span *span, int ret)
 	if (device_has_faulted(device))
 		collect_locked(device->trace, true);
 	pthread_mutex_unlock(&device->trace->lock);
+	stream_release_queue(stream);
 }
 
 static int begin_span(struct gpu_stream *stream, const char *category, const char *name,
@@ -250,6 +251,7 @@ static int begin_span(struct gpu_stream *stream, const char *category, const cha
 
 	if (!span)
 		return fail_no_memory();
+	stream_hold_queue(stream);
 	span->category = category;
 	memcpy(span->name, name, length);
 	pthread_mutex_lock(&device->trace->lock);
@@ -387,7 +389,7 @@ int trace_start(struct gpu_device *device)
 		return fail_no_memory();
 	trace->device = device;
 	pthread_mutex_init(&trace->lock, NULL);
-	for (size_t i = 0; i < BACKEND_MAX_QUEUES; i++)
+	for (size_t i = 0; i < MAX_QUEUES; i++)
 		list_init(&trace->timelines[i].spans);
 	device->trace = trace;
 	device->hooks.trace = &hooks;

@@ -28,7 +28,7 @@ struct capture_hooks {
 			void *context);
 	/* As command_begin() and command_submit(). */
 	int (*begin_command)(struct command *command, struct gpu_stream *stream,
-			     uint32_t data_bytes);
+			     uint32_t data_bytes, unsigned int flags);
 	void (*submit_command)(struct command *command, struct gpu_stream *stream);
 	/* For gpu_event_record(). */
 	struct capture_place (*record)(struct gpu_stream *stream);
@@ -64,6 +64,8 @@ struct trace_hooks {
 };
 
 struct dump_hooks {
+	void (*setup)(struct gpu_device *device, enum backend_engine engine, const uint32_t *words,
+		      uint32_t len_dw);
 	/* Called under the queue's lock. */
 	void (*command)(const struct command *command, bool is_linked);
 	void (*graph_piece)(const struct gpu_graph *graph, enum dump_kind kind, uint64_t va,

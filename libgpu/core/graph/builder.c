@@ -81,7 +81,8 @@ int builder_record_callback(struct gpu_stream *stream, void (*function)(void *co
 	return 0;
 }
 
-int builder_begin_command(struct command *command, struct gpu_stream *stream, uint32_t data_bytes)
+int builder_begin_command(struct command *command, struct gpu_stream *stream, uint32_t data_bytes,
+			  unsigned int flags)
 {
 	struct gpu_graph *graph = stream->branch->graph;
 	struct graph_piece data;
@@ -92,6 +93,7 @@ int builder_begin_command(struct command *command, struct gpu_stream *stream, ui
 	if (ret)
 		return ret;
 	*command = (struct command){
+		.engine = command_copy_engine(flags),
 		.data = data.cpu,
 		.data_va = data.va,
 		.push = { command->words },
@@ -105,7 +107,8 @@ void builder_submit_command(struct command *command, struct gpu_stream *stream)
 	struct step *step = add_step(stream->branch, STEP_COMMAND);
 	size_t size_bytes = command_len_dw(command) * sizeof(uint32_t);
 
-	step->len_dw = command_len_dw(command);
+	step->command.len_dw = command_len_dw(command);
+	step->command.engine = command->engine;
 	memcpy(vector_grow(&stream->branch->graph->blob, size_bytes), command->words, size_bytes);
 	barrier_upload_before_use();
 }

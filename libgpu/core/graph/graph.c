@@ -8,12 +8,12 @@
 int graph_begin_command(struct command *command, struct gpu_graph *graph, struct gpu_stream *stream,
 			uint32_t data_bytes)
 {
-	struct queue *other = graph->last_queue != stream->queue ? graph->last_queue : NULL;
-	uint64_t point = other ? queue_signal(other, graph->last_point) : 0;
 	int ret = command_begin(command, stream->queue, data_bytes, COMMAND_COMPUTE);
 
-	if (!ret && other)
-		command_wait_for(command, other, point);
+	/* A fence on that queue would also wait for what was queued there since. */
+	if (!ret && graph->last_queue)
+		command_wait_for(command, graph->last_queue, graph->last_point,
+				 graph->last_is_signalled);
 	return ret;
 }
 
@@ -23,6 +23,7 @@ void graph_submit_command(struct command *command, struct gpu_graph *graph,
 	stream_submit(stream, command);
 	graph->last_queue = stream->queue;
 	graph->last_point = stream->last_point;
+	graph->last_is_signalled = command->release.for_cpu;
 }
 
 int gpu_graph_kernel_count(struct gpu_graph *graph, uint32_t *count_out)
@@ -64,7 +65,7 @@ struct gpu_graph *graph_create(struct gpu_device *device)
 void graph_free(struct gpu_graph *graph)
 {
 	free_list(graph->updates);
-	free_list(graph->parts);
+	graph_free_parts(graph);
 	free_list(graph->branches);
 	free(graph->launches.items);
 	free(graph->blob.items);

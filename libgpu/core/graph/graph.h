@@ -5,7 +5,8 @@
  * of steps that run one after another, and each raises the branch's semaphore to its own number
  * plus one.
  *
- * A finished graph is push-buffer words and launch images in VRAM, which one channel runs.
+ * A finished graph is push-buffer words and launch images in VRAM, which the engines run at
+ * once: each has the words of its own steps, and the compute engine those of the waits too.
  * Consecutive launches of a branch are linked by their descriptors, and branches overlap. A
  * callback needs the CPU, so it ends a part. Each part is one command of the replaying stream.
  */
@@ -53,7 +54,10 @@ struct step {
 	size_t blob_offset; /* of a launch's parameters, or a command's words */
 	union {
 		struct launch_step launch;
-		uint32_t len_dw;
+		struct {
+			uint32_t len_dw;
+			enum backend_engine engine;
+		} command;
 		uint32_t awaited_step;
 		struct {
 			void (*function)(void *context, int status);
@@ -72,8 +76,9 @@ struct launch_update {
 
 struct graph_part {
 	struct graph_part *next;
-	uint64_t entries[COMMAND_MAX_CALLS];
-	uint32_t entry_count;
+	struct call calls[BACKEND_ENGINES]; /* they point into the next two */
+	struct vector entries[BACKEND_ENGINES];
+	struct vector acquires[BACKEND_ENGINES];
 	uint32_t first_step;
 	uint32_t end_step;
 	const struct step *callback; /* what follows it; may be NULL */
@@ -100,6 +105,7 @@ struct gpu_graph {
 	bool patch_failed; /* the images of the updated launches may be partly written */
 	struct queue *last_queue; /* of its last command, with its point */
 	uint64_t last_point;
+	bool last_is_signalled;
 };
 
 struct graph_set {
@@ -153,6 +159,7 @@ void graph_free(struct gpu_graph *graph);
 
 /* Writes the steps into VRAM, as parts. */
 int graph_encode(struct gpu_graph *graph);
+void graph_free_parts(struct gpu_graph *graph);
 void graph_encode_launch(void *image, const struct hw_launch *launch, const void *params);
 
 /* Adds updates that make the launches fit the local memory pool. */

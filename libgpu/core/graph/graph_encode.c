@@ -6,45 +6,62 @@
 #include "core/graph/graph.h"
 
 #define SEGMENT_DW (GRAPH_CHUNK_BYTES / sizeof(uint32_t))
-/* A command, with the acquire, the barrier and the binding of the copy class before it. */
+/* A command, with the acquire and the barrier before it. */
 #define STEP_MAX_DW (COMMAND_MAX_DW + 4 * PUSH_ACQUIRE_DW)
 #define BRANCH_END_DW (PUSH_ACQUIRE_DW + PUSH_RELEASE_DW)
+
+/* The words of one engine that have yet to go to VRAM. */
+struct writer {
+	enum backend_engine engine;
+	struct push push;
+	uint32_t placed_acquires; /* the others have only their offsets in these words */
+	uint32_t words[SEGMENT_DW] __aligned(LINE_BYTES);
+};
 
 struct encoder {
 	struct gpu_graph *graph;
 	struct graph_part **next_part;
 	struct graph_part *part;
 	uint32_t next_step;
-	bool copy_class_bound;
-	struct push push;
-	uint32_t words[SEGMENT_DW] __aligned(LINE_BYTES);
 	char image[LAUNCH_IMAGE_MAX_BYTES] __aligned(LINE_BYTES);
+	struct writer writers[BACKEND_ENGINES];
 };
 
-static int end_segment(struct encoder *encoder)
+static int end_segment(struct encoder *encoder, struct writer *writer)
 {
-	uint32_t len_dw = encoder->push.next - encoder->words;
+	uint32_t len_dw = writer->push.next - writer->words;
 	size_t size_bytes = align_up(len_dw * sizeof(uint32_t), LINE_BYTES);
+	struct vector *entries = &encoder->part->entries[writer->engine];
+	struct vector *acquires = &encoder->part->acquires[writer->engine];
 	struct gpu_graph *graph = encoder->graph;
-	struct graph_part *part = encoder->part;
 	struct graph_piece piece;
 	int ret;
 
 	if (!len_dw)
 		return 0;
-	ret = graph_memory_take(graph->device, &graph->memory, size_bytes, &piece);
+	ret = vector_reserve(entries, sizeof(uint64_t));
+	if (!ret)
+		ret = graph_memory_take(graph->device, &graph->memory, size_bytes, &piece);
 	if (ret)
 		return ret;
-	mmio_copy_lines(piece.cpu, encoder->words, size_bytes);
-	dump_graph_piece(graph, DUMP_WORDS, piece.va, encoder->words, len_dw * sizeof(uint32_t));
-	part->entries[part->entry_count++] = push_ring_entry(piece.va, len_dw);
-	encoder->push.next = encoder->words;
+	mmio_copy_lines(piece.cpu, writer->words, size_bytes);
+	dump_graph_piece(graph, DUMP_WORDS, piece.va, writer->words, len_dw * sizeof(uint32_t));
+	*(uint64_t *)vector_grow(entries, sizeof(uint64_t)) = push_ring_entry(piece.va, len_dw);
+	while (writer->placed_acquires < acquires->used_bytes / sizeof(struct acquire))
+		((struct acquire *)acquires->items)[writer->placed_acquires++].words_va += piece.va;
+	writer->push.next = writer->words;
 	return 0;
 }
 
-static int reserve_words(struct encoder *encoder, uint32_t len_dw)
+/* With room for two acquires. */
+static int reserve_words(struct encoder *encoder, struct writer *writer, uint32_t len_dw)
 {
-	return encoder->push.next + len_dw > encoder->words + SEGMENT_DW ? end_segment(encoder) : 0;
+	int ret = vector_reserve(&encoder->part->acquires[writer->engine],
+				 2 * sizeof(struct acquire));
+
+	if (!ret && writer->push.next + len_dw > writer->words + SEGMENT_DW)
+		ret = end_segment(encoder, writer);
+	return ret;
 }
 
 /* The steps of earlier parts are done when a part starts, so nothing waits for them. */
@@ -58,14 +75,20 @@ static bool is_in_part_as(const struct encoder *encoder, uint32_t number, enum s
 	return in_part(encoder, number) && graph_step(encoder->graph, number)->kind == kind;
 }
 
-static void acquire_step(struct encoder *encoder, uint32_t number)
+static void acquire_step(struct encoder *encoder, struct writer *writer, uint32_t number)
 {
-	if (in_part(encoder, number)) {
-		struct release done =
-			step_release(graph_step(encoder->graph, number)->branch, number);
+	const struct branch *branch;
+	struct acquire *acquire;
+	struct release done;
 
-		push_acquire(&encoder->push, done.va, done.value);
-	}
+	if (!in_part(encoder, number))
+		return;
+	branch = graph_step(encoder->graph, number)->branch;
+	done = step_release(branch, number);
+	acquire = vector_grow(&encoder->part->acquires[writer->engine], sizeof(*acquire));
+	*acquire = (struct acquire){ (writer->push.next - writer->words) * sizeof(uint32_t),
+				     branch->semaphore.cpu, done.value };
+	push_acquire(&writer->push, done.va, done.value);
 }
 
 void graph_encode_launch(void *image, const struct hw_launch *launch, const void *params)
@@ -92,7 +115,8 @@ static int place_launches(struct gpu_graph *graph)
 	return 0;
 }
 
-static void write_launch(struct encoder *encoder, struct step *step, uint32_t number)
+static void write_launch(struct encoder *encoder, struct writer *writer, struct step *step,
+			 uint32_t number)
 {
 	struct gpu_graph *graph = encoder->graph;
 	struct hw_launch *hw = &step->launch.hw;
@@ -108,53 +132,58 @@ static void write_launch(struct encoder *encoder, struct step *step, uint32_t nu
 	dump_graph_piece(graph, DUMP_LAUNCH, hw->image_va, encoder->image, launch_image_bytes(hw));
 
 	if (!is_in_part_as(encoder, step->before, STEP_LAUNCH)) {
-		acquire_step(encoder, step->before);
-		push_launch(&encoder->push, hw->image_va);
+		acquire_step(encoder, writer, step->before);
+		push_launch(&writer->push, hw->image_va);
 	}
 }
 
-static void write_command(struct encoder *encoder, const struct step *step)
+static void write_command(struct encoder *encoder, struct writer *writer, const struct step *step)
 {
-	acquire_step(encoder, step->before);
-	if (!encoder->copy_class_bound)
-		push_copy_setup(&encoder->push, &encoder->graph->device->context);
-	encoder->copy_class_bound = true;
+	acquire_step(encoder, writer, step->before);
 	/* A copy engine could overtake a kernel's writes to host memory. */
 	if (!is_in_part_as(encoder, step->before, STEP_COMMAND))
-		push_system_barrier(&encoder->push);
-	memcpy(encoder->push.next, step_blob(encoder->graph, step),
-	       step->len_dw * sizeof(uint32_t));
-	encoder->push.next += step->len_dw;
+		push_system_barrier(&writer->push);
+	memcpy(writer->push.next, step_blob(encoder->graph, step),
+	       step->command.len_dw * sizeof(uint32_t));
+	writer->push.next += step->command.len_dw;
 }
 
-static void write_wait(struct encoder *encoder, const struct step *step, uint32_t number)
+static void write_wait(struct encoder *encoder, struct writer *writer, const struct step *step,
+		       uint32_t number)
 {
 	struct release done = step_release(step->branch, number);
 
-	acquire_step(encoder, step->before);
-	acquire_step(encoder, step->awaited_step);
-	push_release(&encoder->push, &done);
+	acquire_step(encoder, writer, step->before);
+	acquire_step(encoder, writer, step->awaited_step);
+	push_release(&writer->push, &done);
 }
 
 static int write_step(struct encoder *encoder, uint32_t number)
 {
 	struct step *step = graph_step(encoder->graph, number);
-	int ret = reserve_words(encoder, STEP_MAX_DW);
+	bool is_copy = step->kind == STEP_COMMAND;
+	struct writer *writer =
+		&encoder->writers[is_copy ? step->command.engine : BACKEND_ENGINE_COMPUTE];
+	int ret = reserve_words(encoder, writer, STEP_MAX_DW);
 
+	if (!ret && is_copy)
+		ret = shared_channel_create(&encoder->graph->device->queues->scheduler,
+					    writer->engine);
 	if (ret)
 		return ret;
 	if (step->kind == STEP_LAUNCH)
-		write_launch(encoder, step, number);
+		write_launch(encoder, writer, step, number);
 	else if (step->kind == STEP_COMMAND)
-		write_command(encoder, step);
+		write_command(encoder, writer, step);
 	else
-		write_wait(encoder, step, number);
+		write_wait(encoder, writer, step, number);
 	return 0;
 }
 
 /* Waits for each branch, and leaves its semaphore at zero for the next replay. */
 static int end_branches(struct encoder *encoder)
 {
+	struct writer *writer = &encoder->writers[BACKEND_ENGINE_COMPUTE];
 	int ret = 0;
 
 	for (uint32_t i = encoder->part->first_step; i < encoder->part->end_step && !ret; i++) {
@@ -162,20 +191,33 @@ static int end_branches(struct encoder *encoder)
 
 		if (in_part(encoder, step->after))
 			continue;
-		ret = reserve_words(encoder, BRANCH_END_DW);
+		ret = reserve_words(encoder, writer, BRANCH_END_DW);
 		if (!ret) {
-			acquire_step(encoder, i);
-			push_release(&encoder->push,
+			acquire_step(encoder, writer, i);
+			push_release(&writer->push,
 				     &(struct release){ step->branch->semaphore.va });
 		}
 	}
-	return ret ? ret : end_segment(encoder);
+	return ret;
+}
+
+static int end_call(struct encoder *encoder, struct writer *writer)
+{
+	const struct vector *entries = &encoder->part->entries[writer->engine];
+	const struct vector *acquires = &encoder->part->acquires[writer->engine];
+	int ret = end_segment(encoder, writer);
+
+	encoder->part->calls[writer->engine] =
+		(struct call){ entries->items, entries->used_bytes / sizeof(uint64_t),
+			       writer->placed_acquires, acquires->items };
+	writer->placed_acquires = 0;
+	return ret;
 }
 
 /* A part ends at a callback, or where its words might outgrow the calls of one command. */
 static uint32_t find_part_end(const struct gpu_graph *graph, uint32_t number)
 {
-	size_t budget_dw = (COMMAND_MAX_CALLS - 1) * (SEGMENT_DW - STEP_MAX_DW), used_dw = 0;
+	size_t budget_dw = (CALL_MAX_ENTRIES - 1) * (SEGMENT_DW - STEP_MAX_DW), used_dw = 0;
 
 	for (; number < graph_step_count(graph) && used_dw < budget_dw; number++) {
 		const struct step *step = graph_step(graph, number);
@@ -184,7 +226,7 @@ static uint32_t find_part_end(const struct gpu_graph *graph, uint32_t number)
 			break;
 		used_dw += 3 * PUSH_ACQUIRE_DW + BRANCH_END_DW;
 		if (step->kind == STEP_COMMAND)
-			used_dw += step->len_dw;
+			used_dw += step->command.len_dw;
 	}
 	return number;
 }
@@ -202,12 +244,13 @@ static int write_part(struct encoder *encoder)
 	encoder->part = part;
 	part->first_step = encoder->next_step;
 	part->end_step = find_part_end(graph, part->first_step);
-	encoder->copy_class_bound = false;
 
 	for (uint32_t i = part->first_step; i < part->end_step && !ret; i++)
 		ret = write_step(encoder, i);
 	if (!ret)
 		ret = end_branches(encoder);
+	for (size_t engine = 0; engine < BACKEND_ENGINES && !ret; engine++)
+		ret = end_call(encoder, &encoder->writers[engine]);
 	encoder->next_step = part->end_step;
 	if (part->end_step < graph_step_count(graph) &&
 	    graph_step(graph, part->end_step)->kind == STEP_CALLBACK)
@@ -225,7 +268,13 @@ int graph_encode(struct gpu_graph *graph)
 	encoder->graph = graph;
 	encoder->next_part = &graph->parts;
 	encoder->next_step = 0;
-	encoder->push.next = encoder->words;
+	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
+		struct writer *writer = &encoder->writers[engine];
+
+		writer->engine = engine;
+		writer->push.next = writer->words;
+		writer->placed_acquires = 0;
+	}
 
 	ret = place_launches(graph);
 	while (!ret && encoder->next_step < graph_step_count(graph))
@@ -233,4 +282,18 @@ int graph_encode(struct gpu_graph *graph)
 	barrier_upload_before_use();
 	free(encoder);
 	return ret;
+}
+
+void graph_free_parts(struct gpu_graph *graph)
+{
+	while (graph->parts) {
+		struct graph_part *part = graph->parts;
+
+		graph->parts = part->next;
+		for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
+			free(part->entries[engine].items);
+			free(part->acquires[engine].items);
+		}
+		free(part);
+	}
 }

@@ -49,9 +49,15 @@ static int queue_part(struct gpu_graph *graph, struct gpu_stream *stream,
 
 	if (ret)
 		return ret;
+	for (size_t engine = 0; engine < BACKEND_ENGINES && !ret; engine++)
+		ret = command_reserve_call(&command, engine, &part->calls[engine]);
+	if (ret) {
+		command_cancel(&command);
+		return ret;
+	}
 	launch_prepare_queue(&command, graph->newest_module, uses_stack);
+	command_call_engines(&command, part->calls);
 	command.workload = (struct workload){ 0, graph->number, part->first_step, part->end_step };
-	command_call(&command, part->entries, part->entry_count);
 	push_release(&command.push, &command.release);
 	graph_submit_command(&command, graph, stream);
 	return 0;
@@ -62,9 +68,11 @@ static int queue_callback(struct gpu_graph *graph, struct gpu_stream *stream,
 {
 	int ret = gpu_stream_callback(stream, step->callback.function, step->callback.context);
 
-	if (!ret)
-		graph->last_point = stream->last_point;
-	return ret;
+	if (ret)
+		return ret;
+	graph->last_point = stream->last_point;
+	graph->last_is_signalled = true;
+	return 0;
 }
 
 static int queue_replay(struct gpu_graph *graph, struct gpu_stream *stream)
@@ -100,7 +108,9 @@ int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream)
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&graph->lock);
+	stream_hold_queue(stream);
 	ret = queue_replay(graph, stream);
+	stream_release_queue(stream);
 	pthread_mutex_unlock(&graph->lock);
 	return trace_end(stream, span, ret);
 }

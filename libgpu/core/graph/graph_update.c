@@ -102,7 +102,7 @@ static int queue_stores(struct patcher *patcher)
 		return ret;
 	memcpy(command.data, patcher->words, len_dw * sizeof(uint32_t));
 	entry = push_ring_entry(command.data_va, len_dw);
-	command_call(&command, &entry, 1);
+	command_call(&command, &(struct call){ &entry, 1 });
 	push_system_barrier(&command.push);
 	push_release(&command.push, &command.release);
 	graph_submit_command(&command, patcher->graph, patcher->stream);

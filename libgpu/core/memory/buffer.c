@@ -65,39 +65,58 @@ static int alloc_and_map(struct gpu_device *device, struct buffer *buffer,
 	return ret;
 }
 
-static int create_vram(struct gpu_device *device, struct buffer *buffer, uint64_t size_bytes)
+static uint64_t vram_page_bytes(uint64_t size_bytes)
 {
+	if (align_up(size_bytes, BACKEND_BIG_PAGE_BYTES) >= BACKEND_HUGE_PAGE_BYTES)
+		return BACKEND_HUGE_PAGE_BYTES;
+	return BACKEND_BIG_PAGE_BYTES;
+}
+
+static int reserve_vram_addresses(struct gpu_device *device, struct buffer *buffer,
+				  uint64_t size_bytes)
+{
+	uint64_t page_bytes = vram_page_bytes(size_bytes);
+
+	buffer->size_bytes = align_up(size_bytes, page_bytes);
+	return take_addresses(device->memory, buffer, buffer->size_bytes + GUARD_BYTES, page_bytes);
+}
+
+int buffer_back(struct gpu_device *device, struct buffer *buffer)
+{
+	bool is_mapped = buffer->kind != BUFFER_DEVICE && buffer->kind != BUFFER_RESERVED;
 	struct backend_memory_desc desc = {
-		.kind = buffer->kind == BUFFER_DEVICE ? BACKEND_VRAM : BACKEND_VRAM_MAPPED,
+		.kind = is_mapped ? BACKEND_VRAM_MAPPED : BACKEND_VRAM,
+		.size_bytes = buffer->size_bytes,
+		.page_bytes = vram_page_bytes(buffer->size_bytes),
 	};
-	int ret = buffer_check_size(device, size_bytes);
+	int ret = alloc_and_map(device, buffer, &desc);
 
-	if (ret)
-		return ret;
-	desc.page_bytes = align_up(size_bytes, BACKEND_BIG_PAGE_BYTES) >= BACKEND_HUGE_PAGE_BYTES ?
-				  BACKEND_HUGE_PAGE_BYTES :
-				  BACKEND_BIG_PAGE_BYTES;
-	desc.size_bytes = align_up(size_bytes, desc.page_bytes);
-	ret = take_addresses(device->memory, buffer, desc.size_bytes + GUARD_BYTES,
-			     desc.page_bytes);
-	if (ret)
-		return ret;
-	buffer->size_bytes = desc.size_bytes;
-
-	ret = alloc_and_map(device, buffer, &desc);
 	if (ret && buffer->kind == BUFFER_DEVICE_MAYBE_MAPPED) {
 		desc.kind = BACKEND_VRAM;
 		ret = alloc_and_map(device, buffer, &desc);
 	}
-	if (ret) {
-		return_vram_addresses(device->memory, buffer);
-		if (ret == -ENOMEM)
-			return fail(ret, "out of device memory for %" PRIu64 " more bytes (%s)",
-				    size_bytes, error_text());
+	if (ret)
+		buffer->memory = NULL;
+	else
+		buffer->cpu = buffer->memory->cpu;
+	return ret;
+}
+
+static int create_vram(struct gpu_device *device, struct buffer *buffer, uint64_t size_bytes)
+{
+	int ret = buffer_check_size(device, size_bytes);
+
+	if (!ret)
+		ret = reserve_vram_addresses(device, buffer, size_bytes);
+	if (ret)
 		return ret;
-	}
-	buffer->cpu = buffer->memory->cpu;
-	return 0;
+	ret = buffer_back(device, buffer);
+	if (ret)
+		return_vram_addresses(device->memory, buffer);
+	if (ret == -ENOMEM)
+		return fail(ret, "out of device memory for %" PRIu64 " more bytes (%s)", size_bytes,
+			    error_text());
+	return ret;
 }
 
 static int pin_pages(struct gpu_device *device, struct buffer *buffer, struct va_range pages)
@@ -190,6 +209,8 @@ static int create(struct gpu_device *device, enum buffer_kind kind, struct va_ra
 		ret = create_host(device, buffer, range.size_bytes);
 	else if (kind == BUFFER_HOST_COMMANDS)
 		ret = create_host_commands(device, buffer, range.size_bytes);
+	else if (kind == BUFFER_RESERVED)
+		ret = reserve_vram_addresses(device, buffer, range.size_bytes);
 	else
 		ret = create_vram(device, buffer, range.size_bytes);
 	if (ret) {
@@ -245,7 +266,8 @@ void buffer_destroy(struct gpu_device *device, struct buffer *buffer)
 	list_remove(&buffer->link);
 	pthread_mutex_unlock(&memory->lock);
 
-	device->ops->memory_free(device->backend, buffer->memory);
+	if (buffer->memory)
+		device->ops->memory_free(device->backend, buffer->memory);
 	if (buffer_kind_is_vram(buffer->kind))
 		return_vram_addresses(memory, buffer);
 	if (buffer->origin)

@@ -8,6 +8,7 @@
 
 enum buffer_kind {
 	BUFFER_DEVICE,
+	BUFFER_RESERVED, /* only addresses, until buffer_back() */
 	BUFFER_DEVICE_MAPPED, /* the CPU reaches it too, but reads very slowly */
 	BUFFER_DEVICE_MAYBE_MAPPED, /* mapped for the CPU only while BAR1 has room */
 	BUFFER_COMMANDS, /* mapped, and below PUSH_VA_LIMIT */
@@ -37,6 +38,8 @@ struct buffer {
 /* Makes one attempt. */
 int buffer_alloc(struct gpu_device *device, enum buffer_kind kind, uint64_t size_bytes,
 		 struct buffer **buffer_out);
+/* Allocates VRAM for a reserved buffer, and maps it. */
+int buffer_back(struct gpu_device *device, struct buffer *buffer);
 int buffer_pin(struct gpu_device *device, struct va_range pages, struct buffer **buffer_out);
 /* Pins the pages of another device's BUFFER_HOST. */
 int buffer_share(struct gpu_device *device, struct buffer *origin, struct buffer **buffer_out);

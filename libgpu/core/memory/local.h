@@ -11,6 +11,8 @@ struct local_pool {
 	_Atomic uint32_t stack_bytes; /* the largest stack that fits; also read with no lock */
 };
 
+/* Reserves addresses for the first pool, which the device's first channel is told of. */
+int local_pool_plan(struct gpu_device *device, struct local_memory *local_out);
 /* Grows the pool, by a command on this queue, unless it covers a stack of this size. May stall. */
 int local_pool_reserve(struct queue *queue, uint32_t stack_bytes);
 

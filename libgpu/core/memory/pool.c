@@ -44,7 +44,7 @@ struct pool {
 	struct list retired; /* oldest first */
 	struct fence_set last_retired_at; /* serves a block that had no memory for its own */
 	struct bin idle;
-	struct bin queue_bins[BACKEND_MAX_QUEUES];
+	struct bin queue_bins[MAX_QUEUES];
 	unsigned int queue_bin_count;
 	struct pool_usage usage;
 };

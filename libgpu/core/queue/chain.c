@@ -39,10 +39,12 @@ static void start(struct command *command)
 	struct chain *chain = &command->queue->chain;
 	struct release seal = { (uintptr_t)&chain->gate->sealed, command->release.value, true };
 
+	/* Only a private channel has chains, so these acquires need not be noted. */
 	command->push.next = command->words;
+	command->acquire_count = 0;
 	push_release(&command->push, &seal);
 	push_acquire(&command->push, seal.va, seal.value);
-	command_call(command, &chain->gate_entry, 1);
+	command_call(command, &(struct call){ &chain->gate_entry, 1 });
 	command_order(command);
 	chain->first_point = seal.value;
 	chain->tail = command->data;
@@ -55,7 +57,8 @@ uint64_t chain_submit_launch(struct command *command, const void *image)
 	bool queued_up = command->order_dw && chain->launch_point == queue->last_point;
 	/* A link cannot run any words, nor raise an interrupt. */
 	bool linkable =
-		queued_up && command_len_dw(command) == command->order_dw &&
+		queued_up && command->port->is_direct &&
+		command_len_dw(command) == command->order_dw &&
 		!(command->release.for_cpu && queue->device->backend->caps.sleep_needs_interrupt);
 
 	chain->run = queued_up ? chain->run + 1 : 0;

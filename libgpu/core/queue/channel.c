@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: MIT
-#include "core/queue/queue.h"
+#include "core/queue/channel.h"
+#include "util/barrier.h"
 
-int channel_create(struct queue *queue, enum backend_engine engine)
+int channel_create(struct gpu_device *device, struct channel *channel, enum backend_engine engine,
+		   uint64_t *ring, uint64_t ring_va)
 {
-	struct channel *channel = &queue->channels[engine];
-	struct gpu_device *device = queue->device;
-	struct backend_queue_desc desc = {
-		.engine = engine,
-		.ring_va = queue_va(queue, queue->vram->rings[engine]),
-		.ring_entries = QUEUE_RING_ENTRIES,
-	};
-	int ret = 0;
+	struct backend_queue_desc desc = { engine, ring_va, CHANNEL_RING_ENTRIES };
 
-	pthread_mutex_lock(&device->queues->channel_lock);
-	if (!atomic_load(&queue->has_channel[engine])) {
-		channel->ring = queue->vram->rings[engine];
-		ret = device->ops->queue_create(device->backend, &desc, &channel->backend);
-		atomic_store(&queue->has_channel[engine], !ret);
-	}
-	pthread_mutex_unlock(&device->queues->channel_lock);
-	return ret;
+	channel->ring = ring;
+	return device->ops->queue_create(device->backend, &desc, &channel->backend);
+}
+
+void channel_destroy(struct gpu_device *device, struct channel *channel)
+{
+	if (channel->backend)
+		device->ops->queue_destroy(device->backend, channel->backend);
 }
 
 void channel_ring_doorbell(struct gpu_device *device, const struct channel *channel)
@@ -28,7 +23,7 @@ void channel_ring_doorbell(struct gpu_device *device, const struct channel *chan
 
 	/* Any process can ring our doorbell, so storing the put pointer is the commit. */
 	barrier_commands_before_put();
-	mmio_store32(backend->gp_put, channel->entries_written % QUEUE_RING_ENTRIES);
+	mmio_store32(backend->gp_put, channel->entries_written % CHANNEL_RING_ENTRIES);
 	barrier_put_before_doorbell();
 	if (backend->doorbell) {
 		if (device->backend->caps.doorbell_needs_read_back)

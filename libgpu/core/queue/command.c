@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include <assert.h>
 
-#include "core/queue/command.h"
+#include "core/queue/publish.h"
 
 #define COMMANDS_BYTES (QUEUE_MEMORY_BYTES - sizeof(struct queue_vram))
 #define FENCE_BYTES COMMAND_ALIGN
-/* A command's calls, its words before and after them, and a fence. */
-#define SPARE_ENTRIES (COMMAND_MAX_CALLS + 3)
+/* For each engine a call and the words before it; the last words; a fence; a channel's set-up. */
+#define SPARE_ENTRIES (BACKEND_ENGINES * (CALL_MAX_ENTRIES + 1) + 3)
+/* For a command with a call that has no acquires, and a fence behind it. */
+#define SPARE_SEGMENTS (CALL_MAX_ENTRIES + 3 + 2 * COMMAND_MAX_ACQUIRES)
 
 #define SIGNAL_EVERY_POINTS (QUEUE_RING_ENTRIES / 8)
 #define SIGNAL_EVERY_BYTES (COMMANDS_BYTES / 8)
 
-static_assert(BACKEND_MAX_QUEUES * PUSH_ACQUIRE_DW + 32 <= COMMAND_MAX_DW,
-	      "the longest command fits");
 static_assert(SIGNAL_EVERY_BYTES + 4 * COMMAND_MAX_DATA_BYTES < COMMANDS_BYTES,
 	      "a full queue holds a signalled command");
 
@@ -20,6 +20,16 @@ static uint64_t timeline_va(const struct queue *queue, bool signalled)
 {
 	return signalled ? (uintptr_t)&queue->host->timeline :
 			   queue_va(queue, &queue->vram->timeline);
+}
+
+struct acquire queue_acquire(const struct queue *queue, uint64_t point, bool is_signalled,
+			     uint64_t *semaphore_va_out)
+{
+	*semaphore_va_out = timeline_va(queue, is_signalled);
+	return (struct acquire){
+		.semaphore = is_signalled ? &queue->host->timeline : &queue->vram->timeline,
+		.value = point,
+	};
 }
 
 static const struct point_record *record_of(const struct queue *queue, uint64_t point)
@@ -49,21 +59,41 @@ static bool has_room(const struct queue *queue, uint64_t reached, uint64_t end_p
 	       end_position + FENCE_BYTES - oldest->position <= COMMANDS_BYTES;
 }
 
+/* The acquire's words must come next. */
+static struct acquire *note_acquire(struct command *command, struct acquire acquire)
+{
+	struct acquire *noted = &command->acquires[command->acquire_count++];
+
+	*noted = acquire;
+	noted->words_va = command_words_va(command) + command_len_dw(command) * sizeof(uint32_t);
+	return noted;
+}
+
+static struct acquire *acquire_point(struct command *command, const struct queue *queue,
+				     uint64_t point, bool is_signalled)
+{
+	uint64_t va;
+	struct acquire *noted =
+		note_acquire(command, queue_acquire(queue, point, is_signalled, &va));
+
+	push_acquire(&command->push, va, point);
+	return noted;
+}
+
 void command_order(struct command *command)
 {
 	const struct queue *queue = command->queue;
 	uint64_t last = queue->last_point;
 
 	if (queue_reached(queue) != last)
-		push_acquire(&command->push,
-			     timeline_va(queue, queue->last_signalled_point == last), last);
+		acquire_point(command, queue, last, queue->last_signalled_point == last);
 }
 
 static void open_command(struct command *command, struct queue *queue, uint64_t position,
 			 uint32_t data_bytes, bool signalled)
 {
 	command->queue = queue;
-	command->channel = queue->last_channel;
+	command->port = queue->last_port;
 	command->position = position;
 	command->data = (char *)(queue->vram + 1) + position % COMMANDS_BYTES;
 	command->data_va = queue_va(queue, command->data);
@@ -72,8 +102,10 @@ static void open_command(struct command *command, struct queue *queue, uint64_t 
 	command->push.next = command->words;
 	command->release =
 		(struct release){ timeline_va(queue, signalled), queue->last_point + 1, signalled };
-	command->call_count = 0;
+	command->call = (struct call){ 0 };
 	command->call_dw = 0;
+	command->engine_calls = NULL;
+	command->acquire_count = 0;
 	command_order(command);
 	command->order_dw = command_len_dw(command);
 }
@@ -82,118 +114,131 @@ static void open_command(struct command *command, struct queue *queue, uint64_t 
 static void advance(const struct command *command, uint32_t word_bytes, uint32_t entries)
 {
 	struct queue *queue = command->queue;
+	uint64_t point = command->release.value;
 
 	if (__builtin_expect(!!queue->device->hooks.dump, 0))
 		queue->device->hooks.dump->command(command, !entries);
-	queue->last_point = command->release.value;
-	queue->records[queue->last_point % QUEUE_RING_ENTRIES] =
+	atomic_store_explicit(&queue->last_point, point, memory_order_release);
+	queue->records[point % QUEUE_RING_ENTRIES] =
 		(struct point_record){ command->position, queue->entries_written,
 				       command->workload };
 	queue->entries_written += entries;
 	queue->position =
 		command->position + align_up(command->data_bytes + word_bytes, COMMAND_ALIGN);
 	if (command->release.for_cpu) {
-		queue->last_signalled_point = queue->last_point;
+		atomic_store_explicit(&queue->last_signalled_point, point, memory_order_release);
 		queue->signalled_position = queue->position;
 		queue->has_unflushed_kernel = false;
-	} else if (command->workload.code_va || command->workload.graph_number) {
+	} else if (command_has_kernels(command)) {
 		queue->has_unflushed_kernel = true;
 	}
 }
 
-static void add_entry(struct channel *channel, uint64_t entry)
+static void submit_locked(struct command *command)
 {
-	channel->ring[channel->entries_written++ % QUEUE_RING_ENTRIES] = entry;
-}
-
-static void publish_command(struct command *command)
-{
-	struct gpu_device *device = command->queue->device;
-	uint64_t words_va = command->data_va + command->data_bytes;
-	struct channel *channel = command->channel;
-	uint64_t entries_before = channel->entries_written;
+	struct queue *queue = command->queue;
 	uint32_t word_bytes;
 
-	if (command->release.for_cpu && device->backend->caps.sleep_needs_interrupt)
-		push_interrupt(&command->push, &command->release);
+	if (command->release.for_cpu && queue->device->backend->caps.sleep_needs_interrupt) {
+		acquire_point(command, queue, command->release.value, true)->is_for_interrupt =
+			true;
+		push_interrupt(&command->push);
+	}
 	word_bytes = align_up(command_len_dw(command) * sizeof(uint32_t), LINE_BYTES);
-	mmio_copy_lines((char *)command->data + command->data_bytes, command->words, word_bytes);
-
-	if (command->call_dw)
-		add_entry(channel, push_ring_entry(words_va, command->call_dw));
-	for (uint32_t i = 0; i < command->call_count; i++)
-		add_entry(channel, command->calls[i]);
-	add_entry(channel, push_ring_entry(words_va + command->call_dw * sizeof(uint32_t),
-					   command_len_dw(command) - command->call_dw));
-	channel_ring_doorbell(device, channel);
-	advance(command, word_bytes, channel->entries_written - entries_before);
+	advance(command, word_bytes, command_publish(command, word_bytes));
 }
 
 static bool signal_is_useful(const struct queue *queue, uint64_t reached)
 {
 	const struct point_record *signalled = record_of(queue, queue->last_signalled_point);
 
-	return reached == queue->last_point ||
+	return reached == queue->last_point || !queue->last_port->is_direct ||
 	       queue->last_point - queue->last_signalled_point >= SIGNAL_EVERY_POINTS ||
 	       queue->entries_written - signalled->entries_before >= SIGNAL_EVERY_POINTS ||
 	       queue->position - queue->signalled_position >= SIGNAL_EVERY_BYTES;
 }
 
-static enum backend_engine copy_engine(unsigned int flags)
+/*
+ * A command that uses no engine follows the one before onto its private channel. On a shared copy
+ * channel it would wait for the copies of others.
+ */
+static struct port *choose_port(struct queue *queue, unsigned int flags)
 {
-	return flags & COMMAND_UPLOAD ? BACKEND_ENGINE_UPLOAD : BACKEND_ENGINE_COPY;
+	const struct scheduler *scheduler = &queue->device->queues->scheduler;
+
+	if ((flags & COMMAND_COPY) &&
+	    atomic_load(&scheduler->has_shared[command_copy_engine(flags)]))
+		return &queue->ports[command_copy_engine(flags)];
+	if (!(flags & (COMMAND_COPY | COMMAND_COMPUTE)) && queue->last_port->is_direct)
+		return queue->last_port;
+	return &queue->ports[BACKEND_ENGINE_COMPUTE];
 }
 
-/* A lone queue has no kernels of others to overlap, and is spared the milliseconds this costs. */
-static int need_copy_channel(struct queue *queue, enum backend_engine engine)
+static int reserve_segments(struct port *port, size_t acquire_count)
 {
-	if (atomic_load(&queue->has_channel[engine]) || queue_count(queue->device) == 1)
-		return 0;
-	return channel_create(queue, engine);
-}
-
-static void choose_channel(struct queue *queue, unsigned int flags)
-{
-	if ((flags & COMMAND_COPY) && atomic_load(&queue->has_channel[copy_engine(flags)]))
-		queue->last_channel = &queue->channels[copy_engine(flags)];
-	else if (flags & (COMMAND_COPY | COMMAND_COMPUTE))
-		queue->last_channel = &queue->channels[BACKEND_ENGINE_COMPUTE];
+	return port->is_direct ? 0 : backlog_reserve(port, SPARE_SEGMENTS + acquire_count);
 }
 
 static void prepare_copy(struct command *command)
 {
 	struct queue *queue = command->queue;
 
-	if (!command->channel->copy_class_bound)
+	if (command->port->engine == BACKEND_ENGINE_COMPUTE)
 		push_copy_setup(&command->push, &queue->device->context);
-	command->channel->copy_class_bound = true;
 	/* A copy engine could overtake a kernel's writes to host memory. */
 	if (queue->has_unflushed_kernel)
 		push_system_barrier(&command->push);
 	queue->has_unflushed_kernel = false;
 }
 
-bool command_try_begin(struct command *command, struct queue *queue, uint32_t data_bytes,
-		       unsigned int flags)
+int command_begin_locked(struct command *command, struct queue *queue, uint32_t data_bytes,
+			 unsigned int flags)
 {
+	struct port *port = choose_port(queue, flags);
 	uint64_t position, reached, slot_bytes;
+	int ret;
 
 	data_bytes = align_up(data_bytes, LINE_BYTES);
 	slot_bytes = align_up(data_bytes + sizeof(command->words), COMMAND_ALIGN);
-
-	pthread_mutex_lock(&queue->lock);
 	position = place_command(queue, slot_bytes);
 	reached = queue_reached(queue);
-	if (!has_room(queue, reached, position + slot_bytes)) {
-		pthread_mutex_unlock(&queue->lock);
-		return false;
-	}
-	choose_channel(queue, flags);
+	if (!has_room(queue, reached, position + slot_bytes))
+		return -EAGAIN;
+	ret = reserve_segments(port, 0);
+	/* For the fence. */
+	if (!ret && port->engine != BACKEND_ENGINE_COMPUTE)
+		ret = reserve_segments(&queue->ports[BACKEND_ENGINE_COMPUTE], 0);
+	if (ret)
+		return ret;
+
+	queue->last_port = port;
 	open_command(command, queue, position, data_bytes,
 		     (flags & COMMAND_SIGNAL) || signal_is_useful(queue, reached));
 	if (flags & COMMAND_COPY)
 		prepare_copy(command);
-	return true;
+	return 0;
+}
+
+static void lock_unfrozen(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	while (queue->is_frozen) {
+		pthread_mutex_unlock(&queue->lock);
+		pthread_mutex_lock(&queue->device->queues->lock);
+		pthread_mutex_unlock(&queue->device->queues->lock);
+		pthread_mutex_lock(&queue->lock);
+	}
+}
+
+/*
+ * A channel takes device memory, and a program that has used up all of that can still copy: the
+ * compute channel has the copy class too, though there a copy waits for all kernels.
+ */
+static int need_copy_channel(struct gpu_device *device, unsigned int flags)
+{
+	int ret = shared_channel_create(&device->queues->scheduler, command_copy_engine(flags));
+
+	return ret == -ENOMEM ? 0 : ret;
 }
 
 int command_begin(struct command *command, struct queue *queue, uint32_t data_bytes,
@@ -202,39 +247,64 @@ int command_begin(struct command *command, struct queue *queue, uint32_t data_by
 	int ret = device_check_fault(queue->device);
 
 	if (!ret && (flags & COMMAND_COPY))
-		ret = need_copy_channel(queue, copy_engine(flags));
+		ret = need_copy_channel(queue->device, flags);
 	while (!ret) {
 		uint64_t reached = queue_reached(queue);
 
-		if (command_try_begin(command, queue, data_bytes, flags))
+		lock_unfrozen(queue);
+		ret = command_begin_locked(command, queue, data_bytes, flags);
+		if (!ret)
 			break;
-		ret = queue_stall(queue, reached + 1);
+		pthread_mutex_unlock(&queue->lock);
+		if (ret == -EAGAIN)
+			ret = queue_stall(queue, reached + 1);
 	}
 	return ret;
 }
 
-void command_wait_for(struct command *command, struct queue *other, uint64_t point)
+void command_wait_for(struct command *command, struct queue *other, uint64_t point,
+		      bool is_signalled)
 {
 	if (other != command->queue && queue_reached(other) < point)
-		push_acquire(&command->push, timeline_va(other, true), point);
+		acquire_point(command, other, point, is_signalled);
 }
 
-void command_call(struct command *command, const uint64_t *entries, uint32_t count)
+void command_wait_for_host(struct command *command, const uint64_t *word, uint64_t value)
 {
-	command->calls = entries;
-	command->call_count = count;
+	note_acquire(command, (struct acquire){ .semaphore = word, .value = value });
+	push_acquire_yielding(&command->push, (uintptr_t)word, value);
+}
+
+int command_reserve_call(struct command *command, enum backend_engine engine,
+			 const struct call *call)
+{
+	if (!call->entry_count)
+		return 0;
+	return reserve_segments(&command->queue->ports[engine], call->acquire_count);
+}
+
+void command_call(struct command *command, const struct call *call)
+{
+	command->call = *call;
 	command->call_dw = command_len_dw(command);
+}
+
+void command_call_engines(struct command *command, const struct call calls[BACKEND_ENGINES])
+{
+	command_call(command, &calls[BACKEND_ENGINE_COMPUTE]);
+	command->engine_calls = calls;
 }
 
 uint64_t command_submit(struct command *command)
 {
-	publish_command(command);
+	submit_locked(command);
 	pthread_mutex_unlock(&command->queue->lock);
 	return command->release.value;
 }
 
 uint64_t command_submit_linked(struct command *command)
 {
+	queue_note_kernel(command->queue, command->release.value);
 	advance(command, 0, 0);
 	pthread_mutex_unlock(&command->queue->lock);
 	return command->release.value;
@@ -245,25 +315,23 @@ void command_cancel(struct command *command)
 	pthread_mutex_unlock(&command->queue->lock);
 }
 
-uint64_t queue_signal_locked(struct queue *queue)
+uint64_t queue_signal(struct queue *queue, uint64_t point)
 {
 	struct command fence;
 
-	if (queue->last_signalled_point != queue->last_point) {
+	point = min_u64(point, queue->last_point);
+	if (point <= queue->last_signalled_point)
+		return point;
+
+	pthread_mutex_lock(&queue->lock);
+	if (point > queue->last_signalled_point) {
+		queue->last_port = choose_port(queue, 0);
 		open_command(&fence, queue, queue->position, 0, true);
 		push_release(&fence.push, &fence.release);
-		publish_command(&fence);
-		atomic_store_explicit(&queue->last_fence_point, queue->last_point,
-				      memory_order_relaxed);
+		submit_locked(&fence);
+		point = fence.release.value;
+		atomic_store_explicit(&queue->last_fence_point, point, memory_order_relaxed);
 	}
-	return queue->last_point;
-}
-
-uint64_t queue_signal(struct queue *queue, uint64_t point)
-{
-	pthread_mutex_lock(&queue->lock);
-	if (point > queue->last_signalled_point)
-		point = queue_signal_locked(queue);
 	pthread_mutex_unlock(&queue->lock);
 	return point;
 }

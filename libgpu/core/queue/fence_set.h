@@ -5,11 +5,14 @@
 
 #include "backend/backend.h"
 
+/* As many as the GPU runs kernels at once. */
+#define MAX_QUEUES 128
+
 struct gpu_device;
 
 struct fence_set {
 	unsigned int queue_count;
-	uint64_t points[BACKEND_MAX_QUEUES];
+	uint64_t points[MAX_QUEUES];
 };
 
 /* Never stalls. */

@@ -3,66 +3,90 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/queue/command.h"
+#include "core/queue/queue.h"
 
 int queues_init(struct gpu_device *device)
 {
 	struct queue_set *queues = calloc(1, sizeof(*queues));
+	int ret;
 
 	if (!queues)
 		return fail_no_memory();
-	pthread_mutex_init(&queues->channel_lock, NULL);
+	ret = scheduler_init(&queues->scheduler, device);
+	if (ret) {
+		free(queues);
+		return ret;
+	}
 	pthread_mutex_init(&queues->lock, NULL);
 	device->queues = queues;
 	return 0;
 }
 
+int queues_start(struct gpu_device *device, const struct queue_set_desc *desc)
+{
+	struct queue_set *queues = device->queues;
+	struct scheduler *scheduler = &queues->scheduler;
+	int ret;
+
+	queues->host = desc->host;
+	queues->host_memory = desc->host_memory;
+	queues->local = desc->local;
+	scheduler->host = &desc->host->scheduler;
+	scheduler->vram = desc->vram;
+	scheduler->vram_va = desc->vram_va;
+	ret = scheduler_start(scheduler);
+	return ret ? ret : shared_channel_create(scheduler, BACKEND_ENGINE_COMPUTE);
+}
+
 void queues_stop(struct gpu_device *device)
 {
-	for (unsigned int i = queue_count(device); i--;) {
-		const struct channel *channels = queue_at(device, i)->channels;
+	struct scheduler *scheduler = &device->queues->scheduler;
 
-		for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
-			if (channels[engine].backend)
-				device->ops->queue_destroy(device->backend,
-							   channels[engine].backend);
-		}
+	scheduler_stop(scheduler);
+	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
+		for (unsigned int i = queue_count(device); i--;)
+			channel_destroy(device, &queue_at(device, i)->ports[engine].channel);
+		channel_destroy(device, &scheduler->shared[engine]);
 	}
+}
+
+static void free_queue(struct queue *queue)
+{
+	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++)
+		free(queue->ports[engine].segments);
+	pthread_mutex_destroy(&queue->lock);
+	free(queue);
 }
 
 void queues_release(struct gpu_device *device)
 {
 	struct queue_set *queues = device->queues;
 
-	for (unsigned int i = 0; i < queue_count(device); i++) {
-		pthread_mutex_destroy(&queues->all[i]->lock);
-		free(queues->all[i]);
-	}
+	for (unsigned int i = 0; i < queue_count(device); i++)
+		free_queue(queues->all[i]);
+	scheduler_fini(&queues->scheduler);
 	pthread_mutex_destroy(&queues->lock);
-	pthread_mutex_destroy(&queues->channel_lock);
 	free(queues);
 }
 
-static void start_queue(struct queue *queue)
+static void init_queue(struct queue *queue)
 {
-	struct command setup;
-
+	pthread_mutex_init(&queue->lock, NULL);
+	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
+		queue->ports[engine].queue = queue;
+		queue->ports[engine].engine = engine;
+	}
+	queue->last_port = &queue->ports[BACKEND_ENGINE_COMPUTE];
 	queue->host->timeline = QUEUE_FIRST_POINT;
 	queue->vram->timeline = QUEUE_FIRST_POINT;
 	queue->last_point = QUEUE_FIRST_POINT;
 	queue->last_signalled_point = QUEUE_FIRST_POINT;
 	queue->records[QUEUE_FIRST_POINT % QUEUE_RING_ENTRIES] = (struct point_record){ 0 };
-	pthread_mutex_init(&queue->lock, NULL);
 	chain_init(queue, &queue->host->gate);
-
-	if (command_try_begin(&setup, queue, 0, COMMAND_COMPUTE | COMMAND_SIGNAL)) {
-		push_compute_setup(&setup.push, &queue->device->context);
-		push_release(&setup.push, &setup.release);
-		queue->last_fence_point = command_submit(&setup);
-	}
+	barrier_upload_before_use();
 }
 
-int queue_create(struct gpu_device *device, const struct queue_memory *memory)
+int queue_create(struct gpu_device *device, struct queue_vram *vram, uint64_t vram_va)
 {
 	struct queue *queue = aligned_alloc(LINE_BYTES, sizeof(*queue));
 	struct queue_set *queues = device->queues;
@@ -74,16 +98,15 @@ int queue_create(struct gpu_device *device, const struct queue_memory *memory)
 	memset(queue, 0, offsetof(struct queue, records));
 	queue->device = device;
 	queue->index = queue_count(device);
-	queue->vram = memory->vram;
-	queue->vram_va = memory->vram_va;
-	queue->host = memory->hosts + queue->index;
-	queue->host_memory = memory->host_memory;
-	ret = channel_create(queue, BACKEND_ENGINE_COMPUTE);
+	queue->vram = vram;
+	queue->vram_va = vram_va;
+	queue->host = &queues->host->queues[queue->index];
+	init_queue(queue);
+	ret = backlog_reserve(queue->last_port, 1);
 	if (ret) {
-		free(queue);
+		free_queue(queue);
 		return ret;
 	}
-	start_queue(queue);
 
 	pthread_mutex_lock(&queues->lock);
 	queue->local = queues->local;
@@ -93,46 +116,14 @@ int queue_create(struct gpu_device *device, const struct queue_memory *memory)
 	return 0;
 }
 
-/* Needs every queue's lock. */
-static void set_local_memory(struct command *command, struct local_memory *local)
+bool queues_run_no_kernel(struct gpu_device *device)
 {
-	struct gpu_device *device = command->queue->device;
-
-	local->setter = command->queue;
-	local->set_point = command->release.value;
-	device->queues->local = *local;
 	for (unsigned int i = 0; i < queue_count(device); i++) {
-		struct queue *queue = queue_at(device, i);
+		const struct queue *queue = queue_at(device, i);
+		uint64_t point = queue->last_kernel_point;
 
-		if (queue != command->queue)
-			command_wait_for(command, queue, queue_signal_locked(queue));
-		queue->local = *local;
+		if (queue_reached(queue) < point && queue_progress(queue) < point)
+			return false;
 	}
-	push_local_memory(&command->push, local->va, local->bytes_per_tpc);
-	push_release(&command->push, &command->release);
-	command_submit(command);
-}
-
-bool queue_try_set_local_memory(struct queue *queue, struct local_memory local)
-{
-	struct gpu_device *device = queue->device;
-	struct command command;
-	bool has_room = false;
-
-	pthread_mutex_lock(&device->queues->lock);
-	for (unsigned int i = 0; i < queue_count(device); i++) {
-		if (i == queue->index)
-			has_room = command_try_begin(&command, queue, 0,
-						     COMMAND_COMPUTE | COMMAND_SIGNAL);
-		else
-			pthread_mutex_lock(&queue_at(device, i)->lock);
-	}
-	if (has_room)
-		set_local_memory(&command, &local);
-	for (unsigned int i = 0; i < queue_count(device); i++) {
-		if (i != queue->index)
-			pthread_mutex_unlock(&queue_at(device, i)->lock);
-	}
-	pthread_mutex_unlock(&device->queues->lock);
-	return has_room;
+	return true;
 }

@@ -1,32 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A sequence of commands, and the channels that run them: one for kernels, and two for copies once
- * those need to overlap the kernels of other queues.
+ * A sequence of commands, with memory for them and a timeline. It has a port to each engine, behind
+ * which is a private channel or a shared one (scheduler.h).
  *
  * Each command is one point of the queue's timeline. It begins by acquiring the point before, and
- * ends by releasing its own. That orders a queue across its channels, and without idling the
- * engines, which other queues share.
+ * ends by releasing its own. That orders a queue across the engines, and without idling them.
  *
  * Most points are released in VRAM, which is fast. A point that the CPU or another queue waits for
  * is signalled instead: released in host memory, behind a system barrier. A command is signalled if
- * the queue was idle, since a wait is then likely to follow; and now and then, so that the ring can
- * be reused. A wait for any other point appends a fence, which is an empty signalled command.
+ * the queue was idle, since a wait is then likely to follow; if it goes to a shared channel, since
+ * the CPU then starts the next; and now and then, so that the ring can be reused. A wait for any
+ * other point appends a fence, which is an empty signalled command.
  */
 #ifndef LIBGPU_CORE_QUEUE_QUEUE_H
 #define LIBGPU_CORE_QUEUE_QUEUE_H
 
-#include "core/device/device.h"
 #include "core/queue/chain.h"
-#include "util/barrier.h"
+#include "core/queue/fence_set.h"
+#include "core/queue/scheduler.h"
 
-#define QUEUE_RING_ENTRIES 4096
+#define QUEUE_RING_ENTRIES CHANNEL_RING_ENTRIES
 /* Every program crosses 2^32 soon, so a payload cut to 32 bits cannot go unnoticed. */
 #define QUEUE_FIRST_POINT ((UINT64_C(1) << 32) - 256)
 #define QUEUE_MEMORY_BYTES (2 * MIB)
 
 /* The start of a queue's VRAM. Its commands take the rest. */
 struct queue_vram {
-	uint64_t rings[BACKEND_ENGINES][QUEUE_RING_ENTRIES];
+	uint64_t rings[BACKEND_ENGINES][QUEUE_RING_ENTRIES]; /* of its private channels */
 
 	/* The GPU writes one and the CPU the other. */
 	uint64_t timeline __aligned(PUSH_LAUNCH_ALIGN);
@@ -41,12 +41,9 @@ struct queue_host {
 	uint64_t callback_point __aligned(LINE_BYTES); /* of the last callback that has returned */
 };
 
-/* What a new queue is given. All of it must be below PUSH_VA_LIMIT, and outlive the channels. */
-struct queue_memory {
-	struct queue_vram *vram; /* QUEUE_MEMORY_BYTES */
-	uint64_t vram_va;
-	struct queue_host *hosts; /* one for each queue of the device */
-	struct backend_memory *host_memory;
+struct queue_set_host {
+	struct scheduler_host scheduler;
+	struct queue_host queues[MAX_QUEUES];
 };
 
 struct queue_point {
@@ -59,16 +56,18 @@ struct local_memory {
 	uint64_t va;
 	uint32_t bytes_per_thread;
 	uint64_t bytes_per_tpc;
-	/* The command that set it. Kernels that use it must come later. */
+	/* The command that set it, unless the set-up did. Kernels that use it must come later. */
 	struct queue *setter;
 	uint64_t set_point;
 };
 
-struct channel {
-	struct backend_queue *backend;
-	uint64_t *ring;
-	uint64_t entries_written;
-	bool copy_class_bound;
+/* What all of a device's queues are given. The memory is below PUSH_VA_LIMIT, and zeroed if in the host. */
+struct queue_set_desc {
+	struct queue_set_host *host;
+	struct backend_memory *host_memory;
+	struct scheduler_vram *vram;
+	uint64_t vram_va;
+	struct local_memory local;
 };
 
 /* The kernels that a command runs, for the report of a fault. Zeros for none. */
@@ -91,18 +90,18 @@ struct queue {
 	struct queue_vram *vram;
 	uint64_t vram_va;
 	struct queue_host *host;
-	struct backend_memory *host_memory;
-	atomic_bool has_channel[BACKEND_ENGINES];
 	_Atomic uint64_t last_fence_point;
+	_Atomic uint64_t last_kernel_point; /* of the last launch that a channel was given */
 
-	/* Guards the rest. Streams may share a queue, and any thread may append a fence. */
+	/* Guards the rest. Any thread may append a fence. The atomic members are also read with no lock. */
 	pthread_mutex_t lock;
-	struct channel channels[BACKEND_ENGINES]; /* created under channel_lock instead */
-	struct channel *last_channel;
-	uint64_t last_point;
-	uint64_t last_signalled_point;
+	struct port ports[BACKEND_ENGINES];
+	struct port *last_port;
+	_Atomic uint64_t last_point;
+	_Atomic uint64_t last_signalled_point;
 	bool has_unflushed_kernel; /* no system barrier has followed it */
-	uint64_t entries_written; /* to all its rings */
+	bool is_frozen; /* it takes only fences, while the holder of the set's lock changes local memory */
+	uint64_t entries_written; /* to all its ports */
 	/* Positions count the bytes of commands, and never wrap. */
 	uint64_t position;
 	uint64_t signalled_position;
@@ -115,16 +114,19 @@ struct queue {
 
 /* Queues live until the device closes, so the first @count can be read with no lock. */
 struct queue_set {
-	pthread_mutex_t channel_lock; /* held while the backend creates a channel */
+	struct queue_set_host *host;
+	struct backend_memory *host_memory;
+	struct scheduler scheduler;
 
-	/* Guards changes to the rest. Only its holder may take several queues' locks, by index. */
-	pthread_mutex_t lock;
+	pthread_mutex_t lock; /* guards changes to the rest */
 	atomic_uint count;
-	struct queue *all[BACKEND_MAX_QUEUES];
+	struct queue *all[MAX_QUEUES];
 	struct local_memory local;
 };
 
 int queues_init(struct gpu_device *device);
+/* Creates the first channel. It must succeed before the first queue is created. */
+int queues_start(struct gpu_device *device, const struct queue_set_desc *desc);
 /* Destroys every channel, after which the GPU touches no memory. */
 void queues_stop(struct gpu_device *device);
 void queues_release(struct gpu_device *device);
@@ -139,18 +141,18 @@ static inline struct queue *queue_at(const struct gpu_device *device, unsigned i
 	return device->queues->all[index];
 }
 
-/* Adds a queue to the device's. One thread at a time may call this. */
-int queue_create(struct gpu_device *device, const struct queue_memory *memory);
+/*
+ * Adds a queue to the device's, with QUEUE_MEMORY_BYTES below PUSH_VA_LIMIT. One thread at a time
+ * may call this.
+ */
+int queue_create(struct gpu_device *device, struct queue_vram *vram, uint64_t vram_va);
 /*
  * Queues a change of local memory, after the kernels of all queues so far and before all later
- * ones. False if this queue has no room for the command.
+ * ones that use it. -EAGAIN if this queue has no room for the command.
  */
-bool queue_try_set_local_memory(struct queue *queue, struct local_memory local);
-
-/* Does nothing if the queue has a channel on that engine. */
-int channel_create(struct queue *queue, enum backend_engine engine);
-/* Makes the GPU run the ring entries that have been written. */
-void channel_ring_doorbell(struct gpu_device *device, const struct channel *channel);
+int queue_try_set_local_memory(struct queue *queue, struct local_memory local);
+/* Whether every launch that a channel was given has ended. Slow. */
+bool queues_run_no_kernel(struct gpu_device *device);
 
 /* The GPU's address of a place in the queue's VRAM. */
 static inline uint64_t queue_va(const struct queue *queue, const void *place)
@@ -158,14 +160,24 @@ static inline uint64_t queue_va(const struct queue *queue, const void *place)
 	return queue->vram_va + ((const char *)place - (char *)queue->vram);
 }
 
+static inline void queue_note_kernel(struct queue *queue, uint64_t point)
+{
+	atomic_store_explicit(&queue->last_kernel_point, point, memory_order_relaxed);
+}
+
 /* Returns a signalled point at or after the given one, or the last if that is earlier. */
 uint64_t queue_signal(struct queue *queue, uint64_t point);
-uint64_t queue_signal_locked(struct queue *queue);
 
 /* The last signalled point that the GPU has passed. */
 static inline uint64_t queue_reached(const struct queue *queue)
 {
 	return semaphore_load(&queue->host->timeline);
+}
+
+/* Whether all its commands are known to be done. */
+static inline bool queue_is_idle(const struct queue *queue)
+{
+	return queue_reached(queue) >= queue->last_point;
 }
 
 /* The last point of either kind that the GPU has passed. Slow. */

@@ -16,6 +16,7 @@ static bool spin(const struct queue *queue, uint64_t point)
 			return true;
 		cpu_relax();
 	}
+	scheduler_help(&queue->device->queues->scheduler);
 	return false;
 }
 
@@ -23,8 +24,8 @@ void queue_sleep(struct queue *queue, uint64_t point, uint64_t deadline_ns)
 {
 	struct gpu_device *device = queue->device;
 
-	device->ops->sleep(device->backend, queue->host_memory, &queue->host->timeline, point,
-			   deadline_ns);
+	device->ops->sleep(device->backend, device->queues->host_memory, &queue->host->timeline,
+			   point, deadline_ns);
 }
 
 static int wait_until(struct queue *queue, uint64_t point, uint64_t deadline_ns)

@@ -77,6 +77,7 @@ static void *run_callbacks(void *argument)
 		if (!status)
 			__atomic_store_n(&thread->queue->host->callback_point, callback->point,
 					 __ATOMIC_RELEASE);
+		scheduler_help(&thread->queue->device->queues->scheduler);
 		free(callback);
 	}
 	return NULL;
@@ -106,14 +107,14 @@ static int start_thread(struct queue *queue)
 		free_thread(thread);
 		return fail(-ENOMEM, "cannot start a thread for callbacks: %s", strerror(error));
 	}
-	stream_group_of(queue)->callback_thread = thread;
+	lease_of(queue)->callback_thread = thread;
 	return 0;
 }
 
 static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 {
 	struct queue *queue = stream->queue;
-	struct stream_group *group = stream_group_of(queue);
+	struct lease *lease = lease_of(queue);
 	struct command command;
 	int ret;
 
@@ -121,22 +122,21 @@ static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 	ret = command_begin(&command, queue, 0, COMMAND_SIGNAL);
 	if (ret)
 		return ret;
-	ret = group->callback_thread ? 0 : start_thread(queue);
+	ret = lease->callback_thread ? 0 : start_thread(queue);
 	if (ret) {
 		command_cancel(&command);
 		return ret;
 	}
 
 	callback->point = command.release.value;
-	push_acquire_yielding(&command.push, (uintptr_t)&queue->host->callback_point,
-			      callback->point);
+	command_wait_for_host(&command, &queue->host->callback_point, callback->point);
 	push_release(&command.push, &command.release);
 
-	pthread_mutex_lock(&group->callback_thread->lock);
-	list_append(&group->callback_thread->callbacks, &callback->link);
-	pthread_mutex_unlock(&group->callback_thread->lock);
+	pthread_mutex_lock(&lease->callback_thread->lock);
+	list_append(&lease->callback_thread->callbacks, &callback->link);
+	pthread_mutex_unlock(&lease->callback_thread->lock);
 	stream_submit(stream, &command);
-	pthread_cond_signal(&group->callback_thread->changed);
+	pthread_cond_signal(&lease->callback_thread->changed);
 	return 0;
 }
 
@@ -163,8 +163,11 @@ int gpu_stream_callback(struct gpu_stream *stream, void (*function)(void *contex
 	*callback = (struct callback){ .function = function, .context = context };
 	if (trace_of(stream))
 		ret = trace_of(stream)->begin(stream, "callback", "callback", &span);
-	if (!ret)
+	if (!ret) {
+		stream_hold_queue(stream);
 		ret = queue_callback(stream, callback);
+		stream_release_queue(stream);
+	}
 	if (ret)
 		free(callback);
 	return trace_end(stream, span, ret);
@@ -174,7 +177,7 @@ void callbacks_stop(struct gpu_device *device)
 {
 	/* All are told before any is joined, since a callback may wait for one of another queue. */
 	for (unsigned int i = 0; i < queue_count(device); i++) {
-		struct callback_thread *thread = device->streams->groups[i].callback_thread;
+		struct callback_thread *thread = device->streams->leases[i].callback_thread;
 
 		if (!thread)
 			continue;
@@ -184,7 +187,7 @@ void callbacks_stop(struct gpu_device *device)
 		pthread_mutex_unlock(&thread->lock);
 	}
 	for (unsigned int i = 0; i < queue_count(device); i++) {
-		struct callback_thread *thread = device->streams->groups[i].callback_thread;
+		struct callback_thread *thread = device->streams->leases[i].callback_thread;
 
 		if (!thread)
 			continue;

@@ -105,14 +105,18 @@ static int check_pair(const struct gpu_event *event, const struct gpu_stream *st
 
 static int queue_timestamp(struct gpu_stream *stream, struct event_state *state)
 {
-	int ret = timestamp_slot_get(state->queue, &state->timestamp);
+	int ret;
 
+	stream_hold_queue(stream);
+	state->queue = stream->queue;
+	ret = timestamp_slot_get(state->queue, &state->timestamp);
 	if (!ret)
 		ret = stream_queue_timestamp(stream, state->timestamp);
 	if (ret)
 		timestamp_slot_put(state->queue, state->timestamp);
 	else
 		state->point = stream->last_point;
+	stream_release_queue(stream);
 	return ret;
 }
 

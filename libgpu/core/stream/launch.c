@@ -33,8 +33,8 @@ void launch_prepare_queue(struct command *command, uint64_t module_number, bool 
 {
 	struct queue *queue = command->queue;
 
-	if (uses_stack)
-		command_wait_for(command, queue->local.setter, queue->local.set_point);
+	if (uses_stack && queue->local.setter)
+		command_wait_for(command, queue->local.setter, queue->local.set_point, true);
 	/* The module may lie where an unloaded one did. */
 	if (module_number > queue->modules_seen) {
 		push_invalidate_code(&command->push);
@@ -98,8 +98,12 @@ static int launch(struct gpu_stream *stream, const struct gpu_kernel *kernel,
 		return ret;
 	if (trace_of(stream) && !builtin)
 		return trace_launch(stream, kernel, desc);
-	return stream->branch ? capture_of(stream)->launch(stream, kernel, desc, builtin) :
-				queue_launch(stream, kernel, desc);
+	if (stream->branch)
+		return capture_of(stream)->launch(stream, kernel, desc, builtin);
+	stream_hold_queue(stream);
+	ret = queue_launch(stream, kernel, desc);
+	stream_release_queue(stream);
+	return ret;
 }
 
 int gpu_launch(struct gpu_stream *stream, struct gpu_kernel *kernel,

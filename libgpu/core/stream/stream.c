@@ -18,14 +18,17 @@ int stream_queue_timestamp(struct gpu_stream *stream, struct timestamp_report *s
 int stream_queue_wait(struct gpu_stream *stream, struct queue *other, uint64_t point)
 {
 	struct command command;
-	int ret = command_begin(&command, stream->queue, 0, 0);
+	int ret;
 
-	if (ret)
-		return ret;
-	command_wait_for(&command, other, point);
-	push_release(&command.push, &command.release);
-	stream_submit(stream, &command);
-	return 0;
+	stream_hold_queue(stream);
+	ret = command_begin(&command, stream->queue, 0, 0);
+	if (!ret) {
+		command_wait_for(&command, other, point, true);
+		push_release(&command.push, &command.release);
+		stream_submit(stream, &command);
+	}
+	stream_release_queue(stream);
+	return ret;
 }
 
 int gpu_stream_wait(struct gpu_stream *stream, uint64_t timeout_ns)

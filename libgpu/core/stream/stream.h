@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * A stream is a sequence of work. It needs a queue only while some of that is unfinished, so it
+ * leases one, which another stream may take over once it is idle. No stream then waits behind the
+ * work of another, unless more than MAX_QUEUES are busy or memory for a queue cannot be had.
+ */
 #ifndef LIBGPU_CORE_STREAM_STREAM_H
 #define LIBGPU_CORE_STREAM_STREAM_H
 
@@ -8,15 +13,20 @@
 struct gpu_stream {
 	struct list link;
 	struct gpu_device *device;
-	struct queue *queue;
+	struct queue *queue; /* where its last work went */
 	uint64_t last_point;
+	struct lease *lease; /* of that queue, but maybe no longer this stream's */
+	unsigned int hold_count;
 	struct branch *branch; /* NULL unless it is capturing */
 	uint32_t track; /* in the trace; zero until it has one */
 };
 
-/* What the streams of one queue share. */
-struct stream_group {
-	unsigned int stream_count; /* under the set's lock */
+#define LEASE_HELD 1u
+
+/* What this layer keeps for each queue. */
+struct lease {
+	/* A stream or zero, with LEASE_HELD during its calls. Another takes it under the set's lock. */
+	_Atomic uintptr_t user __aligned(LINE_BYTES);
 	struct timestamp_pool timestamps;
 	struct callback_thread
 		*callback_thread; /* set under the queue's lock, at the first callback */
@@ -24,12 +34,14 @@ struct stream_group {
 
 struct stream_set {
 	pthread_mutex_t new_queue_lock; /* held while a queue is created */
-	struct buffer *queue_hosts; /* under that lock; NULL before the first queue */
+	struct buffer *shared_host; /* these two are what all queues share */
+	struct buffer *shared_vram;
+	atomic_uint shared_count; /* how often a stream had to share a queue */
 
 	pthread_mutex_t lock; /* guards the lists */
 	struct list streams;
 	struct list events;
-	struct stream_group groups[BACKEND_MAX_QUEUES];
+	struct lease leases[MAX_QUEUES];
 };
 
 /* Where an event stands in a capture. */
@@ -42,9 +54,40 @@ int streams_init(struct gpu_device *device);
 void streams_release(struct gpu_device *device);
 void events_release(struct stream_set *set);
 
-static inline struct stream_group *stream_group_of(const struct queue *queue)
+static inline struct lease *lease_of(const struct queue *queue)
 {
-	return &queue->device->streams->groups[queue->index];
+	return &queue->device->streams->leases[queue->index];
+}
+
+/* Creates the device's first queue and channel, unless it has them. */
+int streams_need_first_queue(struct gpu_device *device);
+/* The slow path of stream_hold_queue(). */
+void stream_find_queue(struct gpu_stream *stream);
+
+static inline bool stream_try_hold_lease(struct gpu_stream *stream)
+{
+	uintptr_t user = (uintptr_t)stream;
+
+	return atomic_compare_exchange_strong(&stream->lease->user, &user, user | LEASE_HELD);
+}
+
+/*
+ * Commands are queued between these two, which nest. Meanwhile stream->queue does not change, and
+ * holds no unfinished work of another stream. They do nothing for a stream that is capturing.
+ */
+static inline void stream_hold_queue(struct gpu_stream *stream)
+{
+	if (!stream->branch && !stream->hold_count++ && !stream_try_hold_lease(stream))
+		stream_find_queue(stream);
+}
+
+static inline void stream_release_queue(struct gpu_stream *stream)
+{
+	if (!stream->branch && !--stream->hold_count &&
+	    atomic_load_explicit(&stream->lease->user, memory_order_relaxed) ==
+		    ((uintptr_t)stream | LEASE_HELD))
+		atomic_store_explicit(&stream->lease->user, (uintptr_t)stream,
+				      memory_order_release);
 }
 
 static inline const struct capture_hooks *capture_of(const struct gpu_stream *stream)
@@ -75,14 +118,15 @@ static inline int stream_check_not_capturing(const struct gpu_stream *stream, co
 }
 
 /*
- * As command_begin(), and ended by stream_submit(). While the stream is capturing, the command goes
- * into the graph instead, and the stream's last point stays as it is.
+ * As command_begin(), and ended by stream_submit(). The queue must be held. While the stream is
+ * capturing, the command goes into the graph instead, and the stream's last point stays as it is.
  */
 static inline int stream_begin(struct command *command, struct gpu_stream *stream,
 			       uint32_t data_bytes, unsigned int flags)
 {
-	return stream->branch ? capture_of(stream)->begin_command(command, stream, data_bytes) :
-				command_begin(command, stream->queue, data_bytes, flags);
+	return stream->branch ?
+		       capture_of(stream)->begin_command(command, stream, data_bytes, flags) :
+		       command_begin(command, stream->queue, data_bytes, flags);
 }
 
 static inline void stream_submit(struct gpu_stream *stream, struct command *command)
@@ -99,9 +143,9 @@ static inline bool stream_is_idle(const struct gpu_stream *stream)
 	return !stream->branch && queue_reached(stream->queue) >= stream->last_point;
 }
 
-/* A signalled command that notes the GPU's clock. May stall. Not for a stream that is capturing. */
+/* A signalled command that notes the GPU's clock. The queue must be held. May stall. */
 int stream_queue_timestamp(struct gpu_stream *stream, struct timestamp_report *slot);
-/* Likewise, a command that holds the stream until a signalled point of another queue. */
+/* Holds the stream until a signalled point of another queue. May stall. Not while it captures. */
 int stream_queue_wait(struct gpu_stream *stream, struct queue *other, uint64_t point);
 
 /* As gpu_launch(), for the library's own kernels, which a graph does not count. */

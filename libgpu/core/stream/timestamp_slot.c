@@ -57,7 +57,7 @@ static struct timestamp_report *take_slot(struct timestamp_pool *pool)
 
 int timestamp_slot_get(struct queue *queue, struct timestamp_report **slot_out)
 {
-	struct timestamp_pool *pool = &stream_group_of(queue)->timestamps;
+	struct timestamp_pool *pool = &lease_of(queue)->timestamps;
 
 	while (!(*slot_out = take_slot(pool))) {
 		int ret = grow_pool(queue->device, pool);
@@ -74,7 +74,7 @@ void timestamp_slot_put(struct queue *queue, struct timestamp_report *slot)
 
 	if (!slot)
 		return;
-	pool = &stream_group_of(queue)->timestamps;
+	pool = &lease_of(queue)->timestamps;
 	pthread_mutex_lock(&pool->lock);
 	pool->free_slots[pool->free_count++] = slot;
 	pthread_mutex_unlock(&pool->lock);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The module runs out of something or fails: the error says so, and nothing is lost. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -99,10 +100,17 @@ static unsigned int start_up(void)
 	for (int i = 0; i < 2; i++) {
 		uint32_t value = random_u32();
 		struct gpu_stream *stream;
+		bool was_armed;
 
 		attempt(gpu_stream_create(fixture.device, NULL, &stream));
-		attempt(launch_store(stream, memory, value));
+		/* A stream that cannot get a queue of its own uses another's. */
+		was_armed = fake.calls_until_failure;
+		assert_ok(launch_store(stream, memory, value));
+		fell_back |= was_armed && !fake.calls_until_failure;
+		/* With no memory for a copy channel, the compute channel does the copy. */
+		was_armed = fake.calls_until_failure;
 		attempt(gpu_copy(stream, (uintptr_t)host, memory, COPY_BYTES));
+		fell_back |= was_armed && !fake.calls_until_failure && failure->result == -ENOMEM;
 		assert_ok(gpu_stream_wait(stream, TIMEOUT_NS));
 		assert_bytes_equal(host, &value, sizeof(value));
 	}
@@ -113,6 +121,8 @@ static void fail_each_call(const struct failure *how)
 {
 	unsigned int calls, resources;
 
+	/* So that the calls do not depend on timing. */
+	setenv("LIBGPU_CHANNEL_COST_NS", "18446744073709551615", 1);
 	failure = how;
 	fake.failure_errno = failure->error;
 	fake.failure_status = failure->status;
@@ -136,6 +146,7 @@ static void fail_each_call(const struct failure *how)
 		fixture_close();
 		assert_int_equal(fake_count_resources(), 0);
 	}
+	unsetenv("LIBGPU_CHANNEL_COST_NS");
 }
 
 static void each_call_fails(void **state)

@@ -2,6 +2,7 @@
 /* Running work on the model through the backend: launches, waits and faults. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "kernels/kernels.h"
 #include "unit/backend/remap.h"
@@ -11,9 +12,7 @@
 #undef fail
 #include "core/device/device.h"
 
-/* Each has a compute channel and, unless it is alone, a copy channel. */
-#define QUEUES 16
-#define STREAMS (QUEUES + 2)
+#define STREAMS 18
 #define LONG_WAIT_NS (300 * NSEC_PER_MSEC)
 #define SHORT_WAIT_NS (30 * NSEC_PER_MSEC)
 
@@ -44,12 +43,33 @@ static void open_gate(struct gate *gate)
 
 static void each_stream_copies_and_launches(void **state)
 {
+	setenv("LIBGPU_CHANNEL_COST_NS", "18446744073709551615", 1);
 	fixture_open(0);
-	assert_stream_works(fixture.stream);
+	unsetenv("LIBGPU_CHANNEL_COST_NS");
 	assert_int_equal(fake_count_channels(), 1);
+	assert_int_equal(fake_count_preempting_groups(), 1);
 	for (int i = 0; i < STREAMS; i++)
 		assert_stream_works(new_stream());
-	assert_int_equal(fake_count_channels(), 2 * QUEUES);
+	assert_in_range(fake_count_channels(), 2, 3);
+}
+
+static void private_channels_are_limited(void **state)
+{
+	struct gpu_stream *streams[STREAMS];
+	uint32_t *word;
+
+	setenv("LIBGPU_CHANNEL_COST_NS", "0", 1);
+	fixture_open(0);
+	unsetenv("LIBGPU_CHANNEL_COST_NS");
+	word = pinned(sizeof(*word));
+	for (uint32_t i = 0; i < STREAMS; i++) {
+		streams[i] = new_stream();
+		assert_ok(launch_store(streams[i], (uintptr_t)word, i));
+		assert_ok(gpu_stream_wait(streams[i], TIMEOUT_NS));
+		assert_int_equal(*word, i);
+	}
+	assert_int_equal(fake_count_channels(), BACKEND_MAX_QUEUES);
+	assert_int_equal(fake_count_preempting_groups(), 1);
 }
 
 static void each_doorbell_names_its_channel(void **state)
@@ -58,7 +78,9 @@ static void each_doorbell_names_its_channel(void **state)
 	uint32_t *words;
 
 	fake.honours_tokens = true;
+	setenv("LIBGPU_CHANNEL_COST_NS", "0", 1);
 	fixture_open(0);
+	unsetenv("LIBGPU_CHANNEL_COST_NS");
 	words = pinned(2 * sizeof(*words));
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
 		streams[i] = new_stream();
@@ -295,6 +317,7 @@ int run_work_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_BOTH_BRANCHES(each_stream_copies_and_launches),
+		ON_BOTH_BRANCHES(private_channels_are_limited),
 		ON_BOTH_BRANCHES(each_doorbell_names_its_channel),
 		ON_BOTH_BRANCHES(streams_overlap_and_follow_events),
 		ON_BOTH_BRANCHES(registered_memory_is_reached_in_place),

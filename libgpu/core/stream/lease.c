@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* Finding a queue for a stream. */
+#include "core/memory/local.h"
+#include "core/memory/reclaim.h"
+#include "core/stream/stream.h"
+
+/* Up to here each stream keeps a queue to itself, which spares busy threads any contention. */
+#define UNCONTESTED_QUEUES 16
+
+/* Needs new_queue_lock. What a failed attempt did get stays for the next. */
+static int start_queues(struct gpu_device *device)
+{
+	struct stream_set *set = device->streams;
+	struct queue_set_desc desc;
+	int ret = 0;
+
+	if (!set->shared_host)
+		ret = buffer_try_create(device, BUFFER_HOST_COMMANDS, sizeof(*desc.host),
+					&set->shared_host);
+	if (!ret && !set->shared_vram)
+		ret = buffer_try_create(device, BUFFER_COMMANDS, sizeof(*desc.vram),
+					&set->shared_vram);
+	if (ret)
+		return ret;
+	desc = (struct queue_set_desc){
+		.host = set->shared_host->cpu,
+		.host_memory = set->shared_host->memory,
+		.vram = set->shared_vram->cpu,
+		.vram_va = set->shared_vram->va,
+	};
+	ret = local_pool_plan(device, &desc.local);
+	return ret ? ret : queues_start(device, &desc);
+}
+
+/* Needs new_queue_lock. */
+static int add_queue(struct gpu_device *device, uintptr_t user)
+{
+	struct lease *lease = &device->streams->leases[queue_count(device)];
+	struct buffer *vram;
+	int ret = buffer_try_create(device, BUFFER_COMMANDS, QUEUE_MEMORY_BYTES, &vram);
+
+	if (ret)
+		return ret;
+	atomic_store(&lease->user, user);
+	ret = queue_create(device, vram->cpu, vram->va);
+	if (ret)
+		buffer_destroy(device, vram);
+	return ret;
+}
+
+int streams_need_first_queue(struct gpu_device *device)
+{
+	int ret = 0;
+
+	if (queue_count(device))
+		return 0;
+	pthread_mutex_lock(&device->streams->new_queue_lock);
+	if (!queue_count(device)) {
+		ret = start_queues(device);
+		if (!ret)
+			ret = add_queue(device, 0);
+	}
+	pthread_mutex_unlock(&device->streams->new_queue_lock);
+	return ret;
+}
+
+static void move_to(struct gpu_stream *stream, unsigned int index)
+{
+	stream->queue = queue_at(stream->device, index);
+	stream->lease = &stream->device->streams->leases[index];
+	stream->last_point = queue_reached(stream->queue);
+}
+
+static bool take_new_queue(struct gpu_stream *stream, unsigned int limit)
+{
+	struct gpu_device *device = stream->device;
+	unsigned int index;
+	bool done;
+
+	if (queue_count(device) >= limit)
+		return false;
+	pthread_mutex_lock(&device->streams->new_queue_lock);
+	index = queue_count(device);
+	done = index < limit && !add_queue(device, (uintptr_t)stream | LEASE_HELD);
+	pthread_mutex_unlock(&device->streams->new_queue_lock);
+	if (done)
+		move_to(stream, index);
+	return done;
+}
+
+/* Needs the set's lock. The lease is taken first, so that its user can add no work meanwhile. */
+static bool try_take(struct gpu_stream *stream, unsigned int index, bool from_other_stream)
+{
+	struct lease *lease = &stream->device->streams->leases[index];
+	const struct queue *queue = queue_at(stream->device, index);
+	uintptr_t user = atomic_load(&lease->user);
+
+	if ((user & LEASE_HELD) || (user && !from_other_stream) || !queue_is_idle(queue) ||
+	    !atomic_compare_exchange_strong(&lease->user, &user, (uintptr_t)stream | LEASE_HELD))
+		return false;
+	if (!queue_is_idle(queue)) {
+		atomic_store(&lease->user, user);
+		return false;
+	}
+	move_to(stream, index);
+	return true;
+}
+
+/* The lowest first, since those are the likeliest to have private channels. */
+static bool take_idle_queue(struct gpu_stream *stream, bool from_other_stream)
+{
+	struct gpu_device *device = stream->device;
+	bool done = false;
+
+	pthread_mutex_lock(&device->streams->lock);
+	for (unsigned int i = 0; i < queue_count(device) && !done; i++)
+		done = try_take(stream, i, from_other_stream);
+	pthread_mutex_unlock(&device->streams->lock);
+	return done;
+}
+
+/* The fences show later which of the queues have in fact finished. */
+static void share_queue(struct gpu_stream *stream)
+{
+	struct gpu_device *device = stream->device;
+	struct fence_set fences;
+
+	fence_set_now(device, &fences);
+	move_to(stream, atomic_fetch_add(&device->streams->shared_count, 1) % fences.queue_count);
+}
+
+void stream_find_queue(struct gpu_stream *stream)
+{
+	struct stream_set *set = stream->device->streams;
+	bool is_kept;
+
+	/* Another stream may have had the lease only for as long as it looked at the queue. */
+	pthread_mutex_lock(&set->lock);
+	is_kept = stream_try_hold_lease(stream);
+	pthread_mutex_unlock(&set->lock);
+	/* One that shares a queue stays behind its own work there. */
+	if (is_kept || !stream_is_idle(stream))
+		return;
+
+	if (!take_idle_queue(stream, false) && !take_new_queue(stream, UNCONTESTED_QUEUES) &&
+	    !take_idle_queue(stream, true) && !take_new_queue(stream, MAX_QUEUES))
+		share_queue(stream);
+}
