@@ -40,7 +40,10 @@ static bool check_windows(struct context *context, const struct grid *grid)
 			    local_va));
 }
 
-/* The card may use any warp slot, so a pool must cover them all however small the grid is. */
+/*
+ * The card may use any warp slot, so a pool must cover them all however small the grid is. Measured
+ * on an H200: it need not be mapped before a launch has local memory.
+ */
 static bool check_pool_is_mapped(struct context *context, const struct grid *grid)
 {
 	uint64_t va = grid->state.pool_va;
