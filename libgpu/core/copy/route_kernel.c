@@ -54,7 +54,6 @@ static int launch_piece(struct gpu_stream *stream, const struct transfer *piece)
 				     &desc);
 }
 
-/* A kernel is not preempted, so the split also bounds how long others can wait for one. */
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer)
 {
 	const struct gpu_device *device = stream->device;

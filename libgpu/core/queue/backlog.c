@@ -7,7 +7,8 @@
 /* So many that a queue full of launches needs no more. Only the part in use takes memory. */
 #define FIRST_CAPACITY (4 * CHANNEL_RING_ENTRIES)
 #define REPORT_EVERY_ENTRIES (CHANNEL_RING_ENTRIES / PROGRESS_REPORTS)
-/* Measured: about what dependent work loses when the CPU has to see a semaphore first. */
+/* Measured: about what a command loses here, and what it loses if it has to wait for the CPU too. */
+#define SEND_DELAY_NS 500
 #define DISPATCH_DELAY_NS (4 * NSEC_PER_USEC)
 
 /* Words of one ring entry that hold no acquire, unless as their first. */
@@ -227,7 +228,7 @@ void backlog_end(struct port *port, size_t begin, uint64_t kernel_point)
 
 	segment_at(port, begin)->starts_command = true;
 	segment_at(port, begin)->kernel_point = kernel_point;
-	dispatch(scheduler, port, begin ? DISPATCH_DELAY_NS : 0);
+	dispatch(scheduler, port, begin ? DISPATCH_DELAY_NS : SEND_DELAY_NS);
 	/* Behind older segments, the thread has been told already. */
 	needs_thread = !begin && segment_count(port);
 	scheduler->activity += needs_thread;
