@@ -242,7 +242,7 @@ struct skua_dma *skua_dma_alloc_pages(struct skua_device *sdev, u64 size)
 	return skua_dma_finish(dma, skua_dma_fill(dma, size >> PAGE_SHIFT));
 }
 
-/* @pages are from skua_dma_alloc_pages(), and so charged already. They last until both are freed. */
+/* @pages are from skua_dma_alloc_pages(), so already charged. They last until both are freed. */
 struct skua_dma *skua_dma_share(struct skua_device *sdev, struct page **pages, u64 size)
 {
 	struct skua_dma *dma = skua_dma_create(sdev);

@@ -263,8 +263,8 @@ void pinned_leave(struct gpu_device *device)
 	int ret = 0;
 
 	pthread_mutex_lock(&lock);
-	while (!list_empty(&set->held)) {
-		struct mapping *mapping = list_first(&set->held, struct mapping, device_link);
+	/* No other thread changes this list while the wait drops the lock. */
+	list_for_each_entry_safe(struct mapping, mapping, &set->held, device_link) {
 		struct pinned *pinned = mapping->pinned;
 
 		if (!pinned->pages && pinned->holds == 1 && !ret)

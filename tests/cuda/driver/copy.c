@@ -147,6 +147,19 @@ static void copy_batches(void **state)
 	check_device(device, "abefabcd", 8);
 	FAILS(cuMemcpyBatchAsync(dsts, srcs, sizes, 2, &attributes, &start, 1, NULL),
 	      INVALID_VALUE);
+
+	attributes.flags = 8;
+	FAILS(cuMemcpyBatchAsync(dsts, srcs, sizes, 2, &attributes, &start, 1, stream),
+	      INVALID_VALUE);
+	attributes.flags = CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE;
+	OK(cuMemcpyBatchAsync(dsts, srcs, sizes, 2, &attributes, &start, 1, stream));
+	sizes[1] = 0;
+	FAILS(cuMemcpyBatchAsync(dsts, srcs, sizes, 2, &attributes, &start, 1, stream),
+	      INVALID_VALUE);
+	box.extent = (CUextent3D){ 5, 1, 1 };
+	FAILS(cuMemcpy3DBatchAsync(1, &box, 0, stream), INVALID_VALUE);
+	box.extent.width = 0;
+	FAILS(cuMemcpy3DBatchAsync(1, &box, 0, stream), INVALID_VALUE);
 }
 
 static void fills(void **state)

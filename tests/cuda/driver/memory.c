@@ -91,6 +91,7 @@ static void memory_registered(void **state)
 	OK(launch(kernel("store"), NULL, address, 8));
 	OK(cuCtxSynchronize());
 	assert_int_equal(words[2000], 8);
+	FAILS(cuMemcpyHtoD(new_memory(8192), words + 1, 8192), INVALID_VALUE);
 	FAILS(cuMemFreeHost(words), INVALID_VALUE);
 	OK(cuMemHostUnregister(words));
 	free(words);
@@ -243,6 +244,46 @@ static void pool_reserves_and_releases(void **state)
 	OK(cuMemPoolDestroy(other));
 }
 
+static void pool_counts_in_whole_steps(void **state)
+{
+	CUmemPoolProps props = { CU_MEM_ALLOCATION_TYPE_PINNED,
+				 0,
+				 { CU_MEM_LOCATION_TYPE_DEVICE },
+				 .maxSize = 70 * MIB };
+	CUdeviceptr address, more;
+	CUmemoryPool pool;
+
+	OK(cuMemPoolCreate(&pool, &props));
+	OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+				 &(cuuint64_t){ 50 * MIB }));
+	OK(cuMemAllocFromPoolAsync(&address, 90 * MIB, pool, NULL));
+	FAILS(cuMemAllocFromPoolAsync(&more, 8 * MIB, pool, NULL), OUT_OF_MEMORY);
+	OK(cuCtxSynchronize());
+	OK(cuMemFree(address));
+	assert_int_equal(RESERVED(pool), 32 * MIB);
+	OK(cuMemPoolDestroy(pool));
+}
+
+static void pool_checks_its_settings(void **state)
+{
+	CUmemPoolProps props = {
+		CU_MEM_ALLOCATION_TYPE_PINNED, 0, { CU_MEM_LOCATION_TYPE_DEVICE }, .reserved[3] = 1
+	};
+	CUmemAccessDesc access = { props.location, CU_MEM_ACCESS_FLAGS_PROT_NONE };
+	CUmemoryPool pool;
+
+	FAILS(cuMemPoolCreate(&pool, &props), INVALID_VALUE);
+	OK(cuDeviceGetDefaultMemPool(&pool, 0));
+	OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC, &(int){ 5 }));
+	assert_int_equal(pool_attribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC), 1);
+	FAILS(cuMemPoolSetAccess(pool, &access, 1), INVALID_DEVICE);
+	access.flags = CU_MEM_ACCESS_FLAGS_PROT_READ;
+	FAILS(cuMemPoolSetAccess(pool, &access, 1), NOT_SUPPORTED);
+	access.flags = 7;
+	FAILS(cuMemPoolSetAccess(pool, &access, 1), INVALID_VALUE);
+	FAILS(cuMemPoolSetAccess(pool, NULL, 0), INVALID_VALUE);
+}
+
 static void pool_gives_memory_back_to_the_device(void **state)
 {
 	size_t before, after;
@@ -273,6 +314,8 @@ int run_memory_tests(void)
 		cuda_test(pool_of_its_own),
 		cuda_test(pool_memory_is_freed_with_no_wait),
 		cuda_test(pool_reserves_and_releases),
+		cuda_test(pool_counts_in_whole_steps),
+		cuda_test(pool_checks_its_settings),
 		cuda_test(pool_gives_memory_back_to_the_device),
 	};
 

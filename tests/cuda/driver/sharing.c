@@ -122,12 +122,27 @@ static void copy_between_contexts_waits_for_no_other_stream(void **state)
 	OK(cuCtxDestroy(other));
 }
 
+static void copy_reads_a_variable_of_another_context(void **state)
+{
+	CUdeviceptr here = new_memory(4), variable;
+	CUcontext other = new_context();
+	CUmodule loaded;
+
+	OK(cuModuleLoadData(&loaded, cubin));
+	OK(cuModuleGetGlobal(&variable, NULL, loaded, "counter"));
+	OK(cuCtxPopCurrent(NULL));
+	OK(cuMemcpyPeer(here, context, variable, other, 4));
+	assert_int_equal(read_word(here), 7);
+	OK(cuCtxDestroy(other));
+}
+
 int run_sharing_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cuda_test(pinned_memory_is_for_all_contexts),
 		cuda_test(pool_memory_outlives_its_context),
 		cuda_test(pool_memory_of_another_context_is_freed_with_no_wait),
+		cuda_test(copy_reads_a_variable_of_another_context),
 		cuda_test(copy_between_contexts_waits_for_no_other_stream),
 	};
 

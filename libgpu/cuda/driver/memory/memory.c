@@ -73,8 +73,7 @@ cu_result cuMemAllocPitch_v2(cu_address *address_out, size_t *pitch_bytes_out, s
 	if (!ret)
 		ret = require(pitch_bytes_out &&
 			      (element_bytes == 4 || element_bytes == 8 || element_bytes == 16));
-	if (!ret &&
-	    (pitch_bytes < width_bytes || __builtin_mul_overflow(pitch_bytes, height, &size_bytes)))
+	if (!ret && __builtin_mul_overflow(pitch_bytes, height, &size_bytes))
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	ret = ret ?: cuMemAlloc_v2(address_out, size_bytes);
 	if (!ret)
@@ -84,13 +83,17 @@ cu_result cuMemAllocPitch_v2(cu_address *address_out, size_t *pitch_bytes_out, s
 
 cu_result cuMemFree_v2(cu_address address)
 {
+	cu_result ret = driver_check();
 	struct allocation allocation;
+	struct cu_context *context;
 
-	if (!address)
-		return driver_check();
-	if (!driver_check() && allocation_find(address, &allocation) && allocation.pool)
-		return context_hooks.check_unsafe_call() ?: memory_free_at_once(address);
-	return release(address, GPU_MEMORY_DEVICE, CUDA_ERROR_INVALID_VALUE);
+	if (ret || !address)
+		return ret;
+	if (!allocation_find(address, &allocation) || !allocation.pool)
+		return release(address, GPU_MEMORY_DEVICE, CUDA_ERROR_INVALID_VALUE);
+	ret = context_hooks.check_unsafe_call() ?: memory_free_at_once(address);
+	/* The caller vouches that the memory is unused, so its pool may release it now. */
+	return ret || context_current(&context) ? ret : pools_synchronized(context, ret);
 }
 
 /* Write-combining affects only speed, so the flag is ignored and the memory is cached. */

@@ -57,6 +57,15 @@ static cu_result store(void *value_out, uint64_t value, size_t size_bytes)
 	return CUDA_SUCCESS;
 }
 
+/* No kernel reaches another device's memory. */
+static bool is_reachable(const struct allocation *allocation)
+{
+	const struct cu_context *current = this_thread.current;
+
+	return allocation->context && (allocation_is_host(allocation) || !current ||
+				       current->device == allocation->context->device);
+}
+
 /* An allocation with no context stands for an unknown address. */
 static cu_result get_attribute(void *value_out, unsigned int attribute, uint64_t address,
 			       const struct allocation *allocation)
@@ -73,7 +82,7 @@ static cu_result get_attribute(void *value_out, unsigned int attribute, uint64_t
 	case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
 		return store(value_out, context ? type : 0, sizeof(int));
 	case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-		return store(value_out, context ? address : 0, sizeof(void *));
+		return store(value_out, is_reachable(allocation) ? address : 0, sizeof(void *));
 	case CU_POINTER_ATTRIBUTE_HOST_POINTER:
 		return store(value_out, is_host || !context ? address : 0, sizeof(void *));
 	case CU_POINTER_ATTRIBUTE_BUFFER_ID:
@@ -115,6 +124,8 @@ cu_result cuPointerGetAttribute(void *value_out, unsigned int attribute, cu_addr
 
 	if (!ret && attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER)
 		ret = require(allocation_is_host(&allocation));
+	if (!ret && attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+		ret = require(is_reachable(&allocation));
 	return ret ?: get_attribute(value_out, attribute, address, &allocation);
 }
 

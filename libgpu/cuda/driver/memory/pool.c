@@ -41,7 +41,7 @@ static struct cu_pool *new_pool(struct device *device, uint64_t max_bytes)
 	if (!pool)
 		return NULL;
 	pool->device = device;
-	pool->max_bytes = max_bytes ?: UINT64_MAX;
+	pool->max_bytes = align_up(max_bytes, RESERVE_UNIT_BYTES) ?: UINT64_MAX;
 	for (int i = 1; i < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; i++)
 		pool->values[i] = true;
 	list_init(&pool->link);
@@ -173,7 +173,8 @@ cu_result pools_synchronized(struct cu_context *context, cu_result result)
 	list_for_each_entry_safe(struct cu_pool, pool, &due, link) {
 		if (pool->device != context->device)
 			continue;
-		shrink(pool, pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+		shrink(pool, align_down(pool->values[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD],
+					RESERVE_UNIT_BYTES));
 		list_remove(&pool->link);
 		list_init(&pool->link);
 	}
@@ -215,6 +216,8 @@ cu_result cuMemPoolCreate(struct cu_pool **pool_out, const struct cu_pool_props 
 {
 	cu_result ret = driver_check() ?: require(pool_out && props);
 
+	for (size_t i = 0; i < sizeof(props->reserved) && !ret; i++)
+		ret = require(!props->reserved[i]);
 	ret = ret ?: check_location(&props->location, props->allocation_type);
 	if (ret)
 		return ret;
@@ -282,6 +285,8 @@ cu_result cuMemPoolSetAttribute(struct cu_pool *pool, unsigned int attribute, vo
 	if (ret)
 		return ret;
 	memcpy(&number, value, attribute_bytes(attribute));
+	if (attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+		number = !!number;
 	/* Of the statistics, only the peaks can be set, and only back to zero. */
 	if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH ||
 	    attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH)
@@ -314,13 +319,18 @@ cu_result cuMemPoolGetAccess(unsigned int *flags_out, struct cu_pool *pool,
 
 cu_result cuMemPoolSetAccess(struct cu_pool *pool, const struct cu_access *accesses, size_t count)
 {
-	cu_result ret = pool_check(pool) ?: require(accesses || !count);
+	cu_result ret = pool_check(pool) ?: require(accesses);
 
 	for (size_t i = 0; i < count && !ret; i++) {
 		struct cu_location location = accesses[i].location;
 		unsigned int flags;
 
 		ret = cuMemPoolGetAccess(&flags, pool, &location);
+		if (!ret && accesses[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READ)
+			ret = unsupported("read-only access to a pool");
+		ret = ret   ?:
+			      require(!accesses[i].flags ||
+				      accesses[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
 		if (!ret && flags != accesses[i].flags)
 			ret = flags ? CUDA_ERROR_INVALID_DEVICE :
 				      unsupported("access to a peer's pool");

@@ -60,13 +60,9 @@ static cu_result locate_side(const struct cu_copy_3d *params, const struct cu_si
 			       refuse(INVALID_VALUE, "%p is in no allocation",
 				      va_to_pointer(side->address)) :
 			       translate(NULL, gpu_host_check(va_to_pointer(side->address)));
-	if (!range_fits(side->address - allocation.address, span_bytes, allocation.size_bytes)) {
-		/* A range that runs past registered memory is treated as pageable. */
-		if (allocation.kind == GPU_MEMORY_REGISTERED && !must_be_known)
-			return CUDA_SUCCESS;
+	if (!range_fits(side->address - allocation.address, span_bytes, allocation.size_bytes))
 		return refuse(INVALID_VALUE, "the copy runs past the end of the allocation at %p",
 			      va_to_pointer(allocation.address));
-	}
 	if (!allocation_is_host(&allocation))
 		*where = (struct copy_side){ PLACE_DEVICE, allocation.context,
 					     allocation.syncs_memops };

@@ -12,9 +12,10 @@ static cu_result find_batch_stream(struct cu_stream **stream)
 	return ret;
 }
 
-static cu_result check_order(unsigned int order)
+static cu_result check_modes(unsigned int order, unsigned int flags)
 {
-	return require(order && order <= CU_MEMCPY_SRC_ACCESS_ORDER_ANY);
+	return require(order && order <= CU_MEMCPY_SRC_ACCESS_ORDER_ANY &&
+		       !(flags & ~CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE));
 }
 
 static cu_result copy_in_order(const struct cu_copy_3d *copy, unsigned int order,
@@ -42,8 +43,10 @@ cu_result cuMemcpyBatchAsync_v2(cu_address *dsts, cu_address *srcs, size_t *size
 	ret = ret ?: require(attributes && starts && attribute_count && !starts[0]);
 	for (size_t i = 0; i < attribute_count && !ret; i++) {
 		ret = require(starts[i] < count && (!i || starts[i] > starts[i - 1]));
-		ret = ret ?: check_order(attributes[i].source_order);
+		ret = ret ?: check_modes(attributes[i].source_order, attributes[i].flags);
 	}
+	for (size_t i = 0; i < count && !ret; i++)
+		ret = require(sizes[i]);
 
 	for (size_t i = 0, run = 0; i < count && !ret; i++) {
 		struct cu_copy_3d copy = {
@@ -75,19 +78,34 @@ static struct cu_side_3d side_of(const struct cu_batch_copy *copy, const struct 
 	return result;
 }
 
+static bool holds_box(const struct cu_batch_copy *copy, const struct cu_batch_side *side)
+{
+	struct cu_side_3d layout = side_of(copy, side);
+
+	return side->type != CU_MEMCPY_OPERAND_TYPE_POINTER ||
+	       (layout.pitch_bytes >= copy->width_bytes && layout.height >= copy->height);
+}
+
+static cu_result check_box(const struct cu_batch_copy *copy)
+{
+	return check_modes(copy->source_order, copy->flags) ?:
+		       require(copy->width_bytes && copy->height && copy->depth &&
+			       holds_box(copy, &copy->src) && holds_box(copy, &copy->dst));
+}
+
 cu_result cuMemcpy3DBatchAsync_v2(size_t count, struct cu_batch_copy *copies,
 				  unsigned long long flags, struct cu_stream *stream)
 {
 	cu_result ret = find_batch_stream(&stream) ?: require(count && copies && !flags);
 
+	for (size_t i = 0; i < count && !ret; i++)
+		ret = check_box(&copies[i]);
 	for (size_t i = 0; i < count && !ret; i++) {
 		const struct cu_batch_copy *given = &copies[i];
 		struct cu_copy_3d copy = { side_of(given, &given->src), side_of(given, &given->dst),
 					   given->width_bytes, given->height, given->depth };
 
-		ret = check_order(given->source_order);
-		if (!ret)
-			ret = copy_in_order(&copy, given->source_order, stream);
+		ret = copy_in_order(&copy, given->source_order, stream);
 	}
 	return ret;
 }
