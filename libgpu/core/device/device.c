@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/device/device.h"
+#include "util/variable.h"
 
 unsigned int process_fork_count;
 
@@ -14,6 +15,16 @@ static void count_fork(void)
 static void watch_forks(void)
 {
 	pthread_atfork(NULL, NULL, count_fork);
+}
+
+/* For tests: lets a card that another driver owns run the commands that only drm needs. */
+static int read_interrupt_variable(struct backend_caps *caps)
+{
+	uint64_t is_forced = 0;
+	int ret = variable_read_number("LIBGPU_SEND_INTERRUPTS", 0, 1, &is_forced);
+
+	caps->sleep_needs_interrupt |= is_forced;
+	return ret;
 }
 
 static int open_card(struct gpu_device *device)
@@ -38,7 +49,7 @@ static int open_card(struct gpu_device *device)
 	device->speeds = chip_speeds(device->chip, card.pci_device_id);
 	device->context.chip = device->chip;
 	device->context.sm_count = caps->sm_count;
-	return 0;
+	return read_interrupt_variable(caps);
 }
 
 int device_create(uint32_t index, struct gpu_device **device_out)
