@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 RUNTIME_TEST := $(BUILD)/tests/cuda-runtime
+RUNTIME_CLIENT := $(BUILD)/tests/cuda-runtime-client
 # With the cubins, which the sanitized build shares.
 RUNTIME_DIR := $(BUILD)/tests/cubins/runtime
 RUNTIME_LINKED := $(addprefix $(RUNTIME_DIR)/,per_thread.o far.o)
@@ -11,12 +12,18 @@ RUNTIME_ABI := $(call objects,tests/cuda/runtime/abi.c)
 
 CONFORMANCE_TESTS += $(RUNTIME_TEST)
 UNIT_TESTS += tests/cuda/runtime/test_library.sh
-TEST_FILES += $(RUNTIME_ABI) $(BENCH_RUNTIME)
+TEST_FILES += $(RUNTIME_ABI) $(RUNTIME_CLIENT) $(BENCH_RUNTIME)
 
 $(RUNTIME_ABI): ALL_CPPFLAGS += $(CUDA_TEST_CPPFLAGS)
 
 $(RUNTIME_DIR)/main.o: $(wildcard tests/cuda/runtime/*.cu) $(RUNTIME_HEADERS) | cmocka
 	$(RUNTIME_NVCC) -c tests/cuda/runtime/main.cu
+
+$(RUNTIME_DIR)/client.o: tests/cuda/runtime/client.cu
+	$(RUNTIME_NVCC) -c $<
+
+$(RUNTIME_CLIENT): $(RUNTIME_DIR)/client.o $(LIBCUDART_SO)
+	$(LINK) $< $(LINK_LIBCUDART) $(LIBCUDA_SO)
 
 $(RUNTIME_LINKED): $(RUNTIME_DIR)/%.o: tests/cuda/runtime/%.cu $(RUNTIME_HEADERS) | cmocka
 	$(RUNTIME_NVCC) -dc --default-stream per-thread $<

@@ -103,9 +103,15 @@ test_visible_devices() {
 	for list in '' 1 -1,0 none GPU-ffff; do
 		CUDA_VISIBLE_DEVICES=$list expect 1 "$client" identify
 		said CUDA_ERROR_NO_DEVICE
+		# To hide all devices is no mistake.
+		case $list in
+		'' | -*) [ "$(grep -c libgpu: "$scratch/output")" = 0 ] ;;
+		*) said "CUDA_VISIBLE_DEVICES begins with \"$list\"" ;;
+		esac
 	done
 	CUDA_VISIBLE_DEVICES=0,0 expect 1 "$client" identify
 	said CUDA_ERROR_INVALID_DEVICE
+	said 'CUDA_VISIBLE_DEVICES names device 0 twice'
 }
 
 test_log_gives_reasons() {

@@ -7,6 +7,7 @@
 
 top=$(dirname "$0")/../../..
 bench=$BUILD/tests/gpu-bench-runtime
+client=$BUILD/tests/cuda-runtime-client
 
 exports() {
 	nm -D --defined-only "$1" | awk '$2 == "T" { print $3 }' | sort
@@ -28,6 +29,32 @@ test_program_starts_without_a_device() {
 	LIBGPU_BACKEND=none expect 1 "$bench"
 	said LIBGPU_BACKEND
 	said "gpu-bench-runtime: no usable GPU"
+}
+
+test_queries_open_no_context() {
+	expect 0 "$client" query
+}
+
+test_primary_context_outlives_another_users_release() {
+	expect 0 "$client" borrow
+}
+
+test_exit_while_threads_launch() {
+	for _ in 1 2 3; do
+		expect 0 "$client" exit
+	done
+}
+
+# A child has none of the threads that LeakSanitizer would search.
+test_forked_child_exits() {
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 expect 0 "$client" fork
+}
+
+test_device_that_does_not_open_is_explained_once() {
+	LIBGPU_TRACE=/dev/null/trace.json expect 1 "$client" allocate
+	[ "$(grep -c '^libgpu: ' "$scratch/output")" = 1 ]
+	said 'device 0 does not open: '
+	said LIBGPU_TRACE
 }
 
 test_benchmark() {
