@@ -105,7 +105,7 @@ test_visible_devices() {
 		said CUDA_ERROR_NO_DEVICE
 		# To hide all devices is no mistake.
 		case $list in
-		'' | -*) [ "$(grep -c libgpu: "$scratch/output")" = 0 ] ;;
+		'' | -*) diff - "$scratch/output" <<<'start: CUDA_ERROR_NO_DEVICE' ;;
 		*) said "CUDA_VISIBLE_DEVICES begins with \"$list\"" ;;
 		esac
 	done
@@ -116,7 +116,7 @@ test_visible_devices() {
 
 test_log_gives_reasons() {
 	expect 0 "$client" load "$BUILD/tests/cubins/wrong/ampere"
-	expect 1 said sm_80
+	[[ $(<"$scratch/output") != *sm_80* ]]
 	LIBGPU_CUDA_LOG=1 expect 0 "$client" load "$BUILD/tests/cubins/wrong/ampere"
 	said sm_80
 }

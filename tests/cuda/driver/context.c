@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Entry points, devices and contexts. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "driver.h"
 
@@ -334,6 +335,85 @@ static void context_closes_while_a_thread_ends_and_a_library_unloads(void **stat
 	}
 }
 
+static void *destroy_context(void *doomed)
+{
+	OK(cuCtxDestroy(doomed));
+	return NULL;
+}
+
+static void *reset_primary(void *unused)
+{
+	OK(cuDevicePrimaryCtxReset(0));
+	return NULL;
+}
+
+/* Uses every layer of a new context. */
+static void work_beside_a_closing_context(void)
+{
+	unsigned int flags, value = 0;
+	CUfunction function;
+	CUdeviceptr word;
+	CUstream stream;
+	CUcontext other;
+	CUmodule loaded;
+	int active;
+
+	usleep(20000); /* for the other thread to begin its wait */
+	OK(cuDevicePrimaryCtxGetState(0, &flags, &active));
+	OK(cuCtxCreate(&other, NULL, 0, 0));
+	OK(cuModuleLoadData(&loaded, cubin));
+	OK(cuModuleGetFunction(&function, loaded, "store"));
+	OK(cuStreamCreate(&stream, 0));
+	OK(cuMemAlloc(&word, 4));
+	OK(launch(function, stream, word, 6));
+	OK(cuMemcpyDtoH(&value, word, 4));
+	assert_int_equal(value, 6);
+	OK(cuCtxDestroy(other));
+}
+
+static void context_closes_without_stalling_others(void **state)
+{
+	pthread_t thread;
+	CUcontext doomed;
+
+	skip_under_nvidia();
+	OK(cuCtxCreate(&doomed, NULL, 0, 0));
+	gate_hold(NULL);
+	OK(cuCtxPopCurrent(NULL));
+	pthread_create(&thread, NULL, destroy_context, doomed);
+	work_beside_a_closing_context();
+	gate_open();
+	pthread_join(thread, NULL);
+
+	gate_hold(NULL);
+	pthread_create(&thread, NULL, reset_primary, NULL);
+	work_beside_a_closing_context();
+	gate_open();
+	pthread_join(thread, NULL);
+	OK(cuDevicePrimaryCtxRetain(&context, 0));
+	OK(cuDevicePrimaryCtxRelease(0));
+	OK(cuModuleLoadData(&module, cubin));
+}
+
+static void context_limits_are_fixed_at_first_launch(void **state)
+{
+	CUfunction function;
+	CUcontext other;
+	CUmodule loaded;
+	size_t value;
+
+	OK(cuCtxCreate(&other, NULL, 0, 0));
+	OK(cuModuleLoadData(&loaded, cubin));
+	OK(cuModuleGetFunction(&function, loaded, "complain"));
+	OK(cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 16 << 20));
+	OK(cuCtxGetLimit(&value, CU_LIMIT_PRINTF_FIFO_SIZE));
+	assert_true(value >= 16 << 20);
+	OK(launch(function, NULL, 0, 0));
+	OK(cuCtxSynchronize());
+	FAILS(cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, 32 << 20), INVALID_VALUE);
+	OK(cuCtxDestroy(other));
+}
+
 static void context_settings(void **state)
 {
 	CUfunc_cache config;
@@ -397,6 +477,8 @@ int run_context_tests(void)
 		cuda_test(context_reset_ends_all_but_libraries),
 		cuda_test(context_created),
 		cuda_test(context_closes_while_a_thread_ends_and_a_library_unloads),
+		cuda_test(context_closes_without_stalling_others),
+		cuda_test(context_limits_are_fixed_at_first_launch),
 		cuda_test(context_settings),
 		cuda_test(stale_handles_are_errors),
 	};
