@@ -210,7 +210,8 @@ static cu_result find_primary(int ordinal, struct shared_contexts **shared_out)
 
 static void close_primary(struct shared_contexts *shared)
 {
-	shared->primary_is_active = false;
+	if (atomic_exchange(&shared->primary_is_active, false))
+		shared->primary->flags = 0;
 	context_close(shared->primary);
 }
 

@@ -53,7 +53,7 @@ cu_result primary_context(int device, struct cu_context **context_out);
 	DEFINE_UNBOUND_CALL(name, params, bind_context() ?: (expression), setup)
 
 #define CALL(name, params, expression) DEFINE_CALL(name, params, (void)0, expression)
-/* For a call that needs no context, and so must not open one. */
+/* For the calls after which a thread has no context under NVIDIA's runtime, unless they need one. */
 #define UNBOUND_CALL(name, params, expression) \
 	DEFINE_UNBOUND_CALL(name, params, expression, (void)0)
 
@@ -61,6 +61,10 @@ cu_result primary_context(int device, struct cu_context **context_out);
 #define STREAM_CALL(name, params, expression) \
 	CALL(name, params, expression);       \
 	DEFINE_CALL(name##_ptsz, params, stream = or_per_thread(stream), expression)
+
+#define UNBOUND_STREAM_CALL(name, params, expression) \
+	UNBOUND_CALL(name, params, expression);       \
+	DEFINE_UNBOUND_CALL(name##_ptsz, params, expression, stream = or_per_thread(stream))
 
 /* The same two forms, for a call whose stream is elsewhere. The expression gets "is_per_thread". */
 #define PER_THREAD_CALL(name, params, expression)                                \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The current device, which is that of the Driver API's current context, and its settings. */
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "cuda/runtime/call.h"
@@ -8,12 +9,20 @@
 #define SCHEDULE_SPIN_AND_YIELD 3
 #define SCHEDULE_BLOCKING 4
 
-/* Never released. A reset keeps the handle. */
-static struct cu_context *_Atomic primaries[MAX_DEVICES];
+/* The runtime holds one reference to a primary context, from its first use until cudaDeviceReset(). */
+static struct primary {
+	pthread_mutex_t lock; /* held while that reference is taken or dropped */
+	struct cu_context *_Atomic context; /* NULL while there is none */
+} primaries[MAX_DEVICES] = { [0 ... MAX_DEVICES - 1] = { PTHREAD_MUTEX_INITIALIZER } };
+static atomic_uint resets;
+
 /* Used while no context is current. */
 static _Thread_local int chosen_device;
-/* The context that was current at the thread's last call. */
-static _Thread_local struct cu_context *bound_context;
+/* The context that the thread last bound, and how many resets came before that. */
+static _Thread_local struct binding {
+	struct cu_context *context;
+	unsigned int resets;
+} binding;
 
 static cu_result check_device(int device)
 {
@@ -22,45 +31,62 @@ static cu_result check_device(int device)
 	return cuDeviceGet(&handle, device) ?: device < MAX_DEVICES ? 0 : rt_InvalidDevice;
 }
 
-cu_result primary_context(int device, struct cu_context **context_out)
+static bool is_active(int device)
 {
 	unsigned int flags;
-	int is_live;
-	cu_result error =
-		check_device(device) ?: cuDevicePrimaryCtxGetState(device, &flags, &is_live);
+	int active;
+
+	return !cuDevicePrimaryCtxGetState(device, &flags, &active) && active;
+}
+
+/* Needs the primary context's lock. The release fails if the program has made one too many. */
+static void release_primary(int device)
+{
+	if (atomic_exchange(&primaries[device].context, NULL))
+		cuDevicePrimaryCtxRelease_v2(device);
+}
+
+cu_result primary_context(int device, struct cu_context **context_out)
+{
+	cu_result error = check_device(device);
 
 	if (error)
 		return error;
-	*context_out = primaries[device];
-	if (*context_out && is_live)
+	*context_out = primaries[device].context;
+	if (*context_out && is_active(device))
 		return 0;
-	error = cuDevicePrimaryCtxRetain(context_out, device);
+
+	pthread_mutex_lock(&primaries[device].lock);
+	/* The Driver API may have reset it, and only a new reference opens it again. */
+	if (!is_active(device))
+		release_primary(device);
+	*context_out = primaries[device].context;
+	if (!*context_out)
+		error = cuDevicePrimaryCtxRetain(context_out, device);
 	if (!error)
-		primaries[device] = *context_out;
+		primaries[device].context = *context_out;
+	pthread_mutex_unlock(&primaries[device].lock);
 	return error;
 }
 
 cu_result check_context(void)
 {
-	unsigned int flags;
+	unsigned long long id;
 
-	return cuCtxGetFlags(&flags);
+	return cuCtxGetId(NULL, &id);
 }
 
 /* A context that is dead and still has a device is a primary one that was reset or released. */
 static bool is_primary(const struct cu_context *current, int device)
 {
-	struct cu_context *primary;
-	unsigned int flags;
-	int is_live;
+	struct cu_context *primary = primaries[device].context;
 
-	if (primaries[device])
-		return primaries[device] == current;
+	if (primary)
+		return primary == current;
 	if (check_context())
 		return true;
 	/* Only retaining gives the handle, and that would open a primary context that is closed. */
-	if (cuDevicePrimaryCtxGetState(device, &flags, &is_live) || !is_live ||
-	    cuDevicePrimaryCtxRetain(&primary, device))
+	if (!is_active(device) || cuDevicePrimaryCtxRetain(&primary, device))
 		return false;
 	cuDevicePrimaryCtxRelease_v2(device);
 	return primary == current;
@@ -87,6 +113,7 @@ static cu_result get_choice(struct choice *choice)
 /* Also retains a primary context that the program made current, which may release it later. */
 cu_result ensure_context(void)
 {
+	unsigned int resets_before = resets;
 	struct choice choice;
 	cu_result error = get_choice(&choice);
 
@@ -94,7 +121,7 @@ cu_result ensure_context(void)
 		error = primary_context(choice.device, &choice.current) ?:
 				cuCtxSetCurrent(choice.current);
 	if (!error)
-		bound_context = choice.current;
+		binding = (struct binding){ choice.current, resets_before };
 	return error;
 }
 
@@ -102,7 +129,8 @@ cu_result bind_context(void)
 {
 	struct cu_context *current;
 
-	if (!cuCtxGetCurrent(&current) && current && current == bound_context)
+	if (!cuCtxGetCurrent(&current) && current && current == binding.context &&
+	    resets == binding.resets)
 		return 0;
 	return ensure_context();
 }
@@ -120,13 +148,14 @@ static cu_result get_device(int *device_out)
 
 static cu_result set_device(int device)
 {
+	unsigned int resets_before = resets;
 	struct cu_context *context;
 	cu_result error = primary_context(device, &context);
 
 	if (error)
 		return error;
 	chosen_device = device;
-	bound_context = context;
+	binding = (struct binding){ context, resets_before };
 	return cuCtxSetCurrent(context);
 }
 
@@ -156,9 +185,12 @@ static cu_result set_flags_of(int device, unsigned int flags)
 
 static cu_result set_flags(unsigned int flags)
 {
-	int device;
+	struct choice choice;
+	cu_result error = get_choice(&choice);
 
-	return get_device(&device) ?: set_flags_of(device, flags);
+	if (!error && !choice.is_primary)
+		return rt_IncompatibleDriverContext;
+	return error ?: set_flags_of(choice.device, flags);
 }
 
 static cu_result get_flags(unsigned int *flags_out)
@@ -191,7 +223,14 @@ static cu_result reset_device(void)
 	struct choice choice;
 	cu_result error = get_choice(&choice);
 
-	return error || !choice.is_primary ? error : cuDevicePrimaryCtxReset_v2(choice.device);
+	if (error || !choice.is_primary)
+		return error;
+	pthread_mutex_lock(&primaries[choice.device].lock);
+	error = cuDevicePrimaryCtxReset_v2(choice.device);
+	release_primary(choice.device);
+	resets++;
+	pthread_mutex_unlock(&primaries[choice.device].lock);
+	return error;
 }
 
 /* clang-format off */
@@ -202,7 +241,7 @@ UNBOUND_CALL(cudaSetValidDevices, (int *devices, int count),
 UNBOUND_CALL(cudaInitDevice, (int device, unsigned int device_flags, unsigned int flags),
 	     init_device(device, device_flags, flags));
 UNBOUND_CALL(cudaGetDeviceFlags, (unsigned int *flags_out), get_flags(flags_out));
-UNBOUND_CALL(cudaSetDeviceFlags, (unsigned int flags), set_flags(flags));
+CALL(cudaSetDeviceFlags, (unsigned int flags), set_flags(flags));
 UNBOUND_CALL(cudaDeviceReset, (void), reset_device());
 CALL(cudaDeviceSynchronize, (void), cuCtxSynchronize());
 CALL(cudaDeviceGetLimit, (size_t *value_out, unsigned int limit), cuCtxGetLimit(value_out, limit));
@@ -215,4 +254,4 @@ CALL(cudaDeviceGetStreamPriorityRange, (int *least_out, int *greatest_out),
      cuCtxGetStreamPriorityRange(least_out, greatest_out));
 CALL(cudaCtxResetPersistingL2Cache, (void), cuCtxResetPersistingL2Cache());
 CALL(cudaProfilerStart, (void), cuProfilerStart());
-CALL(cudaProfilerStop, (void), cuProfilerStop());
+UNBOUND_CALL(cudaProfilerStop, (void), check_context() ? 0 : cuProfilerStop());

@@ -72,8 +72,8 @@ CALL(cudaMallocPitch,
 CALL(cudaMalloc3D, (struct rt_pitched *out, struct rt_extent extent), allocate_box(out, extent));
 /* Programs call cudaFree(NULL) to make the context. */
 CALL(cudaFree, (cu_address address), address ? cuMemFree_v2(address) : check_context());
-CALL(cudaPointerGetAttributes, (struct rt_pointer *out, const void *pointer),
-     describe_pointer(out, pointer));
+UNBOUND_CALL(cudaPointerGetAttributes, (struct rt_pointer *out, const void *pointer),
+	     describe_pointer(out, pointer));
 CALL(cudaGetSymbolAddress, (cu_address *address_out, const void *symbol),
      address_out ? find_variable(symbol, address_out, NULL) : rt_InvalidValue);
 CALL(cudaGetSymbolSize, (size_t *size_bytes_out, const void *symbol),
@@ -92,41 +92,45 @@ CALL(cudaHostGetFlags, (unsigned int *flags_out, void *pointer),
 CALL(cudaHostGetDevicePointer, (cu_address *address_out, void *pointer, unsigned int flags),
      cuMemHostGetDevicePointer_v2(address_out, pointer, flags));
 
-STREAM_CALL(cudaMallocAsync,
-	    (cu_address *address_out, size_t size_bytes, struct cu_stream *stream),
-	    size_bytes ? cuMemAllocAsync(address_out, size_bytes, stream) :
-			 allocate_empty(address_out));
-STREAM_CALL(cudaMallocFromPoolAsync,
-	    (cu_address *address_out, size_t size_bytes, struct cu_pool *pool,
-	     struct cu_stream *stream),
-	    size_bytes ? cuMemAllocFromPoolAsync(address_out, size_bytes, pool, stream) :
-			 allocate_empty(address_out));
-STREAM_CALL(cudaFreeAsync, (cu_address address, struct cu_stream *stream),
-	    address ? cuMemFreeAsync(address, stream) : check_context());
-CALL(cudaMemPoolCreate, (struct cu_pool **pool_out, const struct cu_pool_props *props),
-     cuMemPoolCreate(pool_out, props));
-CALL(cudaMemPoolDestroy, (struct cu_pool *pool), cuMemPoolDestroy(pool));
-CALL(cudaMemPoolTrimTo, (struct cu_pool *pool, size_t keep_bytes),
-     cuMemPoolTrimTo(pool, keep_bytes));
-CALL(cudaMemPoolGetAttribute, (struct cu_pool *pool, unsigned int attribute, void *value_out),
-     cuMemPoolGetAttribute(pool, attribute, value_out));
-CALL(cudaMemPoolSetAttribute, (struct cu_pool *pool, unsigned int attribute, void *value),
-     cuMemPoolSetAttribute(pool, attribute, value));
-CALL(cudaMemPoolGetAccess,
-     (unsigned int *flags_out, struct cu_pool *pool, struct cu_location *location),
-     cuMemPoolGetAccess(flags_out, pool, location));
-CALL(cudaMemPoolSetAccess, (struct cu_pool *pool, const struct cu_access *accesses, size_t count),
-     cuMemPoolSetAccess(pool, accesses, count));
-CALL(cudaDeviceGetDefaultMemPool, (struct cu_pool **pool_out, int device),
-     cuDeviceGetDefaultMemPool(pool_out, device));
-CALL(cudaDeviceGetMemPool, (struct cu_pool **pool_out, int device),
-     cuDeviceGetMemPool(pool_out, device));
-CALL(cudaDeviceSetMemPool, (int device, struct cu_pool *pool), cuDeviceSetMemPool(device, pool));
-CALL(cudaMemGetDefaultMemPool,
-     (struct cu_pool **pool_out, struct cu_location *location, unsigned int type),
-     cuMemGetDefaultMemPool(pool_out, location, type));
-CALL(cudaMemGetMemPool,
-     (struct cu_pool **pool_out, struct cu_location *location, unsigned int type),
-     cuMemGetMemPool(pool_out, location, type));
-CALL(cudaMemSetMemPool, (struct cu_location *location, unsigned int type, struct cu_pool *pool),
-     cuMemSetMemPool(location, type, pool));
+UNBOUND_STREAM_CALL(cudaMallocAsync,
+		    (cu_address *address_out, size_t size_bytes, struct cu_stream *stream),
+		    size_bytes ? cuMemAllocAsync(address_out, size_bytes, stream) :
+				 allocate_empty(address_out));
+UNBOUND_STREAM_CALL(cudaMallocFromPoolAsync,
+		    (cu_address *address_out, size_t size_bytes, struct cu_pool *pool,
+		     struct cu_stream *stream),
+		    size_bytes ? cuMemAllocFromPoolAsync(address_out, size_bytes, pool, stream) :
+				 allocate_empty(address_out));
+UNBOUND_STREAM_CALL(cudaFreeAsync, (cu_address address, struct cu_stream *stream),
+		    address ? cuMemFreeAsync(address, stream) : check_context());
+UNBOUND_CALL(cudaMemPoolCreate, (struct cu_pool **pool_out, const struct cu_pool_props *props),
+	     cuMemPoolCreate(pool_out, props));
+UNBOUND_CALL(cudaMemPoolDestroy, (struct cu_pool *pool), cuMemPoolDestroy(pool));
+UNBOUND_CALL(cudaMemPoolTrimTo, (struct cu_pool *pool, size_t keep_bytes),
+	     cuMemPoolTrimTo(pool, keep_bytes));
+UNBOUND_CALL(cudaMemPoolGetAttribute,
+	     (struct cu_pool *pool, unsigned int attribute, void *value_out),
+	     cuMemPoolGetAttribute(pool, attribute, value_out));
+UNBOUND_CALL(cudaMemPoolSetAttribute, (struct cu_pool *pool, unsigned int attribute, void *value),
+	     cuMemPoolSetAttribute(pool, attribute, value));
+UNBOUND_CALL(cudaMemPoolGetAccess,
+	     (unsigned int *flags_out, struct cu_pool *pool, struct cu_location *location),
+	     cuMemPoolGetAccess(flags_out, pool, location));
+UNBOUND_CALL(cudaMemPoolSetAccess,
+	     (struct cu_pool *pool, const struct cu_access *accesses, size_t count),
+	     cuMemPoolSetAccess(pool, accesses, count));
+UNBOUND_CALL(cudaDeviceGetDefaultMemPool, (struct cu_pool **pool_out, int device),
+	     cuDeviceGetDefaultMemPool(pool_out, device));
+UNBOUND_CALL(cudaDeviceGetMemPool, (struct cu_pool **pool_out, int device),
+	     cuDeviceGetMemPool(pool_out, device));
+UNBOUND_CALL(cudaDeviceSetMemPool, (int device, struct cu_pool *pool),
+	     cuDeviceSetMemPool(device, pool));
+UNBOUND_CALL(cudaMemGetDefaultMemPool,
+	     (struct cu_pool **pool_out, struct cu_location *location, unsigned int type),
+	     cuMemGetDefaultMemPool(pool_out, location, type));
+UNBOUND_CALL(cudaMemGetMemPool,
+	     (struct cu_pool **pool_out, struct cu_location *location, unsigned int type),
+	     cuMemGetMemPool(pool_out, location, type));
+UNBOUND_CALL(cudaMemSetMemPool,
+	     (struct cu_location *location, unsigned int type, struct cu_pool *pool),
+	     cuMemSetMemPool(location, type, pool));

@@ -18,8 +18,8 @@ STREAM_CALL(cudaStreamGetPriority, (struct cu_stream *stream, int *priority_out)
 	    cuStreamGetPriority(stream, priority_out));
 STREAM_CALL(cudaStreamGetId, (struct cu_stream *stream, unsigned long long *id_out),
 	    cuStreamGetId(stream, id_out));
-STREAM_CALL(cudaStreamGetDevice, (struct cu_stream *stream, int *device_out),
-	    cuStreamGetDevice(stream, device_out));
+UNBOUND_STREAM_CALL(cudaStreamGetDevice, (struct cu_stream *stream, int *device_out),
+		    cuStreamGetDevice(stream, device_out));
 STREAM_CALL(cudaStreamWaitEvent,
 	    (struct cu_stream *stream, struct cu_event *event, unsigned int flags),
 	    cuStreamWaitEvent(stream, event, flags));
@@ -40,10 +40,10 @@ STREAM_CALL(cudaEventRecord, (struct cu_event *event, struct cu_stream *stream),
 STREAM_CALL(cudaEventRecordWithFlags,
 	    (struct cu_event *event, struct cu_stream *stream, unsigned int flags),
 	    cuEventRecordWithFlags(event, stream, flags));
-CALL(cudaEventQuery, (struct cu_event *event), cuEventQuery(event));
-CALL(cudaEventSynchronize, (struct cu_event *event), cuEventSynchronize(event));
-CALL(cudaEventElapsedTime, (float *ms_out, struct cu_event *start, struct cu_event *end),
-     ms_out ? cuEventElapsedTime_v2(ms_out, start, end) : rt_InvalidValue);
+UNBOUND_CALL(cudaEventQuery, (struct cu_event *event), cuEventQuery(event));
+UNBOUND_CALL(cudaEventSynchronize, (struct cu_event *event), cuEventSynchronize(event));
+UNBOUND_CALL(cudaEventElapsedTime, (float *ms_out, struct cu_event *start, struct cu_event *end),
+	     ms_out ? cuEventElapsedTime_v2(ms_out, start, end) : rt_InvalidValue);
 
 STREAM_CALL(cudaStreamBeginCapture, (struct cu_stream *stream, unsigned int mode),
 	    cuStreamBeginCapture_v2(stream, mode));

@@ -233,6 +233,9 @@ static void context_reset_ends_all_but_libraries(void **state)
 	OK(cuDevicePrimaryCtxGetState(0, &flags, &active));
 	assert_int_equal(active, 0);
 	FAILS(cuMemAlloc(&word, 4), CONTEXT_IS_DESTROYED);
+	FAILS(cuCtxGetId(context, &(unsigned long long){ 0 }), CONTEXT_IS_DESTROYED);
+	FAILS(cuCtxGetApiVersion(context, &flags), INVALID_CONTEXT);
+	OK(cuCtxGetFlags(&flags));
 	OK(cuDevicePrimaryCtxRetain(&again, 0));
 	OK(cuDevicePrimaryCtxRelease(0));
 	assert_int_equal(again, context);
@@ -428,6 +431,9 @@ static void context_settings(void **state)
 	OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1024));
 	FAILS(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 1 << 30), INVALID_VALUE);
 	FAILS(cuCtxGetLimit(&value, CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH), UNSUPPORTED_LIMIT);
+	OK(cuCtxGetLimit(&value, CU_LIMIT_SHMEM_SIZE));
+	assert_int_equal(value, 232448);
+	FAILS(cuCtxSetLimit(CU_LIMIT_SHMEM_SIZE, 1024), NOT_PERMITTED);
 	FAILS(cuCtxGetLimit(&value, 99), INVALID_VALUE);
 	OK(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1));
 	OK(cuCtxGetCacheConfig(&config));

@@ -42,6 +42,7 @@ static bool primary_is_active(void)
 
 static void query(void)
 {
+	cudaPointerAttributes attributes;
 	cudaDeviceProp properties;
 	unsigned int flags;
 	int number;
@@ -50,6 +51,8 @@ static void query(void)
 	CHECK(!cudaGetDevice(&number));
 	CHECK(!cudaGetDeviceProperties(&properties, number));
 	CHECK(!cudaGetDeviceFlags(&flags));
+	CHECK(!cudaPointerGetAttributes(&attributes, &number));
+	CHECK(!primary_is_active());
 	CHECK(!cudaDeviceReset());
 	CHECK(!primary_is_active());
 }
@@ -65,6 +68,19 @@ static void borrow(void)
 	CHECK(!cuCtxPopCurrent(NULL) && !cuDevicePrimaryCtxRelease(0));
 	CHECK(primary_is_active());
 	CHECK(!cudaMemcpyFromSymbol(&value, total, sizeof(value)) && value == 7);
+
+	/* A reset ends the runtime's reference, and the next use takes a new one. */
+	CHECK(!cudaDeviceReset());
+	CHECK(!cuDevicePrimaryCtxRetain(&primary, 0) && !cuDevicePrimaryCtxRelease(0));
+	CHECK(!primary_is_active());
+	CHECK(!cuDevicePrimaryCtxRetain(&primary, 0));
+	add<<<1, 1>>>(8);
+	CHECK(!cuDevicePrimaryCtxRelease(0));
+	CHECK(!cudaMemcpyFromSymbol(&value, total, sizeof(value)) && value == 8);
+
+	/* It holds only one, also after the Driver API's reset. */
+	CHECK(!cuDevicePrimaryCtxReset(0) && !cudaFree(NULL) && !cuDevicePrimaryCtxRelease(0));
+	CHECK(!primary_is_active());
 }
 
 static std::atomic<int> working;

@@ -145,6 +145,48 @@ static void device_settings(void **state)
 	OK(cudaProfilerStop());
 }
 
+static size_t limit_after(cudaLimit limit, size_t value)
+{
+	size_t before = 0, after = 0;
+
+	OK(cudaDeviceGetLimit(&before, limit));
+	OK(cudaDeviceSetLimit(limit, value));
+	OK(cudaDeviceGetLimit(&after, limit));
+	OK(cudaDeviceSetLimit(limit, before));
+	return after;
+}
+
+static void device_limits_are_clamped(void **state)
+{
+	size_t most = device_attribute(cudaDevAttrMaxPersistingL2CacheSize);
+
+	OK(cudaDeviceReset());
+	assert_int_equal(limit_after(cudaLimitMaxL2FetchGranularity, 32), 32);
+	FAILS(cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 129), InvalidValue);
+	assert_true(limit_after(cudaLimitPersistingL2CacheSize, 1 << 20) <= most);
+	OK(cudaCtxResetPersistingL2Cache());
+	assert_int_equal(limit_after(cudaLimitDevRuntimePendingLaunchCount, 4096), 4096);
+	assert_int_equal(limit_after(cudaLimitDevRuntimePendingLaunchCount, 1), 32);
+	assert_int_equal(limit_after(cudaLimitMallocHeapSize, 1), 4 << 20);
+	assert_int_equal(limit_after(cudaLimitPrintfFifoSize, 1), 512 << 10);
+	assert_true(limit_after(cudaLimitMallocHeapSize, 1ul << 40) < 1ul << 40);
+	assert_true(limit_after(cudaLimitPrintfFifoSize, 1ul << 40) < 1ul << 40);
+	FAILS(cudaDeviceSetLimit(cudaLimitDevRuntimeSyncDepth, 2), UnsupportedLimit);
+}
+
+static void device_settings_end_a_capture(void **state)
+{
+	scoped_stream stream;
+	cudaGraph_t graph;
+
+	OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+	FAILS(cudaDeviceSetLimit(cudaLimitStackSize, 1024), StreamCaptureUnsupported);
+	FAILS(cudaStreamEndCapture(stream, &graph), StreamCaptureInvalidated);
+	OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+	FAILS(cudaDeviceSetCacheConfig(cudaFuncCachePreferNone), StreamCaptureUnsupported);
+	FAILS(cudaStreamEndCapture(stream, &graph), StreamCaptureInvalidated);
+}
+
 static void *current_context(void)
 {
 	void *context = NULL;
@@ -167,6 +209,37 @@ static void context_is_shared_by_threads(void **state)
 		found = current_context();
 	});
 	assert_ptr_equal(found, primary);
+}
+
+template <class Function> static bool binds(Function function)
+{
+	void *found = NULL;
+
+	in_new_thread([&] {
+		function();
+		found = current_context();
+	});
+	return found;
+}
+
+static void context_is_bound_by_most_calls(void **state)
+{
+	cudaPointerAttributes attributes;
+	scoped_stream stream;
+	device_words words;
+	cudaEvent_t event;
+	int device;
+
+	OK(cudaEventCreate(&event));
+	assert_true(binds([&] { append_digit<<<1, 1, 0, stream>>>(words, 1); }));
+	assert_true(binds([&] { OK(cudaMemsetAsync(words, 0, BYTES, stream)); }));
+	assert_true(binds([&] { OK(cudaEventRecord(event, stream)); }));
+	assert_true(binds([&] { OK(cudaStreamSynchronize(stream)); }));
+	assert_true(binds([&] { OK(cudaSetDeviceFlags(0)); }));
+	assert_false(binds([&] { OK(cudaGetDevice(&device)); }));
+	assert_false(binds([&] { OK(cudaEventQuery(event)); }));
+	assert_false(binds([&] { OK(cudaPointerGetAttributes(&attributes, words)); }));
+	assert_true(binds([&] { OK(cudaEventDestroy(event)); }));
 }
 
 static int first_of_variable(void)
@@ -192,6 +265,9 @@ static void context_of_the_driver_api_is_used(void **state)
 	assert_int_equal(call_driver("cuCtxCreate", &context, (void *)NULL, 0, 0), 0);
 	assert_int_equal(first_of_variable(), 1);
 	warm_up(NULL);
+	FAILS(cudaSetDeviceFlags(0), IncompatibleDriverContext);
+	/* It harms neither context. */
+	OK(cudaDeviceReset());
 	assert_int_equal(current_context(), context);
 	assert_int_equal(call_driver("cuCtxDestroy", context), 0);
 	assert_int_equal(first_of_variable(), 77);
@@ -234,7 +310,10 @@ static const struct CMUnitTest device_tests[] = {
 	cuda_test(device_selection),
 	cuda_test(device_properties),
 	cuda_test(device_settings),
+	cuda_test(device_limits_are_clamped),
+	cuda_test(device_settings_end_a_capture),
 	cuda_test(context_is_shared_by_threads),
+	cuda_test(context_is_bound_by_most_calls),
 	cuda_test(context_of_the_driver_api_is_used),
 	cuda_test(context_starts_afresh_after_a_reset),
 	cuda_test(entry_points),

@@ -5,8 +5,12 @@
 /* What cuCtxGetApiVersion() returns: the release that made addresses 64 bits wide. */
 #define CONTEXT_API_VERSION 3020
 #define STACK_ALIGN 16
-#define MIN_PRINT_BYTES (4 * KIB)
-#define MIN_HEAP_BYTES (64 * KIB)
+/* The least are NVIDIA's, on which a program that asks for less may rely. The most are libgpu's. */
+#define MIN_PRINT_BYTES (512 * KIB)
+#define MAX_PRINT_BYTES GIB
+#define MIN_HEAP_BYTES (4 * MIB)
+#define MAX_HEAP_BYTES (64 * GIB)
+#define MIN_PENDING_LAUNCHES 32
 #define DEFAULT_PENDING_LAUNCHES 2048
 #define DEFAULT_L2_FETCH_BYTES 64
 #define MAX_L2_FETCH_BYTES 128
@@ -18,7 +22,7 @@ void context_init_settings(struct cu_context *context)
 	context->l2_fetch_bytes = DEFAULT_L2_FETCH_BYTES;
 }
 
-/* A context's properties can still be read after a fault or a reset. */
+/* A context's properties can still be read after a fault, and some after a reset. */
 static cu_result find_for_query(struct cu_context **context, const void *result)
 {
 	cu_result ret = context_find(context);
@@ -46,6 +50,8 @@ cu_result cuCtxGetId(struct cu_context *context, unsigned long long *id_out)
 {
 	cu_result ret = find_for_query(&context, id_out);
 
+	if (!ret && !context->gpu)
+		return CUDA_ERROR_CONTEXT_IS_DESTROYED;
 	if (!ret)
 		*id_out = context->handle.id;
 	return ret;
@@ -55,6 +61,8 @@ cu_result cuCtxGetApiVersion(struct cu_context *context, unsigned int *version_o
 {
 	cu_result ret = find_for_query(&context, version_out);
 
+	if (!ret && !context->gpu)
+		return CUDA_ERROR_INVALID_CONTEXT;
 	if (!ret)
 		*version_out = CONTEXT_API_VERSION;
 	return ret;
@@ -65,8 +73,6 @@ cu_result cuCtxGetFlags(unsigned int *flags_out)
 	struct cu_context *context = NULL;
 	cu_result ret = find_for_query(&context, flags_out);
 
-	if (!ret && !context->gpu)
-		return CUDA_ERROR_CONTEXT_IS_DESTROYED;
 	if (!ret)
 		*flags_out =
 			context->flags | (context->kind == CONTEXT_PRIMARY ? CU_CTX_MAP_HOST : 0);
@@ -103,6 +109,9 @@ cu_result cuCtxGetLimit(size_t *value_out, unsigned int limit)
 	case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
 		*value_out = context->l2_fetch_bytes;
 		return CUDA_SUCCESS;
+	case CU_LIMIT_SHMEM_SIZE:
+		*value_out = context->device->attributes[GPU_DEVICE_MAX_SHARED_BYTES_PER_BLOCK];
+		return CUDA_SUCCESS;
 	case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
 	case CU_LIMIT_CIG_ENABLED:
 		*value_out = 0;
@@ -112,37 +121,48 @@ cu_result cuCtxGetLimit(size_t *value_out, unsigned int limit)
 	}
 }
 
-/* CUDA rounds a small size up, where libgpu would refuse it. */
-static cu_result set_size(struct cu_context *context, enum gpu_device_option key, size_t bytes,
-			  size_t min_bytes)
+static cu_result set_size(struct cu_context *context, enum gpu_device_option key, size_t bytes)
 {
-	bytes = max_u64(max_u64(bytes, align_up(bytes, STACK_ALIGN)), min_bytes);
+	bytes = max_u64(bytes, align_up(bytes, STACK_ALIGN));
 	return translate(context, gpu_device_set_option(context->gpu, key, bytes));
+}
+
+/* The current context, for a change that a capture forbids. */
+static cu_result context_to_change(struct cu_context **context_out)
+{
+	return context_current(context_out) ?: context_hooks.check_unsafe_call();
 }
 
 cu_result cuCtxSetLimit(unsigned int limit, size_t value)
 {
 	struct cu_context *context;
-	cu_result ret = context_current(&context);
+	cu_result ret = context_to_change(&context);
 
 	if (ret)
 		return ret;
 	switch (limit) {
 	case CU_LIMIT_STACK_SIZE:
-		return set_size(context, GPU_OPTION_STACK_BYTES, value, 0);
+		return set_size(context, GPU_OPTION_STACK_BYTES, value);
 	case CU_LIMIT_PRINTF_FIFO_SIZE:
-		return set_size(context, GPU_OPTION_PRINT_BYTES, value, MIN_PRINT_BYTES);
+		return set_size(context, GPU_OPTION_PRINT_BYTES,
+				min_u64(max_u64(value, MIN_PRINT_BYTES), MAX_PRINT_BYTES));
 	case CU_LIMIT_MALLOC_HEAP_SIZE:
-		return set_size(context, GPU_OPTION_HEAP_BYTES, value, MIN_HEAP_BYTES);
+		return set_size(context, GPU_OPTION_HEAP_BYTES,
+				min_u64(max_u64(value, MIN_HEAP_BYTES), MAX_HEAP_BYTES));
 	case CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT:
-		context->pending_launches = value;
+		context->pending_launches = max_u64(value, MIN_PENDING_LAUNCHES);
 		return CUDA_SUCCESS;
 	case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
-		context->l2_fetch_bytes = min_u64(value, MAX_L2_FETCH_BYTES);
-		return CUDA_SUCCESS;
+		ret = require(value <= MAX_L2_FETCH_BYTES);
+		if (!ret)
+			context->l2_fetch_bytes = value;
+		return ret;
 	case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
 		/* It is clamped to the device's maximum, which is zero. */
 		return CUDA_SUCCESS;
+	case CU_LIMIT_SHMEM_SIZE:
+	case CU_LIMIT_CIG_ENABLED:
+		return refuse(NOT_PERMITTED, "this limit can only be read");
 	default:
 		return refuse_limit(limit);
 	}
@@ -169,7 +189,8 @@ cu_result cuCtxGetCacheConfig(unsigned int *config_out)
 cu_result cuCtxSetCacheConfig(unsigned int config)
 {
 	struct cu_context *context;
-	cu_result ret = context_current(&context) ?: require(config <= CU_FUNC_CACHE_PREFER_EQUAL);
+	cu_result ret =
+		context_to_change(&context) ?: require(config <= CU_FUNC_CACHE_PREFER_EQUAL);
 
 	if (!ret)
 		context->cache_config = config;
@@ -213,7 +234,7 @@ cu_result cuProfilerStart(void)
 {
 	struct cu_context *context;
 
-	return context_current(&context);
+	return context_to_change(&context);
 }
 
 cu_result cuProfilerStop(void)
