@@ -3,7 +3,8 @@
 
 RACES := $(BUILD)/tests/races
 RACES_OBJS := $(call objects,$(wildcard tests/harness/*.c) $(addprefix tests/conformance/, \
-	main.c check.c fixture.c gate.c helpers.c mirror.c process.c stress.c stress_step.c thread.c))
+	main.c check.c fixture.c gate.c helpers.c mirror.c pinned.c process.c stress.c stress_step.c \
+	thread.c))
 
 $(RACES): $(RACES_OBJS) $(LIBGPU_SO) | $(BUILD)/tests/cubins/basic.cubin
 	$(LINK) $(RACES_OBJS) $(LINK_LIBGPU) $(CMOCKA_LIBS) -lm
