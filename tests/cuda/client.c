@@ -83,6 +83,29 @@ static void use_after_fork(char **args)
 	show("parent", cuMemAlloc(&address, 4));
 }
 
+/* The argument is a cubin. Device 1 uses memory of device 0. */
+static void share(char **args)
+{
+	const CUpointer_attribute key = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+	unsigned int *pinned, value = 42;
+	CUdeviceptr device, alias;
+	CUfunction function;
+	CUcontext second;
+	CUmodule module;
+
+	cuMemAllocHost((void **)&pinned, 4);
+	cuMemAlloc(&device, 4);
+	cuCtxCreate(&second, NULL, 0, 1);
+	cuModuleLoad(&module, args[0]);
+	cuModuleGetFunction(&function, module, "store");
+	show("device", cuPointerGetAttribute(&alias, key, device));
+	show("pinned", cuPointerGetAttribute(&alias, key, (uintptr_t)pinned));
+	cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){ &alias, &value }, NULL);
+	show("wait", cuCtxSynchronize());
+	printf("stored: %u\n", *pinned);
+	cuCtxDestroy(second);
+}
+
 static void tell(CUstream stream, CUresult status, void *unused)
 {
 	show("callback", status);
@@ -123,6 +146,7 @@ int main(int argc, char **argv)
 		{ "lack", lack },
 		{ "fork", use_after_fork },
 		{ "run", run },
+		{ "share", share },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(commands) / sizeof(*commands); i++) {

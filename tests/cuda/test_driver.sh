@@ -128,6 +128,13 @@ test_fork() {
 	said 'parent: CUDA_SUCCESS'
 }
 
+test_another_device_reaches_only_pinned_memory() {
+	LIBGPU_MODEL_DEVICES=2 expect 0 "$client" share "$kernels"
+	said 'device: CUDA_ERROR_INVALID_VALUE'
+	said 'pinned: CUDA_SUCCESS'
+	said 'stored: 42'
+}
+
 test_kernel_prints() {
 	expect 0 "$client" run "$kernels" complain 0 0
 	said 'the kernel got 0'
