@@ -999,6 +999,7 @@ int gpu_kernel_get_name(struct gpu_kernel *kernel, const char **name_out);
  * @GPU_KERNEL_NEEDS_CLUSTER: 1 if it cannot run without clusters
  * @GPU_KERNEL_PTX_VERSION: the virtual architecture that it was compiled for: 80 for compute_80
  * @GPU_KERNEL_SM_VERSION: the architecture of its machine code: 90 for sm_90
+ * @GPU_KERNEL_MAX_CLUSTER_BLOCKS: what the device and its launch bounds allow
  */
 enum gpu_kernel_attribute {
 	GPU_KERNEL_REGISTERS_PER_THREAD = 1,
@@ -1014,7 +1015,8 @@ enum gpu_kernel_attribute {
 	GPU_KERNEL_CONSTANT_BYTES = 11,
 	GPU_KERNEL_NEEDS_CLUSTER = 12,
 	GPU_KERNEL_PTX_VERSION = 13,
-	GPU_KERNEL_SM_VERSION = 14
+	GPU_KERNEL_SM_VERSION = 14,
+	GPU_KERNEL_MAX_CLUSTER_BLOCKS = 15
 };
 
 /**

@@ -177,6 +177,8 @@ static void module_kernel_attributes(void)
 			 device_attribute(GPU_DEVICE_MAX_SHARED_BYTES_PER_BLOCK) - tiles_bytes);
 	assert_int_equal(kernel_attribute(matmul, GPU_KERNEL_MAX_THREADS_PER_BLOCK),
 			 device_attribute(GPU_DEVICE_MAX_THREADS_PER_BLOCK));
+	assert_int_equal(kernel_attribute(matmul, GPU_KERNEL_MAX_CLUSTER_BLOCKS),
+			 device_attribute(GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER));
 	assert_refused(gpu_kernel_get_attribute(matmul, 0, &value), -EINVAL, "key|attribute");
 	assert_refused(gpu_kernel_get_attribute(matmul, 9999, &value), -EINVAL, "9999");
 }

@@ -70,6 +70,13 @@ test_without_ptxas_says_what_to_do() {
 	said cuda-nvcc-tools
 }
 
+# An entry's key must stay as release 0.1.0 wrote it.
+test_keys_keep_their_form() {
+	prepare
+	loads 1 1
+	grep -qaF "$home/bin/ptxas $(stat -c '%s %.9Y' "$home/bin/ptxas") --gpu-name=sm_90" "$cache"/*
+}
+
 test_a_complaint_is_printed() {
 	prepare
 	echo rubbish >>"$home/1.ptx"

@@ -95,6 +95,8 @@ static int64_t attribute(const struct gpu_kernel *kernel, enum gpu_kernel_attrib
 		return kernel->cubin->ptx_version;
 	case GPU_KERNEL_SM_VERSION:
 		return kernel->cubin->sm_version;
+	case GPU_KERNEL_MAX_CLUSTER_BLOCKS:
+		return kernel_max_cluster_blocks(kernel);
 	}
 	return fail(-EINVAL, "unknown kernel attribute key %d", key);
 }

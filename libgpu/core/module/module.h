@@ -43,6 +43,12 @@ static inline int kernel_check_supported(const struct gpu_kernel *kernel)
 	return kernel->info->refusal.kind ? kernel_refuse(kernel) : 0;
 }
 
+static inline uint32_t kernel_max_cluster_blocks(const struct gpu_kernel *kernel)
+{
+	return min_u64(kernel->device->chip->max_cluster_blocks,
+		       kernel->info->max_cluster_blocks ?: UINT32_MAX);
+}
+
 /* What a launch now needs of local memory, for each thread. */
 static inline uint32_t kernel_stack_bytes(const struct gpu_kernel *kernel)
 {

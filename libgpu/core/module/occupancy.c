@@ -63,10 +63,8 @@ static const uint32_t *cluster_of(const struct gpu_kernel *kernel,
 /* Zero if the cluster is beyond a limit. */
 static uint32_t cluster_blocks(const struct gpu_kernel *kernel, const uint32_t cluster[3])
 {
-	uint32_t limit = kernel->device->chip->max_cluster_blocks, blocks = 1;
+	uint32_t limit = kernel_max_cluster_blocks(kernel), blocks = 1;
 
-	if (kernel->info->max_cluster_blocks)
-		limit = min_u64(limit, kernel->info->max_cluster_blocks);
 	for (int axis = 0; axis < 3; axis++) {
 		if (cluster[axis] > limit)
 			return 0;

@@ -72,8 +72,7 @@ static int check_cluster(const struct gpu_kernel *kernel, const struct gpu_launc
 	if (info->cluster[0] && memcmp(cluster, info->cluster, sizeof(info->cluster)) != 0)
 		return fail(-EINVAL, "%s needs a cluster of exactly %u x %u x %u blocks",
 			    info->name, info->cluster[0], info->cluster[1], info->cluster[2]);
-	if (info->max_cluster_blocks)
-		limit = min_u64(limit, info->max_cluster_blocks);
+	limit = kernel_max_cluster_blocks(kernel);
 	if (blocks > limit)
 		return fail(-ERANGE, "a cluster of %s has %u blocks, beyond the limit of %u",
 			    info->name, blocks, limit);

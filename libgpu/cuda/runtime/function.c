@@ -34,6 +34,19 @@ static cu_result get_attributes(struct rt_function *out, struct cu_function *fun
 	return 0;
 }
 
+/* A setting is the kernel's, in all contexts of the device. Programs also pass functions' handles. */
+static cu_result set_attribute(struct cu_function *function, unsigned int attribute, int value)
+{
+	cu_result error;
+	int device;
+
+	error = cuCtxGetDevice(&device) ?:
+			cuKernelSetAttribute(attribute, value, (struct cu_kernel *)function,
+					     device);
+	return error == CUDA_ERROR_INVALID_HANDLE ? cuFuncSetAttribute(function, attribute, value) :
+						    error;
+}
+
 static cu_result get_kernel(struct cu_function **kernel_out, const void *address)
 {
 	return kernel_out ? load_kernel(find_kernel(address), kernel_out) : rt_InvalidValue;
@@ -55,7 +68,7 @@ CALL(cudaGetFuncBySymbol, (struct cu_function **function_out, const void *addres
 FUNCTION_CALL(cudaFuncGetAttributes, (struct rt_function *out, const void *address),
 	      get_attributes(out, function));
 FUNCTION_CALL(cudaFuncSetAttribute, (const void *address, unsigned int attribute, int value),
-	      cuFuncSetAttribute(function, attribute, value));
+	      set_attribute(function, attribute, value));
 FUNCTION_CALL(cudaFuncSetCacheConfig, (const void *address, unsigned int config),
 	      cuFuncSetCacheConfig(function, config));
 FUNCTION_CALL(cudaFuncSetSharedMemConfig, (const void *address, unsigned int config),

@@ -92,6 +92,10 @@ static void launch_clusters(void **state)
 	config.numAttrs = 0;
 	OK(cuOccupancyMaxPotentialClusterSize(&count, kernel("cluster_size"), &config));
 	assert_true(count >= 4 && count <= 8);
+	OK(cuOccupancyMaxActiveClusters(&count, kernel("cluster_size"), &config));
+	assert_int_equal(count, 0);
+	config.blockDimX = 0;
+	FAILS(cuOccupancyMaxActiveClusters(&count, kernel("pair"), &config), INVALID_VALUE);
 }
 
 static void launch_cooperatively(void **state)
@@ -165,6 +169,59 @@ static void launch_hints_change_no_result(void **state)
 	assert_int_equal(read_word(word), ARRAY_SIZE(hints) * 32);
 }
 
+static void launch_checks_its_preferred_cluster(void **state)
+{
+	CUlaunchAttribute attributes[] = { cluster_of(4), cluster_of(2) };
+	CUlaunchConfig config = { 8, 1, 1, 1, 1, 1, 0, NULL, attributes, 2 };
+	CUdeviceptr word = new_memory(4);
+	unsigned int one = 1;
+	void *args[] = { &word, &one };
+
+	attributes[0].id = CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION;
+	OK(cuLaunchKernelEx(&config, kernel("add"), args, NULL));
+	FAILS(launch_with("add", 8, word, attributes[0]), INVALID_CLUSTER_SIZE);
+	attributes[0].value.preferredClusterDim.x = 3;
+	FAILS(cuLaunchKernelEx(&config, kernel("add"), args, NULL), INVALID_CLUSTER_SIZE);
+	assert_int_equal(read_word(word), 8);
+}
+
+static void kernel_node_keeps_its_hints(void **state)
+{
+	CUdeviceptr word = new_memory(4);
+	const CUlaunchAttribute hints[] = {
+		window_on(word, 0.5f),
+		numbered(CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+			 CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING),
+		{ CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, .value.memSyncDomainMap = { 1, 2 } },
+		numbered(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN, CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE),
+		numbered(CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50),
+	};
+	CUDA_KERNEL_NODE_PARAMS params = {
+		kernel("add"), 1, 1, 1, 1, 1, 1, 0, (void *[]){ &word, &word }
+	};
+	CUlaunchAttributeValue value = { .priority = -100 };
+	CUgraphNode node;
+	CUgraph graph;
+	int greatest;
+
+	OK(cuGraphCreate(&graph, 0));
+	OK(cuGraphAddKernelNode(&node, graph, NULL, 0, &params));
+	OK(cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value));
+	OK(cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_PRIORITY, &value));
+	OK(cuCtxGetStreamPriorityRange(NULL, &greatest));
+	assert_int_equal(value.priority, greatest);
+	for (size_t i = 0; i < ARRAY_SIZE(hints); i++) {
+		memset(&value, 0, sizeof(value));
+		OK(cuGraphKernelNodeSetAttribute(node, hints[i].id, &hints[i].value));
+		OK(cuGraphKernelNodeGetAttribute(node, hints[i].id, &value));
+		assert_memory_equal(&value, &hints[i].value, sizeof(value.memSyncDomainMap));
+	}
+	FAILS(cuGraphKernelNodeGetAttribute(
+		      node, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, &value),
+	      INVALID_VALUE);
+	OK(cuGraphDestroy(graph));
+}
+
 static CUresult launch_and_record(CUlaunchAttributeID id, CUstream stream, CUdeviceptr word,
 				  CUevent event, int flags)
 {
@@ -185,9 +242,9 @@ static void launch_records_its_events(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
 		CUevent event = new_event(CU_EVENT_DISABLE_TIMING);
 
-		FAILS(launch_and_record(ids[i], stream, word, new_event(0), 0), INVALID_VALUE);
+		FAILS(launch_and_record(ids[i], stream, word, new_event(0), 0), NOT_SUPPORTED);
 		FAILS(launch_and_record(ids[i], stream, word, event, CU_EVENT_RECORD_EXTERNAL),
-		      INVALID_VALUE);
+		      ILLEGAL_STATE);
 		gate_hold(stream);
 		OK(launch_and_record(ids[i], stream, word, event, 0));
 		FAILS(cuEventQuery(event), NOT_READY);
@@ -232,6 +289,8 @@ int run_launch_tests(void)
 		cuda_test(launch_attributes),
 		cuda_test(launch_hints_change_no_result),
 		cuda_test(launch_records_its_events),
+		cuda_test(launch_checks_its_preferred_cluster),
+		cuda_test(kernel_node_keeps_its_hints),
 		cuda_test(tensor_maps),
 	};
 

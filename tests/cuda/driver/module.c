@@ -150,6 +150,144 @@ static void ptx_errors(void **state)
 	FAILS(load_ptx(&loaded, ".version 8.8\n.target sm_100\n", 0, NULL, NULL), INVALID_PTX);
 }
 
+static CUresult load_with(const char *text, CUjit_option option, uintptr_t *value,
+			  CUfunction_attribute which, int *attribute_out)
+{
+	CUfunction function;
+	CUmodule loaded;
+	CUresult ret = load_ptx(&loaded, text, 1, &option, (void **)value);
+
+	if (ret)
+		return ret;
+	OK(cuModuleEnumerateFunctions(&function, 1, loaded));
+	*attribute_out = attribute(function, which);
+	return cuModuleUnload(loaded);
+}
+
+static CUresult try_option(const char *text, CUjit_option option, uintptr_t value)
+{
+	return load_with(text, option, &value, CU_FUNC_ATTRIBUTE_NUM_REGS, &(int){ 0 });
+}
+
+static void ptx_takes_hints(void **state)
+{
+	static const unsigned int hints[][2] = {
+		{ CU_JIT_OPTIMIZATION_LEVEL, 5 },
+		{ CU_JIT_TARGET, CU_TARGET_COMPUTE_90 },
+		{ CU_JIT_TARGET, CU_TARGET_COMPUTE_90A },
+		{ CU_JIT_FALLBACK_STRATEGY, CU_PREFER_BINARY },
+		{ CU_JIT_CACHE_MODE, CU_JIT_CACHE_OPTION_CG },
+		{ CU_JIT_CACHE_MODE, CU_JIT_CACHE_OPTION_CA },
+		{ CU_JIT_FTZ, 1 },
+		{ CU_JIT_POSITION_INDEPENDENT_CODE, 1 },
+		{ CU_JIT_MIN_CTA_PER_SM, 2 },
+		{ CU_JIT_OVERRIDE_DIRECTIVE_VALUES, 1 },
+		{ CU_JIT_SPLIT_COMPILE, 2 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(hints); i++)
+		OK(try_option(ptx, hints[i][0], hints[i][1]));
+	FAILS(try_option(ptx, CU_JIT_CACHE_MODE, 3), INVALID_VALUE);
+	FAILS(try_option(ptx, CU_JIT_NUM_OPTIONS, 0), INVALID_VALUE);
+	FAILS(try_option(ptx, CU_JIT_TARGET, CU_TARGET_COMPUTE_80), INVALID_SOURCE);
+	FAILS(try_option(cubin, CU_JIT_TARGET, CU_TARGET_COMPUTE_80), NO_BINARY_FOR_GPU);
+}
+
+/* It holds 96 loaded values at once, in more registers than a full block has. */
+static const char *greedy_ptx(void)
+{
+	static char text[8192];
+	char *end =
+		stpcpy(text, PTX_START ".visible .entry greedy(.param .u64 word) {\n"
+				       ".reg .b64 p; .reg .b32 v<96>; ld.param.u64 p, [word];\n");
+
+	for (int i = 0; i < 96; i++)
+		end += sprintf(end, "ld.volatile.u32 v%d, [p];\n", i);
+	for (int i = 0; i < 96; i++)
+		end += sprintf(end, "st.volatile.u32 [p], v%d;\n", i);
+	stpcpy(end, "ret; }\n");
+	return text;
+}
+
+static void ptx_takes_bounds(void **state)
+{
+	const CUfunction_attribute which = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+	uintptr_t value = 64;
+	int threads = 0;
+
+	OK(load_with(greedy_ptx(), CU_JIT_THREADS_PER_BLOCK, &value, which, &threads));
+	assert_in_range(threads, 64, 1023);
+	value = 2000;
+	OK(load_with(greedy_ptx(), CU_JIT_THREADS_PER_BLOCK, &value, which, &threads));
+	assert_int_equal(threads, 1024);
+	assert_int_equal(value, 1024);
+	value = 128;
+	OK(load_with(ptx, CU_JIT_MAX_THREADS_PER_BLOCK, &value, which, &threads));
+	assert_int_equal(threads, 128);
+}
+
+static void ptx_fills_its_logs(void **state)
+{
+	CUjit_option options[] = { CU_JIT_INFO_LOG_BUFFER,  CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
+				   CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+				   CU_JIT_LOG_VERBOSE,	    CU_JIT_WALL_TIME };
+	char info[16] = "old", errors[16] = "old";
+	void *values[] = { info, (void *)sizeof(info), errors, (void *)sizeof(errors), (void *)1,
+			   NULL };
+	CUmodule loaded;
+	float time_ms;
+
+	OK(load_ptx(&loaded, ptx, ARRAY_SIZE(options), options, values));
+	assert_int_equal(strlen(info), sizeof(info) - 1);
+	assert_int_equal((uintptr_t)values[1], sizeof(info));
+	assert_string_equal(errors, "");
+	assert_null(values[3]);
+	memcpy(&time_ms, &values[5], sizeof(time_ms));
+	assert_true(time_ms > 0);
+	OK(cuModuleUnload(loaded));
+}
+
+static void function_settings(void **state)
+{
+	const CUfunction_attribute policy = CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE;
+	const CUfunction_attribute large = CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED;
+	CUfunction pair;
+	CUmodule loaded;
+
+	OK(cuModuleLoadData(&loaded, cubin));
+	OK(cuModuleGetFunction(&pair, loaded, "pair"));
+	OK(cuFuncSetAttribute(pair, policy, CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING));
+	FAILS(cuFuncSetAttribute(pair, policy, 3), INVALID_VALUE);
+	assert_int_equal(attribute(pair, policy), CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
+	OK(cuFuncSetAttribute(pair, large, 7));
+	assert_int_equal(attribute(pair, large), 1);
+	OK(cuFuncSetAttribute(pair, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 2));
+	FAILS(cuFuncGetName(&(const char *){ NULL }, NULL), INVALID_VALUE);
+	FAILS(cuFuncGetModule(&(CUmodule){ NULL }, NULL), INVALID_VALUE);
+	FAILS(cuModuleGetFunction(&pair, loaded, ""), INVALID_VALUE);
+	OK(cuModuleUnload(loaded));
+}
+
+static int blocks_with_shared(CUfunction function)
+{
+	int blocks = 0;
+
+	OK(cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, 32, 20000));
+	return blocks;
+}
+
+static void function_without_a_cache_preference_takes_the_contexts(void **state)
+{
+	CUfunction store = kernel("store");
+	int with_none = blocks_with_shared(store), with_contexts;
+
+	OK(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1));
+	OK(cuFuncSetCacheConfig(store, CU_FUNC_CACHE_PREFER_NONE));
+	with_contexts = blocks_with_shared(store);
+	OK(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_NONE));
+	assert_true(with_contexts < with_none);
+}
+
 static void function_attributes(void **state)
 {
 	CUfunction store = kernel("store");
@@ -284,6 +422,11 @@ int run_module_tests(void)
 		cuda_test(module_from_a_fatbin),
 		cuda_test(ptx_runs),
 		cuda_test(ptx_errors),
+		cuda_test(ptx_takes_hints),
+		cuda_test(ptx_takes_bounds),
+		cuda_test(ptx_fills_its_logs),
+		cuda_test(function_settings),
+		cuda_test(function_without_a_cache_preference_takes_the_contexts),
 		cuda_test(function_attributes),
 		cuda_test(library_needs_no_context),
 		cuda_test(library_kernel_passes_its_settings_on),

@@ -23,7 +23,7 @@ __global__ void __launch_bounds__(BOUND_THREADS) through_shared(int *dst, int la
 	*dst = fixed[0] * dynamic[last];
 }
 
-__global__ void report_cluster(int *dst)
+__global__ void __launch_bounds__(BOUND_THREADS, 1, 2) report_cluster(int *dst)
 {
 	*dst = __clusterSizeInBlocks();
 }
@@ -119,6 +119,9 @@ static void launch_of_clusters(void **state)
 	assert_true(count > 0);
 	OK(cudaOccupancyMaxPotentialClusterSize(&count, report_cluster, &config));
 	assert_true(count >= 2);
+	attribute.val.clusterDim.x = 4;
+	FAILS(cudaLaunchKernelEx(&config, report_cluster, words.words), InvalidClusterSize);
+	attribute.val.clusterDim.x = 2;
 	config.gridDim = 3;
 	FAILS(cudaLaunchKernelEx(&config, report_cluster, words.words), InvalidClusterSize);
 }
@@ -183,7 +186,9 @@ static void function_attributes(void **state)
 	const int large_bytes = 100 * 1024;
 	size_t offset = 0, size_bytes = 0;
 	cudaFuncAttributes attributes;
+	cudaKernel_t kernel = NULL;
 	const char *name = "";
+	int value = 0;
 	device_words words;
 
 	OK(cudaFuncGetAttributes(&attributes, through_shared));
@@ -202,6 +207,11 @@ static void function_attributes(void **state)
 	OK(cudaFuncSetCacheConfig(through_shared, cudaFuncCachePreferShared));
 	through_shared<<<1, 1, large_bytes>>>(words, large_bytes - 1);
 	assert_int_equal(read_word(words), 12);
+	OK(cudaGetKernel(&kernel, through_shared));
+	assert_int_equal(call_driver("cuKernelGetAttribute", &value,
+				     cudaFuncAttributeMaxDynamicSharedMemorySize, kernel, 0),
+			 0);
+	assert_int_equal(value, large_bytes);
 	FAILS(cudaFuncSetAttribute(through_shared, cudaFuncAttributeMaxDynamicSharedMemorySize,
 				   1 << 20),
 	      InvalidValue);

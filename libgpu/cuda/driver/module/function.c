@@ -72,7 +72,9 @@ static cu_result check_setting(const struct cu_function *function, unsigned int 
 	case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
 	case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
 	case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-		return require(value >= 0 && !function->attributes[GPU_KERNEL_CLUSTER_X]);
+		return require(function->attributes[GPU_KERNEL_CLUSTER_X] ?
+				       value == compiled_value(function, attribute) :
+				       value >= 0);
 	case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
 		return CUDA_SUCCESS;
 	case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
@@ -89,7 +91,12 @@ cu_result function_set(const struct cu_function *function, struct settings *sett
 {
 	cu_result ret = check_setting(function, attribute, value);
 
-	if (!ret) {
+	if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+		value = !!value;
+	if (!ret && attribute == SETTING_CACHE_CONFIG && value == CU_FUNC_CACHE_PREFER_NONE) {
+		/* The context's preference applies again. */
+		settings->given &= ~(1u << attribute);
+	} else if (!ret) {
 		settings->values[attribute] = value;
 		settings->given |= 1u << attribute;
 	}
@@ -131,9 +138,15 @@ cu_result cuFuncSetSharedMemConfig(struct cu_function *function, unsigned int co
 	return ret ?: require(config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
 }
 
+/* For the calls that report a null function as an invalid value. */
+static cu_result function_require(struct cu_function **function)
+{
+	return driver_check() ?: require(*function) ?: function_find(function, NULL);
+}
+
 cu_result cuFuncGetModule(struct cu_module **module_out, struct cu_function *function)
 {
-	cu_result ret = function_find(&function, NULL) ?: require(module_out);
+	cu_result ret = function_require(&function) ?: require(module_out);
 
 	if (!ret)
 		*module_out = function->module;
@@ -142,7 +155,7 @@ cu_result cuFuncGetModule(struct cu_module **module_out, struct cu_function *fun
 
 cu_result cuFuncGetName(const char **name_out, struct cu_function *function)
 {
-	cu_result ret = function_find(&function, NULL);
+	cu_result ret = function_require(&function);
 
 	return ret ?: translate(NULL, gpu_kernel_get_name(function->gpu, name_out));
 }
@@ -150,7 +163,7 @@ cu_result cuFuncGetName(const char **name_out, struct cu_function *function)
 cu_result cuFuncGetParamInfo(struct cu_function *function, size_t index, size_t *offset_out,
 			     size_t *size_bytes_out)
 {
-	cu_result ret = function_find(&function, NULL);
+	cu_result ret = function_require(&function);
 
 	ret = ret ?: require(offset_out && index < function->attributes[GPU_KERNEL_PARAM_COUNT]);
 	if (!ret)

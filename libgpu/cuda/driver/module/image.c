@@ -62,6 +62,17 @@ bool write_all(int fd, const void *bytes, size_t size_bytes)
 	return true;
 }
 
+/* Code for the target must run on the device. */
+static cu_result check_target(const struct jit_flags *flags, unsigned int sm_version, bool is_ptx)
+{
+	unsigned int target = flags->sm_version ?: sm_version;
+
+	if (target <= sm_version && target / 10 == sm_version / 10)
+		return CUDA_SUCCESS;
+	report_detail("CU_JIT_TARGET is sm_%u, but the device is sm_%u", target, sm_version);
+	return is_ptx ? CUDA_ERROR_INVALID_SOURCE : CUDA_ERROR_NO_BINARY_FOR_GPU;
+}
+
 static cu_result make_cubin(struct blob *cubin_out, const struct device *device,
 			    const struct image_source *source, const struct jit_list *jit)
 {
@@ -76,13 +87,15 @@ static cu_result make_cubin(struct blob *cubin_out, const struct device *device,
 		return error == -ENOENT ? refuse(NO_BINARY_FOR_GPU, "%s", gpu_last_error()) :
 					  translate(NULL, error);
 	}
-	if (code.kind == GPU_CODE_CUBIN) {
+	ret = check_target(&source->flags, sm_version, code.kind == GPU_CODE_PTX);
+	if (!ret && code.kind == GPU_CODE_PTX)
+		ret = ptx_compile(cubin_out, code.bytes, sm_version, &source->flags, jit);
+	else
+		jit_set_results(jit, "", ret, 0);
+	if (!ret && code.kind == GPU_CODE_CUBIN)
 		*cubin_out = (struct blob){ code.bytes, code.size_bytes };
-		jit_set_results(jit, "", false, 0);
-		return CUDA_SUCCESS;
-	}
-	ret = ptx_compile(cubin_out, code.bytes, sm_version, &source->flags, jit);
-	free(code.bytes);
+	else
+		free(code.bytes);
 	return ret;
 }
 

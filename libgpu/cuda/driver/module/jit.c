@@ -6,12 +6,15 @@
 #include "util/clock.h"
 
 #define PTXAS_MAX_OPTIMISATION 3
-#define JIT_MAX_OPTIMISATION 4
 
 /* Registers go to groups of four warps, in steps of eight for each thread. */
 #define REGISTER_UNIT 8
 #define THREAD_UNIT 128
 #define MAX_REGISTERS 255
+#define MAX_BLOCK_THREADS 1024
+
+/* CU_TARGET_COMPUTE_90A is 90 with a flag above these bits. */
+#define TARGET_SM_VERSION(target) ((target)&0xffff)
 
 static void **find_option(const struct jit_list *jit, unsigned int option)
 {
@@ -34,10 +37,6 @@ static unsigned int number_of(const struct jit_list *jit, unsigned int option)
 static cu_result check_option(unsigned int option, unsigned int number)
 {
 	switch (option) {
-	case CU_JIT_OPTIMIZATION_LEVEL:
-		return require(number <= JIT_MAX_OPTIMISATION);
-	case CU_JIT_FALLBACK_STRATEGY:
-		return require(number <= CU_PREFER_BINARY);
 	case CU_JIT_CACHE_MODE:
 		return require(number <= CU_JIT_CACHE_OPTION_CA);
 	case CU_JIT_GLOBAL_SYMBOL_COUNT:
@@ -58,11 +57,16 @@ static cu_result check_options(const struct jit_list *jit)
 	return ret;
 }
 
+/* Zero if none is given. */
+static unsigned int target_threads(const struct jit_list *jit)
+{
+	return min_u64(number_of(jit, CU_JIT_THREADS_PER_BLOCK), MAX_BLOCK_THREADS);
+}
+
 /* Zero for no limit. */
 static unsigned int max_registers(const struct jit_list *jit, const struct device *device)
 {
-	uint64_t threads = min_u64(number_of(jit, CU_JIT_THREADS_PER_BLOCK),
-				   device->attributes[GPU_DEVICE_MAX_THREADS_PER_BLOCK]);
+	unsigned int threads = target_threads(jit);
 	unsigned int given = number_of(jit, CU_JIT_MAX_REGISTERS);
 	uint64_t fit;
 
@@ -100,7 +104,8 @@ cu_result jit_read(struct jit_flags *flags_out, const struct jit_list *jit,
 		return ret;
 	level = number_of(jit, CU_JIT_OPTIMIZATION_LEVEL);
 	cache_mode = number_of(jit, CU_JIT_CACHE_MODE);
-	*flags_out = (struct jit_flags){ .target = number_of(jit, CU_JIT_TARGET) };
+	*flags_out = (struct jit_flags){ .sm_version =
+						 TARGET_SM_VERSION(number_of(jit, CU_JIT_TARGET)) };
 	add_limit(flags_out, "maxrregcount", max_registers(jit, device));
 	if (find_option(jit, CU_JIT_OPTIMIZATION_LEVEL) && level < PTXAS_MAX_OPTIMISATION)
 		add_number(flags_out, "opt-level", level);
@@ -139,21 +144,25 @@ bool jit_wants_verbose_log(const struct jit_list *jit)
 static void write_log(const struct jit_list *jit, unsigned int option, const char *text)
 {
 	void **size = find_option(jit, option + 1);
+	unsigned int capacity = number_of(jit, option + 1);
 	char *buffer = log_buffer(jit, option);
 
 	if (!buffer || !size)
 		return;
-	snprintf(buffer, number_of(jit, option + 1), "%s", text);
-	*size = va_to_pointer(strlen(buffer));
+	snprintf(buffer, capacity, "%s", text);
+	*size = va_to_pointer(strnlen(text, capacity));
 }
 
 void jit_set_results(const struct jit_list *jit, const char *log, bool failed, uint64_t elapsed_ns)
 {
 	float elapsed_ms = (float)elapsed_ns / NSEC_PER_MSEC;
+	void **threads = find_option(jit, CU_JIT_THREADS_PER_BLOCK);
 	void **time = find_option(jit, CU_JIT_WALL_TIME);
 
 	write_log(jit, CU_JIT_INFO_LOG_BUFFER, failed ? "" : log);
 	write_log(jit, CU_JIT_ERROR_LOG_BUFFER, failed ? log : "");
+	if (threads)
+		*threads = va_to_pointer(target_threads(jit));
 	if (time)
 		memcpy(time, &elapsed_ms, sizeof(elapsed_ms));
 }

@@ -19,7 +19,7 @@ struct jit_list {
 struct jit_flags {
 	char words[JIT_MAX_FLAGS][JIT_FLAG_BYTES];
 	unsigned int count;
-	unsigned int target; /* CU_TARGET_*; zero for the device's */
+	unsigned int sm_version; /* of CU_JIT_TARGET; zero if there is none */
 };
 
 cu_result jit_read(struct jit_flags *flags_out, const struct jit_list *jit,

@@ -9,9 +9,8 @@
 
 static cu_result check_window(const struct cu_access_window *window)
 {
-	return require(!window->size_bytes || (window->hit_ratio >= 0 && window->hit_ratio <= 1 &&
-					       window->on_hit <= CU_ACCESS_PROPERTY_PERSISTING &&
-					       window->on_miss < CU_ACCESS_PROPERTY_PERSISTING));
+	return require(window->hit_ratio >= 0 && window->hit_ratio <= 1 &&
+		       window->on_miss < CU_ACCESS_PROPERTY_PERSISTING);
 }
 
 static cu_result read_hint(struct launch_hints *hints, unsigned int id,
@@ -59,7 +58,7 @@ cu_result launch_read_attribute(struct launch_options *options, unsigned int id,
 	case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
 		options->has_carveout = true;
 		options->carveout_percent = value->number;
-		return require(value->number >= -1 && value->number <= 100);
+		return require(value->number >= 0 && value->number <= 100);
 	case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
 		return value->number ?
 			       unsupported("CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE") :
@@ -119,7 +118,7 @@ cu_result launch_get_attribute(const struct launch_options *options, unsigned in
 		memcpy(value.cluster, hints->preferred_cluster, sizeof(value.cluster));
 		break;
 	case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
-		value.number = options->has_carveout ? options->carveout_percent : -1;
+		value.number = options->carveout_percent;
 		break;
 	case CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
 		value.number = hints->favours_nvlink;

@@ -49,10 +49,11 @@ void launch_apply_options(struct gpu_launch_desc *desc, const struct cu_function
 
 uint32_t function_max_cluster_blocks(const struct cu_function *function)
 {
+	uint32_t limit = function->attributes[GPU_KERNEL_MAX_CLUSTER_BLOCKS];
+
 	if (function_get(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED))
-		return function->handle.context->device
-			->attributes[GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER];
-	return PORTABLE_CLUSTER_BLOCKS;
+		return limit;
+	return min_u64(limit, PORTABLE_CLUSTER_BLOCKS);
 }
 
 cu_result launch_check_cluster(const struct cu_function *function,
@@ -72,6 +73,20 @@ cu_result launch_check_cluster(const struct cu_function *function,
 	}
 	if (blocks > limit)
 		return refuse(INVALID_CLUSTER_SIZE, "a cluster has at most %u blocks", limit);
+	return CUDA_SUCCESS;
+}
+
+/* Hopper never forms the preferred clusters, but CUDA checks them. */
+static cu_result check_preferred_cluster(const struct gpu_launch_desc *desc,
+					 const uint32_t preferred[3])
+{
+	for (int axis = 0; axis < 3; axis++) {
+		if (!preferred[axis] || !desc->cluster[axis] ||
+		    preferred[axis] % desc->cluster[axis] || desc->grid[axis] % preferred[axis])
+			return refuse(INVALID_CLUSTER_SIZE,
+				      "the preferred cluster cannot be %u in %c", preferred[axis],
+				      'x' + axis);
+	}
 	return CUDA_SUCCESS;
 }
 
@@ -133,6 +148,8 @@ cu_result launch_configure(struct gpu_launch_desc *desc, const struct cu_functio
 	ret = check_shape(function, desc);
 	if (!ret && has_cluster(desc->cluster))
 		ret = launch_check_cluster(function, desc);
+	if (!ret && has_cluster(options->hints.preferred_cluster))
+		ret = check_preferred_cluster(desc, options->hints.preferred_cluster);
 	if (!ret && options->is_cooperative)
 		ret = check_cooperative(function, desc);
 	return ret;

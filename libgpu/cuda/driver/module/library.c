@@ -360,7 +360,8 @@ cu_result cuKernelGetParamInfo(struct cu_kernel *kernel, size_t index, size_t *o
 			       size_t *size_bytes_out)
 {
 	struct cu_function *function;
-	cu_result ret = cuKernelGetFunction(&function, kernel);
+	cu_result ret =
+		handle_require(kernel, HANDLE_KERNEL) ?: cuKernelGetFunction(&function, kernel);
 
 	return ret ?: cuFuncGetParamInfo(function, index, offset_out, size_bytes_out);
 }

@@ -16,7 +16,7 @@ cu_result find_name(const char *const *names, uint32_t count, const char *name, 
 {
 	const char *const *found;
 
-	if (!name)
+	if (!name || !*name)
 		return CUDA_ERROR_INVALID_VALUE;
 	found = bsearch(name, names, count, sizeof(*names), compare_names);
 	if (!found)

@@ -12,7 +12,7 @@
 #include "cuda/driver/module/image.h"
 
 #define PORTABLE_CLUSTER_BLOCKS 8
-#define KERNEL_ATTRIBUTE_COUNT (GPU_KERNEL_SM_VERSION + 1)
+#define KERNEL_ATTRIBUTE_COUNT (GPU_KERNEL_MAX_CLUSTER_BLOCKS + 1)
 
 /* The attributes that a program has set, by CU_FUNC_ATTRIBUTE_*. */
 #define SETTING_CACHE_CONFIG CU_FUNC_ATTRIBUTE_MAX

@@ -114,12 +114,24 @@ cu_result cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes_out,
 
 /* Clusters */
 
+/* NULL for a default stream, which is the current context's. */
+static struct cu_context *context_of_stream(const struct cu_stream *stream)
+{
+	if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD ||
+	    !handle_is(stream, HANDLE_STREAM))
+		return NULL;
+	return ((const struct handle *)stream)->context;
+}
+
 static cu_result read_config(struct gpu_launch_desc *desc, struct cu_function **function,
 			     const struct cu_launch_config *config, const int *result)
 {
 	struct launch_options options = { 0 };
-	cu_result ret = find_and_check(function, 0) ?: require(config && result);
+	cu_result ret = driver_check() ?: require(config && result);
 
+	ret = ret ?: function_find(function, context_of_stream(config->stream));
+	for (int axis = 0; axis < 3 && !ret; axis++)
+		ret = require(config->shape.grid[axis] && config->shape.block[axis]);
 	ret = ret ?: launch_read_attributes(&options, config);
 	if (ret)
 		return ret;
@@ -145,7 +157,9 @@ cu_result cuOccupancyMaxActiveClusters(int *clusters_out, struct cu_function *fu
 	struct gpu_launch_desc desc = { 0 };
 	cu_result ret = read_config(&desc, &function, config, clusters_out);
 
-	ret = ret ?: launch_check_cluster(function, &desc);
+	/* With no cluster, NVIDIA's library answers zero, although its manual promises an error. */
+	if (!ret && has_cluster(desc.cluster))
+		ret = launch_check_cluster(function, &desc);
 	if (!ret)
 		*clusters_out = count_clusters(function, &desc);
 	return ret;

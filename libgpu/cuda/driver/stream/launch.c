@@ -28,14 +28,16 @@ static cu_result gather_args(struct gpu_launch_desc *desc, const struct cu_funct
 	const char *buffer = NULL;
 	cu_result ret = params->extra ? read_extra(params->extra, &buffer, &given_bytes) : 0;
 
-	if (ret || !count)
+	if (ret)
 		return ret;
-	if (!params->args == !buffer)
+	if (buffer ? !!params->args : count && !params->args)
 		return refuse(INVALID_VALUE,
 			      "a launch takes its arguments as a list or in a buffer");
 	if (buffer && given_bytes > all_bytes)
 		return refuse(LAUNCH_OUT_OF_RESOURCES, "the arguments take only %zu bytes",
 			      all_bytes);
+	if (!count)
+		return CUDA_SUCCESS;
 	/* As in CUDA, a buffer may stop short. */
 	if (count > ARRAY_SIZE(storage->few) || (buffer && given_bytes < all_bytes)) {
 		args = calloc(1, count * sizeof(*args) + all_bytes);
@@ -87,9 +89,11 @@ static cu_result check_event(const struct cu_attribute *attribute, struct cu_str
 		return ret;
 	if (event->handle.context != stream->handle.context)
 		return refuse(INVALID_HANDLE, "the event and the stream are of different contexts");
-	if (attribute->value.record.flags || !(event->flags & CU_EVENT_DISABLE_TIMING))
-		return refuse(INVALID_VALUE, "a launch's event takes no flags, and keeps no time");
-	return CUDA_SUCCESS;
+	if (attribute->value.record.flags == CU_EVENT_RECORD_EXTERNAL)
+		return refuse(ILLEGAL_STATE, "a launch's event cannot be external");
+	if (!(event->flags & CU_EVENT_DISABLE_TIMING))
+		return unsupported("a launch's event without CU_EVENT_DISABLE_TIMING");
+	return require(!attribute->value.record.flags);
 }
 
 static cu_result record_event(const struct cu_attribute *attribute, struct cu_stream *stream)
