@@ -222,9 +222,11 @@ void prepare_boot(void)
 
 void host_open(void)
 {
-	const struct chip_options options = {
-		.vram_bytes = VRAM_BYTES, .sm_count = 8, .quirks = host.quirks, .attach = attach
-	};
+	const struct chip_options options = { .vram_bytes = VRAM_BYTES,
+					      .sm_count = 8,
+					      .copy_engines = host.copy_engines,
+					      .quirks = host.quirks,
+					      .attach = attach };
 
 	if (!release.fmc.name)
 		make_release();

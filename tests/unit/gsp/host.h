@@ -86,6 +86,7 @@ struct message {
 struct host {
 	struct chip *chip;
 	uint32_t quirks; /* that the next chip tolerates */
+	uint32_t copy_engines; /* that it has */
 	uint32_t sent, received;
 	struct message last; /* received */
 	uint8_t memory[MEMORY_BYTES] __attribute__((aligned(PAGE)));
@@ -139,6 +140,7 @@ void expect_no_fault(void);
 #define GSP_TEST(test) cmocka_unit_test_setup_teardown(test, open_and_boot, host_close)
 
 int run_boot_tests(void);
+int run_control_tests(void);
 int run_quirk_tests(void);
 int run_queue_tests(void);
 int run_object_tests(void);

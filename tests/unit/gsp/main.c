@@ -3,8 +3,8 @@
 
 int main(void)
 {
-	int failures =
-		run_boot_tests() + run_quirk_tests() + run_queue_tests() + run_object_tests();
+	int failures = run_boot_tests() + run_quirk_tests() + run_queue_tests() +
+		       run_object_tests() + run_control_tests();
 
 	return failures != 0;
 }

@@ -199,3 +199,11 @@ bool run_steps(enum step first, enum step last, const struct flaw *flaw)
 	}
 	return true;
 }
+
+void start(enum step last)
+{
+	open_and_boot(NULL);
+	prepare_vram();
+	assert_true(run_steps(STEP_CLIENT, last, NULL));
+	expect_no_fault();
+}

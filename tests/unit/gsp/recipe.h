@@ -70,5 +70,7 @@ void zero_vram(uint64_t vram_addr, uint64_t size_bytes);
 void write_vram(uint64_t vram_addr, uint64_t value);
 /* Stops at a step that is refused, and returns whether none was. @flaw may be NULL. */
 bool run_steps(enum step first, enum step last, const struct flaw *flaw);
+/* Boots a new chip, and runs the steps up to @last. */
+void start(enum step last);
 
 #endif

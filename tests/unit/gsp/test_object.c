@@ -3,14 +3,6 @@
 
 #define ENTRY(index) (48 + 32 * (index))
 
-static void start(enum step last)
-{
-	open_and_boot(NULL);
-	prepare_vram();
-	assert_true(run_steps(STEP_CLIENT, last, NULL));
-	expect_no_fault();
-}
-
 static uint32_t unset_directory(void)
 {
 	uint32_t params[2] = { STEP_SPACE };

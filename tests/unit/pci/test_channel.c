@@ -220,6 +220,23 @@ static void page_permissions_hold(void **state)
 	assert_int_equal(user.kill.fault_type, 5);
 }
 
+static void an_ecc_error_kills_the_group_and_retires_the_page(void **state)
+{
+	struct client victim, next;
+
+	open_client(&victim, 1, true, 0);
+	open_client(&next, 2, false, 0);
+	chip_config_write(board.chip, CONFIG_FAULT_INJECTION, 1 << 12, 4);
+	fill(&victim, TARGET_VA, 1, FILL_TO_VIRTUAL);
+	expect_kill(&victim, 94, "ECC error");
+	assert_int_equal(chip_config_read(board.chip, 0xfc, 4), data_of(&victim) / (4 * KIB));
+	queue_fill(&next, data_of(&victim), KIB, 0, FILL_TO_PHYSICAL);
+	ring_doorbell(&next);
+	assert_int_equal(next.kills, 0);
+	fill(&next, data_of(&victim), 1, FILL_TO_PHYSICAL);
+	expect_model_fault("is retired");
+}
+
 static void a_class_needs_its_object(void **state)
 {
 	struct client client;
@@ -310,6 +327,7 @@ int run_channel_tests(void)
 		board_test(only_the_deny_flag_stops_physical_addresses),
 		board_test(a_scrub_clears_exactly_its_range),
 		board_test(page_permissions_hold),
+		board_test(an_ecc_error_kills_the_group_and_retires_the_page),
 		board_test(a_class_needs_its_object),
 		board_test(a_stale_entry_works_until_the_invalidation),
 		board_test(a_stale_use_with_no_invalidation_is_a_fault),

@@ -10,15 +10,18 @@
 #define CHIP_CONFIG_BYTES 4096
 #define CHIP_MSIX_ENTRIES 9
 #define CHIP_MAX_VRAM_BYTES (128ull << 30)
+#define CHIP_MAX_COPY_ENGINES 8
 #define CHIP_NEVER UINT64_MAX
 
 struct chip_options {
 	uint64_t vram_bytes;
 	uint32_t sm_count; /* even */
+	uint32_t copy_engines; /* that work, outside the graphics run list; 0 for the default */
 	bool hides_msix;
-	/* These two change only the register that says so. */
+	/* These three change only the register that says so. */
 	bool is_virtual_function;
 	bool is_confidential;
+	bool has_protected_pcie;
 	uint32_t quirks; /* a bit for each enum quirk that is tolerated */
 	FILE *messages; /* faults and killed channels; NULL for none */
 	FILE *trace; /* likewise */

@@ -11,6 +11,7 @@
 #define USERD_BYTES 512
 #define USERD_GET 0x88
 #define USERD_PUT 0x8c
+#define XID_CONTAINED_ECC_ERROR 94
 #define TOKEN_CHANNEL FIELD(11, 0)
 #define TOKEN_RUNLIST FIELD(22, 16)
 
@@ -106,6 +107,11 @@ void chip_group_destroy(struct chip_group *group)
 	model_context_release(&group->context);
 	chip_space_put(group->space);
 	free(group);
+}
+
+void chip_group_preempt_blocks(struct chip_group *group, bool preempts_blocks)
+{
+	group->context.preempts_blocks = preempts_blocks;
 }
 
 static const char *find_problem(const struct chip *chip, const struct chip_channel_config *config)
@@ -228,6 +234,12 @@ void chip_channel_enable(struct chip_channel *channel, bool enabled)
 	wake(channel->group);
 }
 
+void chip_channel_cancel(struct chip_channel *channel)
+{
+	model_scheduler_cancel(&channel->engines);
+	wake(channel->group);
+}
+
 void chip_channel_allow_class(struct chip_channel *channel, enum model_class class, bool allowed)
 {
 	if (class == MODEL_CLASS_COMPUTE)
@@ -259,13 +271,27 @@ static void report_get(struct chip_channel *channel)
 		__atomic_store_n(get, channel->reported_get, __ATOMIC_RELEASE);
 }
 
+bool chip_runs_user_work(const struct chip *chip)
+{
+	return chip->running_group &&
+	       !channel_of(chip->running_group->context.channels)->config.is_privileged;
+}
+
 static enum activity run_group(struct chip_group *group)
 {
+	struct chip *chip = group->space->chip;
 	enum activity activity;
 
 	/* The guest can change its tables at any time. */
 	group->context.mmu->epoch++;
+	chip->running_group = group;
 	activity = model_context_run(&group->context);
+	chip->running_group = NULL;
+	if (chip->had_ecc_error)
+		group->context.fault =
+			(struct model_fault){ MODEL_FAULT_UNMAPPED, XID_CONTAINED_ECC_ERROR,
+					      "an uncorrectable ECC error" };
+	chip->had_ecc_error = false;
 	for (struct model_channel *engines = group->context.channels; engines;
 	     engines = engines->next)
 		report_get(channel_of(engines));
@@ -323,3 +349,4 @@ VENDOR_VALUE(USERD_GET, 0x88);
 VENDOR_VALUE(USERD_PUT, 0x8c);
 VENDOR_VALUE(TOKEN_CHANNEL, 0xfff);
 VENDOR_VALUE(TOKEN_RUNLIST, 0x7f0000);
+VENDOR_VALUE(XID_CONTAINED_ECC_ERROR, 94);

@@ -27,6 +27,9 @@ static const struct chip_engine engines[] = {
 	{ true, 9, RUNLISTS - 1, 36 },
 };
 
+#define GRAPHICS_COPY_ENGINES 2
+#define DEFAULT_COPY_ENGINES 8
+
 /* In a leaf that older chips lack. Documented: GH100's stalling vectors go up to 383. */
 #define GSP_STALL_VECTOR 299
 #define GSP_LOW_STALL_VECTOR 235
@@ -204,6 +207,7 @@ static struct chip_shape describe(const struct model_spec *spec, const struct ch
 {
 	uint32_t tpc_count = model_tpc_count(options->sm_count);
 	uint32_t gpc_count = model_gpc_count(spec, tpc_count * MODEL_SMS_PER_TPC);
+	uint32_t working = GRAPHICS_COPY_ENGINES + (options->copy_engines ?: DEFAULT_COPY_ENGINES);
 	struct chip_shape shape = {
 		.spec = spec,
 		.vram_bytes = options->vram_bytes,
@@ -211,6 +215,8 @@ static struct chip_shape describe(const struct model_spec *spec, const struct ch
 		.sm_count = options->sm_count,
 		.engines = engines,
 		.engine_count = COUNT_OF(engines),
+		.stubbed_copy_mask =
+			FLAG(GRAPHICS_COPY_ENGINES + CHIP_MAX_COPY_ENGINES) - FLAG(working),
 		.gsp_stall_vector = GSP_STALL_VECTOR,
 	};
 
@@ -229,7 +235,8 @@ struct chip *chip_create(const struct chip_options *options)
 
 	if (!options->vram_bytes || options->vram_bytes % MIB ||
 	    options->vram_bytes > CHIP_MAX_VRAM_BYTES || !options->sm_count ||
-	    options->sm_count % MODEL_SMS_PER_TPC || options->sm_count > spec->max_sms)
+	    options->sm_count % MODEL_SMS_PER_TPC || options->sm_count > spec->max_sms ||
+	    options->copy_engines > CHIP_MAX_COPY_ENGINES)
 		return NULL;
 	chip = chip_alloc(sizeof(*chip));
 	chip->options = *options;
@@ -263,6 +270,8 @@ void chip_reset(struct chip *chip)
 	for (struct chip_space *space = chip->spaces; space; space = space->next)
 		space->stale_access = NULL;
 	chip->fault_injection = 0;
+	chip->allows_dma_cutoff = false;
+	chip->retired_count = 0;
 	chip_vram_protect(chip, 0, 0);
 	for (struct unit *unit = chip->units; unit < chip->units + chip->unit_count; unit++) {
 		unit->due_ns = CHIP_NEVER;

@@ -57,6 +57,7 @@ struct chip_shape {
 	uint32_t tpc_masks[CHIP_MAX_GPCS]; /* by the GPC's bit in gpc_mask; two SMs a TPC */
 	const struct chip_engine *engines; /* graphics first */
 	uint32_t engine_count;
+	uint32_t stubbed_copy_mask; /* the copy engines that have no physical engine */
 	uint32_t gsp_stall_vector;
 };
 
@@ -87,7 +88,8 @@ enum chip_fault_injection {
 	CHIP_INJECT_FSP_REFUSES = 1 << 5,
 	CHIP_INJECT_FSP_MUTE = 1 << 6,
 	CHIP_INJECT_FMC_FAILS = 1 << 7,
-	/* Bits 8 and up are the firmware's to define. */
+	CHIP_INJECT_ECC_ERROR = 1 << 12, /* at the next write to VRAM by an unprivileged channel */
+	/* The other bits are the firmware's to define. */
 };
 
 /* Any member may be NULL. */
@@ -120,6 +122,9 @@ void chip_update_fault_injection(struct chip *chip, uint32_t fault_injection);
 /* Sets the vector's bit in its leaf: an edge. */
 void chip_raise_vector(struct chip *chip, uint32_t vector);
 
+/* Sets the scratch bit that says that the card must be reset. */
+void chip_mark_for_reset(struct chip *chip);
+
 /* Memory. A call that fails has reported a model fault that names @what, and reads as zeros. */
 
 bool chip_is_bus_master(const struct chip *chip);
@@ -140,6 +145,18 @@ bool chip_vram_write(struct chip *chip, uint64_t vram_addr, const void *data, si
 		     const char *what);
 /* From now on it is a model fault for the CPU or an engine to reach that range. 0 bytes lifts it. */
 void chip_vram_protect(struct chip *chip, uint64_t vram_addr, uint64_t size_bytes);
+
+#define CHIP_MAX_RETIRED_PAGES 512
+
+struct chip_retired_page {
+	uint32_t number; /* of 4 KiB */
+	bool was_in_use; /* so its owner may still scrub it */
+};
+
+/* The pages that have had an uncorrectable error since the last reset. Returns how many. */
+uint32_t chip_retired_pages(const struct chip *chip, const struct chip_retired_page **pages_out);
+/* While set, DMA without bus mastering fails and is no model fault: the driver has given up. */
+void chip_allow_dma_cutoff(struct chip *chip, bool is_allowed);
 
 /* Address spaces, MMU version 3 */
 
@@ -186,6 +203,8 @@ typedef void chip_killed_fn(void *owner, const struct chip_kill *kill);
 struct chip_group *chip_group_create(struct chip_space *space, chip_killed_fn *killed, void *owner);
 /* Also destroys the channels that remain. */
 void chip_group_destroy(struct chip_group *group);
+/* Whether it leaves the graphics engine between blocks, or only between kernels. */
+void chip_group_preempt_blocks(struct chip_group *group, bool preempts_blocks);
 
 struct chip_channel_config {
 	uint32_t id; /* the doorbell's token is runlist << 16 | id */
@@ -205,6 +224,8 @@ struct chip_channel *chip_channel_create(struct chip_group *group,
 void chip_channel_destroy(struct chip_channel *channel);
 /* A disabled channel fetches nothing, but remembers a doorbell. */
 void chip_channel_enable(struct chip_channel *channel, bool enabled);
+/* Ends its kernels, running or not. */
+void chip_channel_cancel(struct chip_channel *channel);
 /* Whether it has an object of that class. Using a class without one kills the group. */
 void chip_channel_allow_class(struct chip_channel *channel, enum model_class class, bool allowed);
 

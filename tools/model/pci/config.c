@@ -31,7 +31,8 @@
 #define MODEL_ACCESSES (CAP_MODEL + 0x10)
 #define MODEL_INVALIDATIONS (CAP_MODEL + 0x14)
 #define MODEL_DMA_PAGES (CAP_MODEL + 0x18)
-#define CAP_MODEL_BYTES 0x1c
+#define MODEL_RETIRE_PAGE (CAP_MODEL + 0x1c)
+#define CAP_MODEL_BYTES 0x20
 #define SIGNATURE_MODL 0x4c444f4d
 
 struct config_field {
@@ -163,6 +164,9 @@ uint32_t chip_config_read(struct chip *chip, uint32_t offset, uint32_t size_byte
 	set(chip, MODEL_ACCESSES, chip->access_count, sizeof(uint32_t));
 	set(chip, MODEL_INVALIDATIONS, chip->invalidation_count, sizeof(uint32_t));
 	set(chip, MODEL_DMA_PAGES, chip->iommu.mapped_pages, sizeof(uint32_t));
+	set(chip, MODEL_RETIRE_PAGE,
+	    chip->retired_count ? chip->retired[chip->retired_count - 1].number : 0,
+	    sizeof(uint32_t));
 	return answers(chip, offset, size_bytes) ? get(chip, offset, size_bytes) : UINT32_MAX;
 }
 
@@ -177,6 +181,8 @@ void chip_config_write(struct chip *chip, uint32_t offset, uint32_t value, uint3
 
 		*byte = (*byte & ~mask) | (value >> i * CHAR_BIT & mask);
 	}
+	if (offset == MODEL_RETIRE_PAGE)
+		chip_retire_page(chip, value, false);
 	if (has_bits(chip, CAP_EXPRESS + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR))
 		chip_reset(chip);
 	if (get(chip, MODEL_FAULT_INJECTION, sizeof(uint32_t)) != chip->fault_injection)

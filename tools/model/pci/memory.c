@@ -58,6 +58,11 @@ bool chip_dma_is_mapped(struct chip *chip, uint64_t dma_addr, uint64_t size_byte
 	return true;
 }
 
+void chip_allow_dma_cutoff(struct chip *chip, bool is_allowed)
+{
+	chip->allows_dma_cutoff = is_allowed;
+}
+
 static uint8_t *locate_host(struct chip *chip, uint64_t dma_addr, enum mmu_access kind,
 			    const char *what)
 {
@@ -65,11 +70,8 @@ static uint8_t *locate_host(struct chip *chip, uint64_t dma_addr, enum mmu_acces
 	const char *problem;
 
 	if (!chip_is_bus_master(chip)) {
-		/*
-		 * With a fault injected, turning bus mastering off is the driver's only way to stop
-		 * the chip.
-		 */
-		if (chip->fault_injection)
+		/* That is the driver's only way to stop a chip that has failed. */
+		if (chip->fault_injection || chip->allows_dma_cutoff)
 			return NULL;
 		problem = "bus mastering is off";
 	} else if (!page.cpu) {
@@ -117,6 +119,8 @@ void chip_vram_protect(struct chip *chip, uint64_t vram_addr, uint64_t size_byte
 uint8_t *chip_reach(struct chip *chip, struct chip_address at, enum mmu_access kind,
 		    const char *what)
 {
+	if (!at.is_host && !chip_check_ecc(chip, at.address, kind, what))
+		return NULL;
 	if (at.is_host || at.address - chip->protected_addr >= chip->protected_bytes)
 		return locate(chip, at, kind, what);
 	chip_fault(chip,

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
  * The registers of BAR0. Documented: in NVIDIA's open-gpu-kernel-modules 570.144, nv_ref.h,
- * hopper/gh100/{dev_fb,dev_gc6_island,dev_xtl_ep_pri,pri_nv_xal_ep}.h and turing/tu102/dev_vm.h.
+ * hopper/gh100/{dev_bus,dev_fb,dev_gc6_island,dev_xtl_ep_pri,pri_nv_xal_ep}.h and turing/tu102/dev_vm.h.
  */
 #include "model/pci/state.h"
 
 #define BOOT_0 0x0
 #define BOOT_1 0x4
 #define BOOT_42 0xa00
+#define RESET_SCRATCH 0x1478
 #define CONFIG_MIRROR 0x92000
 #define FLUSH_PAGE_LOWER 0x100a34
 #define FLUSH_PAGE_UPPER 0x100a38
@@ -29,6 +30,8 @@
 #define BOOT_42_REVISION_SHIFT 12
 #define BOOT_1_VIRTUAL_FUNCTION FLAG(17)
 #define CONFIDENTIAL_MODE_ON FLAG(0)
+#define CONFIDENTIAL_PROTECTED_PCIE FLAG(5)
+#define RESET_REQUIRED FLAG(0)
 #define FLUSH_UPPER_BITS FIELD(19, 0)
 #define VRAM_WINDOW_BITS FIELD(21, 0)
 #define TIME_LOWER_BITS FIELD(31, 5)
@@ -57,7 +60,11 @@ static bool read_own(struct chip *chip, uint32_t offset, uint32_t *value_out)
 		*value_out = chip->options.is_virtual_function ? BOOT_1_VIRTUAL_FUNCTION : 0;
 		return true;
 	case CONFIDENTIAL_MODE:
-		*value_out = chip->options.is_confidential ? CONFIDENTIAL_MODE_ON : 0;
+		*value_out = (chip->options.is_confidential ? CONFIDENTIAL_MODE_ON : 0) |
+			     (chip->options.has_protected_pcie ? CONFIDENTIAL_PROTECTED_PCIE : 0);
+		return true;
+	case RESET_SCRATCH:
+		*value_out = registers->needs_reset ? RESET_REQUIRED : 0;
 		return true;
 	case VRAM_MIB:
 		*value_out = chip->shape.vram_bytes >> MIB_SHIFT;
@@ -89,6 +96,11 @@ static bool read_own(struct chip *chip, uint32_t offset, uint32_t *value_out)
 	default:
 		return false;
 	}
+}
+
+void chip_mark_for_reset(struct chip *chip)
+{
+	chip->registers.needs_reset = true;
 }
 
 static uint32_t keep_bits(struct chip *chip, uint32_t offset, uint32_t value, uint32_t bits)
@@ -188,3 +200,6 @@ VENDOR_VALUE(FLUSH_UPPER_BITS, 0xfffff);
 VENDOR_VALUE(VRAM_WINDOW_BITS, 0x3fffff);
 VENDOR_VALUE(TIME_LOWER_BITS, 0xffffffe0);
 VENDOR_VALUE(CHIP_CONFIG_BYTES, 0x1000);
+VENDOR_VALUE(CONFIDENTIAL_PROTECTED_PCIE, 0x20);
+VENDOR_VALUE(RESET_SCRATCH, 0x1478);
+VENDOR_VALUE(RESET_REQUIRED, 1);

@@ -54,6 +54,7 @@ struct registers {
 	uint32_t window;
 	uint32_t flush_lower;
 	uint32_t flush_upper;
+	bool needs_reset;
 	struct invalidation invalidation;
 	struct interrupt_tree tree;
 };
@@ -84,6 +85,10 @@ struct chip {
 	struct vram vram;
 	uint64_t protected_addr;
 	uint64_t protected_bytes;
+	struct chip_retired_page retired[CHIP_MAX_RETIRED_PAGES];
+	uint32_t retired_count;
+	bool had_ecc_error; /* in the running group's turn */
+	bool allows_dma_cutoff;
 	/* It counts invalidations. For each 8 bytes of VRAM, its value when the CPU changed them. */
 	uint64_t table_clock;
 	uint32_t *changed_at;
@@ -96,6 +101,7 @@ struct chip {
 	struct chip_space *spaces;
 	struct chip_space *bar_spaces[CHIP_BARS];
 	struct chip_group *groups;
+	struct chip_group *running_group; /* during its turn */
 	struct chip_channel *channels[RUNLISTS][CHIP_CHANNELS];
 	uint64_t engines_due_ns;
 	uint64_t engines_quiet_since_ns;
@@ -151,6 +157,11 @@ void chip_cpu_store(struct chip *chip, uint8_t *target, const void *data, uint32
 /* A flush of writes to host memory, which reads the flush page. */
 void chip_use_flush_page(struct chip *chip, const char *what);
 
+/* ecc.c */
+void chip_retire_page(struct chip *chip, uint32_t number, bool was_in_use);
+/* False if the access fails, for a retired page or an injected error. */
+bool chip_check_ecc(struct chip *chip, uint64_t vram_addr, enum mmu_access kind, const char *what);
+
 /* walk.c. With @as_mmu, it misses entries that the CPU wrote since the last invalidation. */
 bool chip_walk(struct chip_space *space, uint64_t va, bool as_mmu, struct mmu_page *page_out,
 	       uint64_t *page_bytes_out, struct mmu_miss *miss_out);
@@ -168,6 +179,8 @@ uint64_t chip_spaces_check(struct chip *chip, uint64_t now_ns);
 void chip_doorbell(struct chip *chip, uint32_t token);
 /* The CPU is about to store to @target through BAR1 or BAR2. It may be a put index. */
 void chip_note_posted_store(struct chip *chip, const uint8_t *target, uint32_t size_bytes);
+/* Whether the access in progress is that of an unprivileged channel. */
+bool chip_runs_user_work(const struct chip *chip);
 /* Gives each group a turn, and sets engines_due_ns. */
 void chip_groups_run(struct chip *chip);
 

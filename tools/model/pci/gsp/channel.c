@@ -314,11 +314,6 @@ static bool schedule_channel(struct gsp *gsp, struct gsp_object *object, void *d
 	return gsp_channel_schedule(gsp, object->state, params->enables);
 }
 
-static bool stop_channel(struct gsp *gsp, struct gsp_object *object, void *params)
-{
-	return gsp_channel_schedule(gsp, object->state, false);
-}
-
 static bool bind_channel(struct gsp *gsp, struct gsp_object *object, void *params)
 {
 	const struct gsp_channel *channel = object->state;
@@ -338,7 +333,7 @@ static bool get_token(struct gsp *gsp, struct gsp_object *object, void *params)
 static const struct gsp_control channel_controls[] = {
 	{ 0xa06f0103, "schedule", sizeof(struct gsp_schedule_params), schedule_channel },
 	{ 0xa06f0104, "bind", sizeof(uint32_t), bind_channel },
-	{ 0xa06f0112, "stop", sizeof(uint8_t), stop_channel },
+	{ 0xa06f0112, "stop", sizeof(uint8_t), gsp_stop_channel },
 	{ 0xc36f0108, "get token", sizeof(uint32_t), get_token },
 	{ 0 },
 };

@@ -56,6 +56,9 @@ bool gsp_channel_schedule(struct gsp *gsp, struct gsp_channel *channel, bool ena
 const struct chip_engine *gsp_reach_engine(struct gsp *gsp, const struct chip_engine *own,
 					   uint32_t type);
 
+/* preempt.c */
+bool gsp_stop_channel(struct gsp *gsp, struct gsp_object *object, void *params);
+
 /* context.c */
 /* Whether the channel's context is ready for a new compute or 3D object. */
 bool gsp_context_accept_object(struct gsp *gsp, struct gsp_channel *channel, bool is_3d);

@@ -68,7 +68,8 @@ const struct gsp_class gsp_subdevice_class = {
 	.has_optional_params = true,
 	.is_only_child = true,
 	.create = create_subdevice,
-	.controls = { gsp_info_controls, gsp_context_controls },
+	.controls = { gsp_info_controls, gsp_context_controls, gsp_ecc_controls,
+		      gsp_preemption_controls },
 };
 
 /* From compiling NVIDIA's headers. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The events that the firmware sends. Source: open-gpu-kernel-modules 570.144, rpc_global_enums.h,
- * g_rpc-structures.h and kernel_gsp.c.
+ * g_rpc-structures.h, ctrl2080nvd.h and kernel_gsp.c.
  */
 #include <stdio.h>
 
@@ -14,6 +14,8 @@ enum event {
 	EVENT_ERROR_TEXT = 0x1006,
 	EVENT_LIBOS_PRINT = 0x100c,
 	EVENT_LOCKDOWN = 0x101c,
+	EVENT_DIAGNOSTIC = 0x1020,
+	EVENT_RECOVERY = 0x1022,
 };
 
 /* The only engine whose prints NVIDIA's driver accepts; g_eng_desc_nvoc.h */
@@ -44,6 +46,28 @@ struct error_text {
 	uint32_t earlier_xid;
 };
 
+#define RECORD_ASSERTION 5
+#define RECOVERY_REFRESH 0
+
+struct diagnostic {
+	uint32_t flags;
+	uint64_t timestamp;
+	uint8_t type;
+	uint32_t bug_check;
+	char source[65];
+	uint32_t subsystem;
+	uint64_t error_code;
+	char engine[65];
+	uint32_t timeout_reason;
+	uint32_t data_bytes;
+	uint8_t data[1024];
+};
+
+struct recovery {
+	uint32_t type;
+	uint8_t value;
+};
+
 static void post_event(struct gsp *gsp, enum event event, void *payload, uint32_t size_bytes)
 {
 	struct gsp_message message = { .function = event,
@@ -60,6 +84,29 @@ void gsp_post_empty_event(struct gsp *gsp)
 	uint32_t empty_print[] = { ENGINE_PMU, 0 };
 
 	post_event(gsp, EVENT_LIBOS_PRINT, empty_print, sizeof(empty_print));
+}
+
+/* The contents are made up. */
+void gsp_post_diagnostic(struct gsp *gsp)
+{
+	struct diagnostic record = {
+		.timestamp = gpu_time_ns(),
+		.type = RECORD_ASSERTION,
+		.source = "injected assertion",
+		.error_code = 0x1234,
+		.engine = "GSP",
+	};
+
+	post_event(gsp, EVENT_DIAGNOSTIC, &record, sizeof(record));
+}
+
+/* NVIDIA's driver ignores this event's value, and reads the scratch register. */
+void gsp_post_reset_request(struct gsp *gsp)
+{
+	struct recovery recovery = { RECOVERY_REFRESH };
+
+	chip_mark_for_reset(gsp->chip);
+	post_event(gsp, EVENT_RECOVERY, &recovery, sizeof(recovery));
 }
 
 /* The vendor allows these events before the one that it waits for. */
@@ -128,3 +175,14 @@ VENDOR_VALUE(EVENT_LOCKDOWN, 0x101c);
 VENDOR_VALUE(ENGINE_PMU, 0xf3d72200);
 VENDOR_VALUE(XID_MMU_FAULT, 0x1f);
 VENDOR_VALUE(SCOPE_GROUP, 1);
+VENDOR_SIZE(diagnostic, 1208);
+VENDOR_FIELD(diagnostic, type, 16, 1);
+VENDOR_FIELD(diagnostic, source, 24, 65);
+VENDOR_FIELD(diagnostic, error_code, 96, 8);
+VENDOR_FIELD(diagnostic, engine, 104, 65);
+VENDOR_FIELD(diagnostic, data, 180, 1024);
+VENDOR_SIZE(recovery, 8);
+VENDOR_VALUE(EVENT_DIAGNOSTIC, 0x1020);
+VENDOR_VALUE(EVENT_RECOVERY, 0x1022);
+VENDOR_VALUE(RECORD_ASSERTION, 5);
+VENDOR_VALUE(RECOVERY_REFRESH, 0);

@@ -3,6 +3,8 @@
 #include "model/pci/gsp/gsp.h"
 
 #define INJECT_REPLY_FAULT FIELD(11, 8)
+#define INJECT_RESET_REQUEST FLAG(13)
+#define INJECT_DIAGNOSTIC FLAG(14)
 /* How many calls to serve before injecting the reply fault, or a flood's remaining rounds. */
 #define INJECT_COUNT FIELD(31, 16)
 #define INJECT_COUNT_UNIT FLAG(16)
@@ -73,6 +75,18 @@ bool gsp_holds_replies(struct gsp *gsp)
 {
 	return chip_fault_injection(gsp->chip) & CHIP_INJECT_FIRMWARE_MUTE ||
 	       gpu_time_ns() < gsp->now.replies_due_ns;
+}
+
+void gsp_post_injected_events(struct gsp *gsp)
+{
+	uint32_t fault_injection = chip_fault_injection(gsp->chip);
+
+	if (fault_injection & INJECT_DIAGNOSTIC)
+		gsp_post_diagnostic(gsp);
+	if (fault_injection & INJECT_RESET_REQUEST)
+		gsp_post_reset_request(gsp);
+	chip_update_fault_injection(gsp->chip,
+				    fault_injection & ~(INJECT_DIAGNOSTIC | INJECT_RESET_REQUEST));
 }
 
 /* Pauses while the status queue is full, so that an emulated CPU can still empty it. */

@@ -82,6 +82,7 @@ static void initialise(struct gsp *gsp)
 static void serve(struct gsp *gsp)
 {
 	gsp_flood(gsp);
+	gsp_post_injected_events(gsp);
 	if (!gsp_queue_flush(gsp) || !gsp_serve_calls(gsp) || !gsp_queue_flush(gsp))
 		crash(gsp);
 	else if (gsp->now.queues.outbox)
@@ -131,6 +132,7 @@ void gsp_enter(struct gsp *gsp, enum gsp_phase phase)
 
 	chip_trace(gsp->chip, "GSP: %s", phases[phase].name);
 	gsp->now.phase = phase;
+	chip_allow_dma_cutoff(gsp->chip, phase == GSP_RUNNING || phase == GSP_CRASHED);
 	gsp->now.phase_end_ns = gpu_time_ns() + length_ns;
 	chip_schedule(gsp->chip, gsp, length_ns);
 }

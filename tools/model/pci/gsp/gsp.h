@@ -128,6 +128,8 @@ bool gsp_has_early_calls(struct gsp *gsp);
 void gsp_post_start_events(struct gsp *gsp);
 /* An event that a driver may ignore. */
 void gsp_post_empty_event(struct gsp *gsp);
+void gsp_post_diagnostic(struct gsp *gsp);
+void gsp_post_reset_request(struct gsp *gsp);
 void gsp_post_kill_events(struct gsp *gsp, uint32_t engine_type, const struct chip_kill *kill);
 
 /* vram.c */

@@ -136,8 +136,15 @@ const struct chip_engine *gsp_find_engine(struct gsp *gsp, uint32_t type)
 	const struct chip_shape *shape = chip_shape(gsp->chip);
 
 	for (uint32_t i = 0; i < shape->engine_count; i++) {
-		if (gsp_engine_type(&shape->engines[i]) == type)
-			return &shape->engines[i];
+		const struct chip_engine *engine = &shape->engines[i];
+
+		if (gsp_engine_type(engine) != type)
+			continue;
+		if (!engine->is_copy || !(shape->stubbed_copy_mask & FLAG(engine->instance)))
+			return engine;
+		gsp_fault(gsp, "copy engine %u has no physical engine, as control 0x20802a06 says",
+			  engine->instance);
+		return NULL;
 	}
 	gsp_fault(gsp, "the engine type is %u, expected one from the engine table", type);
 	return NULL;
@@ -285,6 +292,13 @@ static bool get_method_buffer_size(struct gsp *gsp, struct gsp_object *subdevice
 	return true;
 }
 
+/* Assumed: the engine table lists them all the same. */
+static bool get_stubbed_engines(struct gsp *gsp, struct gsp_object *subdevice, void *params)
+{
+	*(uint32_t *)params = chip_shape(gsp->chip)->stubbed_copy_mask;
+	return subdevice->is_internal || gsp_refuse(gsp, "expected the internal subdevice");
+}
+
 /* The model has no video or security engine. */
 static bool get_falcons(struct gsp *gsp, struct gsp_object *subdevice, void *params)
 {
@@ -318,6 +332,7 @@ const struct gsp_control gsp_info_controls[] = {
 	{ 0x20800a5c, "interrupt table", sizeof(struct interrupt_table), get_interrupts },
 	{ 0x20801112, "engine table", sizeof(struct engine_table), get_engines },
 	{ 0x20801206, "Z-cull info", ZCULL_INFO_BYTES, get_zcull },
+	{ 0x20802a06, "stubbed copy engines", sizeof(uint32_t), get_stubbed_engines },
 	{ 0x20802a08, "method buffer size", sizeof(uint32_t), get_method_buffer_size },
 	{ 0 },
 };

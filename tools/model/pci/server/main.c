@@ -29,9 +29,11 @@ static const char usage[] =
 	"  --socket PATH       where to listen\n"
 	"  --vram-mib N        VRAM, 256 to 131072 (8192); only what is used takes host memory\n"
 	"  --sms N             SMs, an even number up to 144 (8)\n"
+	"  --copy-engines N    copy engines that work, besides the graphics engine's: 1 to 8 (8)\n"
 	"  --no-msix           offer only MSI\n"
 	"  --virtual-function  claim to be a virtual function\n"
 	"  --confidential      claim to be in confidential mode\n"
+	"  --protected-pcie    claim to be in protected PCIe mode\n"
 	"  --short-image       demand a GSP image that is cut to 64 KiB, for quick boots\n"
 	"  --tolerate NAME     accept that difference from NVIDIA's driver; may be repeated\n"
 	"  --trace FILE        log every access, mapping, interrupt and firmware call\n"
@@ -68,6 +70,8 @@ static void parse_options(int argc, char **argv, struct chip_options *options,
 		{ "socket", required_argument, NULL, 's' },
 		{ "vram-mib", required_argument, NULL, 'v' },
 		{ "sms", required_argument, NULL, 'm' },
+		{ "copy-engines", required_argument, NULL, 'e' },
+		{ "protected-pcie", no_argument, NULL, 'p' },
 		{ "no-msix", no_argument, NULL, 'x' },
 		{ "virtual-function", no_argument, NULL, 'f' },
 		{ "confidential", no_argument, NULL, 'c' },
@@ -91,6 +95,13 @@ static void parse_options(int argc, char **argv, struct chip_options *options,
 		case 'm':
 			options->sm_count = parse_number("--sms", optarg, MODEL_SMS_PER_TPC,
 							 model_gh100.max_sms);
+			break;
+		case 'e':
+			options->copy_engines =
+				parse_number("--copy-engines", optarg, 1, CHIP_MAX_COPY_ENGINES);
+			break;
+		case 'p':
+			options->has_protected_pcie = true;
 			break;
 		case 'x':
 			options->hides_msix = true;

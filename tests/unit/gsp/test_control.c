@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* Controls and events about the card's engines and its health. */
+#include "unit/gsp/recipe.h"
+
+#define CONFIG_RETIRE_PAGE 0xfc
+
+static uint32_t internal_control(uint32_t command, void *params, uint32_t size_bytes)
+{
+	return control(INTERNAL_CLIENT, INTERNAL_SUBDEVICE, command, params, size_bytes);
+}
+
+static uint32_t allocate_copy_group(uint32_t instance)
+{
+	const uint32_t params[5] = { 0, 0, 0, 9 + instance };
+
+	return allocate(CLIENT, STEP_DEVICE, 100 + instance, 0xa06c, params, sizeof(params));
+}
+
+static void a_stubbed_copy_engine_is_reported_and_refused(void **state)
+{
+	uint32_t mask = 0;
+
+	host.copy_engines = 3;
+	start(STEP_SUBDEVICE);
+	host.copy_engines = 0;
+	assert_int_equal(internal_control(0x20802a06, &mask, sizeof(mask)), 0);
+	assert_int_equal(mask, 0x3e0);
+	assert_int_equal(allocate_copy_group(4), 0);
+	assert_int_not_equal(allocate_copy_group(5), 0);
+	expect_fault("copy engine 5 has no physical engine");
+}
+
+static uint32_t set_mode(uint32_t handle, uint32_t mode)
+{
+	uint32_t params[8] = { 1, handle, 0, mode };
+
+	return control(CLIENT, STEP_SUBDEVICE, 0x20801210, params, sizeof(params));
+}
+
+static void the_preemption_mode_needs_a_context(void **state)
+{
+	start(STEP_BIND);
+	assert_int_not_equal(set_mode(STEP_GROUP, 1), 0);
+	expect_fault("has no graphics context");
+
+	start(STEP_COMPUTE);
+	assert_int_equal(set_mode(STEP_GROUP, 1), 0);
+	assert_int_equal(set_mode(STEP_CHANNEL, 0), 0);
+	assert_int_not_equal(set_mode(STEP_GROUP, 2), 0);
+	expect_fault("mode 2 is not modelled");
+}
+
+static void a_channel_is_stopped_before_its_context_is_evicted(void **state)
+{
+	uint32_t params[5] = { 1, CLIENT, 0, CLIENT, STEP_CHANNEL };
+	uint8_t is_immediate = 1;
+
+	start(STEP_SCHEDULE);
+	assert_int_not_equal(control(CLIENT, STEP_SUBDEVICE, 0x2080012c, params, sizeof(params)),
+			     0);
+	assert_int_equal(control(CLIENT, STEP_CHANNEL, 0xa06f0112, &is_immediate, 1), 0);
+	assert_int_equal(control(CLIENT, STEP_SUBDEVICE, 0x2080012c, params, sizeof(params)), 0);
+	expect_fault("channel 9 still runs");
+}
+
+static void retired_pages_are_listed_in_parts(void **state)
+{
+	uint8_t list[1040] = { 0 };
+
+	start(0);
+	for (uint32_t i = 0; i < 65; i++)
+		chip_config_write(host.chip, CONFIG_RETIRE_PAGE, 0x1000 + i, 4);
+	assert_int_equal(chip_config_read(host.chip, CONFIG_RETIRE_PAGE, 4), 0x1040);
+	assert_int_equal(internal_control(0x20801348, list, sizeof(list)), 0);
+	assert_int_equal(get32(list, 1024), 64);
+	assert_int_equal(get64(list, 16), 0x1001);
+	assert_true(list[1032]);
+	put32(list, 1028, 64);
+	assert_int_equal(internal_control(0x20801348, list, sizeof(list)), 0);
+	assert_int_equal(get32(list, 1024), 1);
+	assert_int_equal(get64(list, 0), 0x1040);
+	assert_false(list[1032]);
+	expect_no_fault();
+}
+
+static void a_reset_request_is_in_the_register_and_not_the_event(void **state)
+{
+	start(0);
+	assert_int_equal(read_register(0x1478), 0);
+	set_fault_injection(FLAG(13) | FLAG(14));
+	assert_true(receive());
+	assert_int_equal(host.last.function, 0x1020);
+	assert_string_equal((const char *)host.last.payload + 24, "injected assertion");
+	assert_true(receive());
+	assert_int_equal(host.last.function, 0x1022);
+	assert_int_equal(get32(host.last.payload, 0), 0);
+	assert_int_equal(host.last.payload[4], 0);
+	assert_int_equal(read_register(0x1478), 1);
+	assert_false(receive());
+	chip_reset(host.chip);
+	prepare_boot();
+	assert_int_equal(read_register(0x1478), 0);
+	expect_no_fault();
+}
+
+static void a_driver_may_cut_off_a_running_card(void **state)
+{
+	const uint32_t memory_only = 2;
+
+	start(STEP_SCHEDULE);
+	chip_config_write(host.chip, 0x04, memory_only, 2);
+	write_vram(VRAM_CHANNEL + PAGE + 0x88, 1ull << 32);
+	write_register(0xbb0090, CHANNEL_ID);
+	ring();
+	assert_false(receive());
+	expect_no_fault();
+}
+
+int run_control_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_stubbed_copy_engine_is_reported_and_refused),
+		cmocka_unit_test(the_preemption_mode_needs_a_context),
+		cmocka_unit_test(a_channel_is_stopped_before_its_context_is_evicted),
+		cmocka_unit_test(retired_pages_are_listed_in_parts),
+		cmocka_unit_test(a_reset_request_is_in_the_register_and_not_the_event),
+		cmocka_unit_test(a_driver_may_cut_off_a_running_card),
+	};
+
+	return cmocka_run_group_tests_name("controls", tests, NULL, host_close);
+}
