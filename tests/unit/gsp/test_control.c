@@ -103,6 +103,27 @@ static void a_reset_request_is_in_the_register_and_not_the_event(void **state)
 	expect_no_fault();
 }
 
+static void nothing_survives_d3(void **state)
+{
+	const uint32_t power_control = 0x44, d3 = 3;
+	uint32_t word;
+
+	start(0);
+	unload();
+	chip_config_write(host.chip, power_control, d3, 2);
+	read_register(REG_MAILBOX);
+	expect_fault("memory decoding is off");
+	chip_config_write(host.chip, power_control, 0, 2);
+	assert_true(chip_vram_read(host.chip, VRAM_MAIN, &word, sizeof(word), "a test"));
+	assert_int_equal(word, 0xffbadbad);
+	prepare_boot();
+	assert_true(boot());
+
+	start(0);
+	chip_config_write(host.chip, power_control, d3, 2);
+	expect_fault("enters D3 while its firmware runs");
+}
+
 static void a_driver_may_cut_off_a_running_card(void **state)
 {
 	const uint32_t memory_only = 2;
@@ -124,6 +145,7 @@ int run_control_tests(void)
 		cmocka_unit_test(a_channel_is_stopped_before_its_context_is_evicted),
 		cmocka_unit_test(retired_pages_are_listed_in_parts),
 		cmocka_unit_test(a_reset_request_is_in_the_register_and_not_the_event),
+		cmocka_unit_test(nothing_survives_d3),
 		cmocka_unit_test(a_driver_may_cut_off_a_running_card),
 	};
 

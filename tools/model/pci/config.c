@@ -170,8 +170,32 @@ uint32_t chip_config_read(struct chip *chip, uint32_t offset, uint32_t size_byte
 	return answers(chip, offset, size_bytes) ? get(chip, offset, size_bytes) : UINT32_MAX;
 }
 
+static bool is_powered_down(const struct chip *chip)
+{
+	return has_bits(chip, CAP_POWER + PCI_PM_CTRL, PCI_PM_CTRL_STATE_MASK);
+}
+
+/* Assumed: the platform cuts the power in D3, as system sleep may, so nothing survives it. */
+static void change_power(struct chip *chip)
+{
+	uint32_t fault_injection = chip->fault_injection;
+
+	if (is_powered_down(chip)) {
+		if (chip->allows_dma_cutoff && chip_is_bus_master(chip))
+			chip_fault(
+				chip,
+				"the card enters D3 while its firmware runs; expected an unload first");
+		return;
+	}
+	chip_reset(chip);
+	chip_vram_lose(chip);
+	chip_update_fault_injection(chip, fault_injection);
+}
+
 void chip_config_write(struct chip *chip, uint32_t offset, uint32_t value, uint32_t size_bytes)
 {
+	bool was_powered_down = is_powered_down(chip);
+
 	if (!answers(chip, offset, size_bytes))
 		return;
 	chip_trace(chip, "config write 0x%03x = 0x%x", offset, value);
@@ -181,6 +205,8 @@ void chip_config_write(struct chip *chip, uint32_t offset, uint32_t value, uint3
 
 		*byte = (*byte & ~mask) | (value >> i * CHAR_BIT & mask);
 	}
+	if (is_powered_down(chip) != was_powered_down)
+		change_power(chip);
 	if (offset == MODEL_RETIRE_PAGE)
 		chip_retire_page(chip, value, false);
 	if (has_bits(chip, CAP_EXPRESS + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR))
@@ -201,7 +227,7 @@ bool chip_is_bus_master(const struct chip *chip)
 
 bool chip_decodes_memory(const struct chip *chip)
 {
-	return has_bits(chip, PCI_COMMAND, PCI_COMMAND_MEMORY);
+	return has_bits(chip, PCI_COMMAND, PCI_COMMAND_MEMORY) && !is_powered_down(chip);
 }
 
 enum interrupt_mode chip_interrupt_mode(const struct chip *chip)

@@ -33,6 +33,13 @@ void chip_memory_release(struct chip *chip)
 	iommu_release(&chip->iommu);
 }
 
+void chip_vram_lose(struct chip *chip)
+{
+	model_vram_release(&chip->vram);
+	if (model_vram_init(&chip->vram, chip->shape.vram_bytes, NULL))
+		chip_out_of_memory();
+}
+
 void chip_dma_map(struct chip *chip, uint64_t dma_addr, uint64_t size_bytes, void *cpu,
 		  bool is_writable)
 {

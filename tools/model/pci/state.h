@@ -146,6 +146,8 @@ bool chip_invalidation_write(struct chip *chip, uint32_t offset, uint32_t value)
 /* memory.c */
 bool chip_memory_init(struct chip *chip);
 void chip_memory_release(struct chip *chip);
+/* VRAM holds poison again. No channel may exist. */
+void chip_vram_lose(struct chip *chip);
 /* chip_dma_read() or chip_vram_read(). */
 bool chip_memory_read(struct chip *chip, struct chip_address at, void *data_out, size_t size_bytes,
 		      const char *what);
