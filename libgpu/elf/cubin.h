@@ -134,7 +134,7 @@ void cubin_write_image(const struct cubin *cubin, void *image, uint64_t va);
 /* Fails with -ENOEXEC, and says what the file is, unless it is a complete cubin for the chip. */
 int cubin_check_kind(const void *file, size_t size_bytes, const struct chip *chip);
 /* The same for what the start of a file can show. */
-int cubin_check_start(const void *start, size_t size_bytes, const struct chip *chip);
+int cubin_check_start(const void *file, size_t size_bytes, const struct chip *chip);
 /* The SM version that a file was built for, or zero if it is not a cubin. */
 uint32_t cubin_sm_version(const void *file, size_t size_bytes);
 

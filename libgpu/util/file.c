@@ -46,9 +46,8 @@ static int read_to_end(int fd, size_t max_bytes, const struct file_probe *probe,
 
 			if (ret)
 				return ret;
-			capacity =
-				capacity ? max_u64(2 * capacity, expected_bytes) : FIRST_READ_BYTES;
-			capacity = min_u64(capacity, max_bytes + 1);
+			capacity = max_u64(2 * capacity, capacity ? expected_bytes : 0);
+			capacity = min_u64(max_u64(capacity, FIRST_READ_BYTES), max_bytes + 1);
 			grown = realloc(*bytes, capacity);
 			if (!grown)
 				return fail_no_memory();

@@ -101,9 +101,9 @@ static cu_result record_event(const struct cu_attribute *attribute, struct cu_st
 	return cuEventRecord(attribute->value.record.event, stream);
 }
 
-static cu_result for_each_event(const struct cu_launch_config *config, struct cu_stream *stream,
-				cu_result (*call)(const struct cu_attribute *attribute,
-						  struct cu_stream *stream))
+static cu_result visit_events(const struct cu_launch_config *config, struct cu_stream *stream,
+			      cu_result (*call)(const struct cu_attribute *attribute,
+						struct cu_stream *stream))
 {
 	cu_result ret = CUDA_SUCCESS;
 
@@ -131,7 +131,7 @@ static cu_result launch(const struct cu_launch_config *config, struct cu_functio
 	storage.many = NULL;
 	if (config->attribute_count)
 		ret = launch_read_attributes(&options, config) ?:
-			      for_each_event(config, stream, check_event);
+			      visit_events(config, stream, check_event);
 	ret = ret ?: launch_prepare(&work, stream->handle.context, &params, &options, &storage);
 	if (!ret && work.context != stream->handle.context)
 		ret = refuse(INVALID_HANDLE,
@@ -141,7 +141,7 @@ static cu_result launch(const struct cu_launch_config *config, struct cu_functio
 		ret = refuse(INVALID_CLUSTER_SIZE, "the kernel needs a cluster");
 	ret = ret ? capture_invalidate_on_error(stream, ret) : stream_submit(stream, &work);
 	free(storage.many);
-	return ret ?: for_each_event(config, stream, record_event);
+	return ret ?: visit_events(config, stream, record_event);
 }
 
 cu_result cuLaunchKernelEx(const struct cu_launch_config *config, struct cu_function *function,
