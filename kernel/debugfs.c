@@ -21,6 +21,7 @@ static void skua_counters_print(struct skua_device *sdev, struct drm_printer *p)
 		{ "interrupts", &counters->interrupts },
 		{ "waits_slept", &counters->waits_slept },
 		{ "waits_woken_by_interrupt", &counters->waits_woken_by_interrupt },
+		{ "waits_ended_by_polling", &counters->waits_ended_by_polling },
 		{ "submits", &counters->submits },
 		{ "tlb_invalidations", &counters->tlb_invalidations },
 		{ "bar_tlb_invalidations", &counters->bar_tlb_invalidations },

@@ -7,6 +7,7 @@
 #include <linux/pci.h>
 
 #include <drm/drm_drv.h>
+#include <drm/drm_managed.h>
 #include <drm/drm_print.h>
 
 #include "coredump.h"
@@ -16,6 +17,7 @@
 #include "irq.h"
 #include "mm/dma.h"
 #include "runtime.h"
+#include "wedge.h"
 
 #define POLL_SPIN_US 20
 #define POLL_SLEEP_US 100
@@ -30,27 +32,6 @@ int skua_poll(struct skua_device *sdev, u32 reg, u32 mask, u32 value, u32 timeou
 		return 0;
 	return readl_poll_timeout(address, seen, (seen & mask) == value, POLL_SLEEP_US,
 				  max(timeout_us, 1u));
-}
-
-void skua_device_wedge(struct skua_device *sdev, const char *format, ...)
-{
-	struct va_format reason;
-	va_list args;
-
-	if (atomic_xchg(&sdev->wedged, true))
-		return;
-
-	va_start(args, format);
-	reason.fmt = format;
-	reason.va = &args;
-	/* A card that left the bus reads as all ones, which resembles many other failures. */
-	drm_err(&sdev->drm, "device wedged: %pV; %s\n", &reason,
-		pci_device_is_present(to_pci_dev(sdev->drm.dev)) ?
-			"rebind the driver to reset it" : "the card has left the bus");
-	skua_coredump_capture(sdev, &reason);
-	va_end(args);
-
-	wake_up_all(&sdev->waiters);
 }
 
 /* A 64-bit BAR takes two resource numbers, and the second then has no flags. */
@@ -139,13 +120,24 @@ static void device_announce(struct skua_device *sdev)
 		 info->vram_size / SZ_1M, msix ? "MSI-X" : "MSI");
 }
 
+static void device_release(struct drm_device *drm, void *data)
+{
+	cleanup_srcu_struct(&to_skua_device(drm)->ioctls);
+}
+
 int skua_device_init(struct skua_device *sdev)
 {
 	int ret;
 
 	init_waitqueue_head(&sdev->waiters);
 
-	ret = skua_coredump_init(sdev);
+	ret = init_srcu_struct(&sdev->ioctls);
+	if (!ret)
+		ret = drmm_add_action_or_reset(&sdev->drm, device_release, NULL);
+	if (!ret)
+		ret = skua_coredump_init(sdev);
+	if (!ret)
+		ret = skua_wedge_init(sdev);
 	if (!ret)
 		ret = device_init_pci(sdev);
 	if (!ret)
@@ -183,6 +175,7 @@ void skua_device_unplug(struct skua_device *sdev)
 	WRITE_ONCE(sdev->removed, true);
 	wake_up_all(&sdev->waiters);
 	skua_gsp_stop_users(sdev);
+	synchronize_srcu(&sdev->ioctls);
 
 	drm_dev_unplug(&sdev->drm);
 	skua_runtime_unplug(sdev);

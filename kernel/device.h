@@ -5,7 +5,10 @@
 #include <linux/atomic.h>
 #include <linux/io.h>
 #include <linux/mutex.h>
+#include <linux/rwsem.h>
+#include <linux/srcu.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include <drm/drm_device.h>
 
@@ -30,7 +33,8 @@
  * under 1 to 4. Only the interrupt handler takes skua_irq.lock, and it takes nothing under it.
  *
  * Closing a CPU mapping can free a buffer, so mmap_lock comes before 4 and before those two.
- * No lock is held while user memory is accessed or pinned, and page faults take none.
+ * No lock is held while user memory is accessed or pinned, and page faults take only
+ * skua_device.fault_lock.
  */
 
 /**
@@ -38,13 +42,13 @@
  *
  * What touches the hardware is released with the PCI device (devm). What an open file can reach is
  * released with the DRM device (drmm). Outside probe and removal, registers and apertures are only
- * touched between drm_dev_enter() and drm_dev_exit(); or, in closing a file and freeing a buffer,
- * under a lock that removal takes (skua_files.stop_lock, skua_bar1.lock). The skua_rm_*() calls
- * guard themselves.
+ * touched by an ioctl under skua_device.ioctls; between drm_dev_enter() and drm_dev_exit(); or, in
+ * closing a file and freeing a buffer, under a lock that removal takes (skua_files.stop_lock,
+ * skua_bar1.lock). The skua_rm_*() calls guard themselves.
  *
  * Removal wakes the waiters, has the firmware stop every user's channels, unplugs the DRM device,
  * and then undoes the probe in reverse. So once drm_dev_enter() fails, no user's work runs any
- * more, unless the device is wedged; and after the last step bus mastering is off.
+ * more, unless the device is wedged. Bus mastering is off after a wedge, and after the last step.
  */
 
 struct pci_dev;
@@ -76,6 +80,7 @@ struct skua_counters {
 	atomic64_t interrupts;
 	atomic64_t waits_slept;
 	atomic64_t waits_woken_by_interrupt;
+	atomic64_t waits_ended_by_polling;
 	atomic64_t submits;
 	atomic64_t tlb_invalidations;
 	atomic64_t bar_tlb_invalidations;
@@ -108,10 +113,18 @@ struct skua_device {
 
 	/** @wedged: set once, by skua_device_wedge() */
 	atomic_t wedged;
+	/** @wedge_work: revokes users' mappings of the card, and tells userspace */
+	struct work_struct wedge_work;
+	/** @fault_lock: held for reading to map a page of the card, and for writing to revoke all */
+	struct rw_semaphore fault_lock;
+	/** @ioctls: those that touch hardware. drm_dev_enter() would delay other cards' removal */
+	struct srcu_struct ioctls;
 	/** @removed: set before drm_dev_unplug(), so that waiters return */
 	bool removed;
 	/** @waiters: woken by each non-stall interrupt, killed channel, wedge and removal */
 	wait_queue_head_t waiters;
+	/** @sleepers: tasks that sleep in the wait ioctl */
+	atomic_t sleepers;
 	/** @nonstall_count: non-stall interrupts so far, raised before @waiters is woken */
 	atomic64_t nonstall_count;
 	/** @counters: for debugfs */
@@ -177,7 +190,7 @@ static inline int skua_device_error(struct skua_device *sdev)
 int skua_device_init(struct skua_device *sdev);
 void skua_device_unplug(struct skua_device *sdev);
 
-/* Marks the device as failed: logs why, wakes the waiters and queues a dump. Any context. */
+/* Ends the card's DMA, logs why, wakes the waiters and queues a dump. Any context. */
 __printf(2, 3) void skua_device_wedge(struct skua_device *sdev, const char *format, ...);
 
 /* Sleeps until (register & mask) == value. Returns zero or -ETIMEDOUT, and wedges nothing. */

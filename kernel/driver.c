@@ -7,9 +7,9 @@
 #include <drm/drm_drv.h>
 #include <drm/drm_print.h>
 
-#include "coredump.h"
 #include "device.h"
 #include "drm_driver.h"
+#include "wedge.h"
 
 static bool force_probe;
 module_param(force_probe, bool, 0444);
@@ -77,8 +77,7 @@ static void skua_pci_wedge(struct pci_dev *pdev, const char *reason)
 		return;
 
 	skua_device_wedge(sdev, "%s", reason);
-	/* The dump reads registers, which must not happen during a reset. */
-	skua_coredump_finish(sdev);
+	skua_wedge_finish(sdev);
 }
 
 static void skua_pci_reset_prepare(struct pci_dev *pdev)

@@ -22,15 +22,18 @@
 
 static int skua_ioctl_enter(struct skua_device *sdev, u32 needs, int *cookie)
 {
-	int ret = skua_device_error(sdev);
+	int ret;
 
-	if (ret == -ENODEV || (ret && needs & SKUA_HEALTHY))
-		return ret;
-	if (!(needs & SKUA_HARDWARE))
-		return 0;
-	if (!drm_dev_enter(&sdev->drm, cookie))
-		return -ENODEV;
-	return 0;
+	if (needs & SKUA_HARDWARE)
+		*cookie = srcu_read_lock(&sdev->ioctls);
+	ret = skua_device_error(sdev);
+	return ret == -ENODEV || needs & SKUA_HEALTHY ? ret : 0;
+}
+
+static void skua_ioctl_exit(struct skua_device *sdev, u32 needs, int cookie)
+{
+	if (needs & SKUA_HARDWARE)
+		srcu_read_unlock(&sdev->ioctls, cookie);
 }
 
 /* Defines skua_ioctl_<name>(), which calls skua_<name>_ioctl() if the device meets its needs. */
@@ -41,11 +44,9 @@ static int skua_ioctl_enter(struct skua_device *sdev, u32 needs, int *cookie)
 		int cookie = 0;                                                                 \
 		int ret = skua_ioctl_enter(to_skua_device(drm), needed, &cookie);               \
 												\
-		if (!ret) {                                                                     \
+		if (!ret)                                                                       \
 			ret = skua_##name##_ioctl(file->driver_priv, args);                     \
-			if (needed & SKUA_HARDWARE)                                             \
-				drm_dev_exit(cookie);                                           \
-		}                                                                               \
+		skua_ioctl_exit(to_skua_device(drm), needed, cookie);                           \
 		if (ret)                                                                        \
 			drm_dbg(drm, #name " failed: %pe\n", ERR_PTR(ret));                     \
 		return ret;                                                                     \

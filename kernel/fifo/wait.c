@@ -10,6 +10,13 @@
 #include "refuse.h"
 #include "trace.h"
 
+/* A sleeper looks again this often, so that a lost interrupt delays it and does not hang it. */
+#define SKUA_WAIT_POLL_MS 50
+
+/* Each interrupt checks at most this many sleepers. Any others only poll, and more often. */
+#define SKUA_WAIT_MAX_QUEUED 256
+#define SKUA_WAIT_UNQUEUED_POLL_MS 2
+
 /** struct skua_waiter - A task in the wait ioctl. */
 struct skua_waiter {
 	/** @entry: in skua_device.waiters */
@@ -24,6 +31,8 @@ struct skua_waiter {
 	s64 nonstall_count;
 	/** @woken_by_interrupt: an interrupt found the value reached */
 	bool woken_by_interrupt;
+	/** @woken: by the device, for whatever reason */
+	bool woken;
 };
 
 /* The result of the wait, or -EAGAIN if it goes on. Any context. */
@@ -51,22 +60,26 @@ static int skua_waiter_wake(struct wait_queue_entry *entry, unsigned int mode, i
 		return 0;
 	if (!ret && atomic64_read(&waiter->file->sdev->nonstall_count) != waiter->nonstall_count)
 		waiter->woken_by_interrupt = true;
+	waiter->woken = true;
 	return default_wake_function(entry, mode, flags, key);
 }
 
-/* @deadline is NULL for never. */
-static int skua_waiter_sleep(struct skua_waiter *waiter, ktime_t *deadline)
+static int skua_waiter_sleep(struct skua_waiter *waiter, ktime_t deadline)
 {
 	struct skua_device *sdev = waiter->file->sdev;
+	bool queued = atomic_inc_return(&sdev->sleepers) <= SKUA_WAIT_MAX_QUEUED;
+	u32 poll_ms = queued ? SKUA_WAIT_POLL_MS : SKUA_WAIT_UNQUEUED_POLL_MS;
 	bool slept = false;
 	int ret;
 
 	waiter->nonstall_count = atomic64_read(&sdev->nonstall_count);
 	init_waitqueue_func_entry(&waiter->entry, skua_waiter_wake);
 	waiter->entry.private = current;
-	add_wait_queue(&sdev->waiters, &waiter->entry);
+	if (queued)
+		add_wait_queue(&sdev->waiters, &waiter->entry);
 	for (;;) {
-		bool late = deadline && !ktime_before(ktime_get(), *deadline);
+		ktime_t now = ktime_get(), until = min(deadline, ktime_add_ms(now, poll_ms));
+		bool late = !ktime_before(now, deadline);
 
 		set_current_state(TASK_INTERRUPTIBLE);
 		ret = skua_waiter_check(waiter);
@@ -80,13 +93,17 @@ static int skua_waiter_sleep(struct skua_waiter *waiter, ktime_t *deadline)
 		if (!slept)
 			atomic64_inc(&sdev->counters.waits_slept);
 		slept = true;
-		schedule_hrtimeout_range(deadline, current->timer_slack_ns, HRTIMER_MODE_ABS);
+		schedule_hrtimeout_range(&until, current->timer_slack_ns, HRTIMER_MODE_ABS);
 	}
 	__set_current_state(TASK_RUNNING);
-	remove_wait_queue(&sdev->waiters, &waiter->entry);
+	if (queued)
+		remove_wait_queue(&sdev->waiters, &waiter->entry);
+	atomic_dec(&sdev->sleepers);
 
 	if (slept && waiter->woken_by_interrupt)
 		atomic64_inc(&sdev->counters.waits_woken_by_interrupt);
+	if (slept && !ret && !waiter->woken)
+		atomic64_inc(&sdev->counters.waits_ended_by_polling);
 	return ret;
 }
 
@@ -94,7 +111,6 @@ static int skua_wait_on(struct skua_file *file, struct skua_bo *bo,
 			const struct drm_skua_wait *args)
 {
 	struct skua_waiter waiter = { .file = file, .value = args->value };
-	ktime_t deadline;
 
 	if (!bo->dma)
 		return skua_refuse(file->sdev, -EINVAL, "the buffer is in VRAM");
@@ -103,13 +119,11 @@ static int skua_wait_on(struct skua_file *file, struct skua_bo *bo,
 
 	waiter.word = page_address(bo->dma->pages[args->offset >> PAGE_SHIFT]) +
 		      offset_in_page(args->offset);
-	if (args->deadline_ns >= KTIME_MAX)
-		return skua_waiter_sleep(&waiter, NULL);
-	deadline = ns_to_ktime(args->deadline_ns);
-	return skua_waiter_sleep(&waiter, &deadline);
+	return skua_waiter_sleep(&waiter,
+				 args->deadline_ns >= KTIME_MAX ? KTIME_MAX : args->deadline_ns);
 }
 
-/* Touches no hardware, and must not hold up removal, so it runs outside drm_dev_enter(). */
+/* Touches no hardware, and must not hold up removal, so removal does not wait for it. */
 int skua_wait_ioctl(struct skua_file *file, struct drm_skua_wait *args)
 {
 	struct skua_bo *bo;

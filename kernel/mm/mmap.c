@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Everything is mapped on fault. After drm_dev_unplug() has unmapped the card's pages, the next
+ * Everything is mapped on fault. After a removal or a wedge has unmapped the card's pages, the next
  * access faults again and gets a dummy page: a library cannot handle SIGBUS.
  */
 #include <drm/drm_drv.h>
@@ -70,7 +70,12 @@ static vm_fault_t skua_fault_bar(struct vm_fault *vmf, enum skua_bar_id bar, u64
 
 	if (!drm_dev_enter(&sdev->drm, &cookie))
 		return skua_fault_dummy(vmf);
-	ret = skua_fault_insert(vmf, NULL, PHYS_PFN(sdev->bars[bar].start + offset));
+	down_read(&sdev->fault_lock);
+	if (skua_device_wedged(sdev))
+		ret = skua_fault_dummy(vmf);
+	else
+		ret = skua_fault_insert(vmf, NULL, PHYS_PFN(sdev->bars[bar].start + offset));
+	up_read(&sdev->fault_lock);
 	drm_dev_exit(cookie);
 	return ret;
 }

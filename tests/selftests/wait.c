@@ -164,4 +164,36 @@ TEST_F(interrupt, is_not_credited_with_other_endings)
 	EXPECT_EQ(0, counters_since(&start).waits_woken_by_interrupt);
 }
 
+CLIENT_FIXTURE(polling, NEEDS_COUNTERS);
+
+TEST_F(polling, ends_without_an_interrupt)
+{
+	struct buffer host = buffer_create(&self->client, MEMORY_HOST, SMALL_PAGE);
+	struct sleeper sleeper;
+	struct counters start;
+
+	start = counters_read();
+	sleeper_start_until(&sleeper, &self->client, host.handle, 1, INT64_MAX);
+	*(uint64_t *)host.cpu = 1;
+	EXPECT_EQ(0, sleeper_join(&sleeper));
+	EXPECT_EQ(1, counters_since(&start).waits_ended_by_polling);
+}
+
+TEST_F(polling, an_interrupt_checks_a_bounded_number)
+{
+	enum { QUEUED = 256, SLEEPERS = QUEUED + 4 };
+	static struct sleeper sleepers[SLEEPERS];
+	struct counters start;
+	struct queue queue;
+
+	queue_open_copy(&queue, &self->client);
+	start = counters_read();
+	for (int i = 0; i < SLEEPERS; i++)
+		sleeper_start(&sleepers[i], &self->client, queue.timeline.handle, 1);
+	queue_submit(&queue);
+	for (int i = 0; i < SLEEPERS; i++)
+		EXPECT_EQ(0, sleeper_join(&sleepers[i]));
+	EXPECT_LE(counters_since(&start).waits_woken_by_interrupt, QUEUED);
+}
+
 SELFTEST_MAIN

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A firmware or MMU that stops answering, and a reset behind the driver's back. Model only. */
+#include <linux/pci_regs.h>
+
 #include "lib/fixture.h"
 #include "lib/pci.h"
 
@@ -127,6 +129,40 @@ TEST_F(wedge, fails_waiters_leaves_a_dump_and_ends_with_a_reload)
 	card_load(true);
 	/* Only a reset clears this. */
 	EXPECT_EQ(0, model_read(MODEL_INJECT));
+	EXPECT_TRUE(card_works());
+}
+
+CLIENT_FIXTURE(wedged, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS | NEEDS_DOORBELL);
+
+/* A TLB or a channel would go on working, since only the firmware fails here. */
+TEST_F(wedged, card_reaches_no_memory_and_is_not_reached)
+{
+	struct client *client = &self->client;
+	struct buffer user = buffer_new(client, MEMORY_USER, SMALL_PAGE);
+	struct buffer vram = buffer_new(client, MEMORY_VRAM_VISIBLE, SMALL_PAGE);
+	volatile uint32_t *in_vram = vram.cpu;
+	struct queue queue;
+
+	*in_vram = 1;
+	queue_open(&queue, client, (struct queue_options){ DRM_SKUA_ENGINE_UPLOAD });
+	push_gate(&queue);
+	push_fill(&queue, user.va, 1, user.size);
+	queue_submit(&queue);
+
+	model_inject(INJECT_FIRMWARE_MUTE);
+	EXPECT_EQ(-EIO, call_firmware(&queue));
+	EXPECT_EQ(0, try_unmap(client, .va = user.va));
+	EXPECT_FALSE(card_config(PCI_COMMAND) & PCI_COMMAND_MASTER);
+	queue_open_gate(&queue);
+	sleep_ns(10 * QUIET_NS);
+	EXPECT_TRUE(words_are(user.cpu, user.size, 0));
+
+	for (uint64_t end_ns = deadline(); *in_vram;)
+		ASSERT_TRUE(poll_until(end_ns));
+
+	free(take_dump());
+	card_unbind();
+	card_bind("skua");
 	EXPECT_TRUE(card_works());
 }
 

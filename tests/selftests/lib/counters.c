@@ -16,6 +16,7 @@ static const struct counter {
 	{ COUNTER(interrupts) },
 	{ COUNTER(waits_slept) },
 	{ COUNTER(waits_woken_by_interrupt) },
+	{ COUNTER(waits_ended_by_polling) },
 	{ COUNTER(submits) },
 	{ COUNTER(tlb_invalidations) },
 	{ COUNTER(pages_4k) },

@@ -11,6 +11,7 @@ struct counters {
 	uint64_t interrupts;
 	uint64_t waits_slept;
 	uint64_t waits_woken_by_interrupt;
+	uint64_t waits_ended_by_polling;
 	uint64_t submits;
 	uint64_t tlb_invalidations;
 	uint64_t pages_4k;
