@@ -30,6 +30,27 @@ static void a_stubbed_copy_engine_is_reported_and_refused(void **state)
 	expect_fault("copy engine 5 has no physical engine");
 }
 
+static void a_crash_leaves_a_report(void **state)
+{
+	uint32_t words[16];
+
+	start(0);
+	assert_int_equal(read_register(0x110094), 0);
+	set_fault_injection(CHIP_INJECT_FIRMWARE_HALT);
+	assert_int_equal(read_register(0x110094), 0x31dead);
+	assert_int_equal(read_register(0x110310) & 7, 3);
+	assert_int_equal(read_register(0x110318) - read_register(0x11031c), 88);
+	write_register(0x110ad0, (read_register(0x110310) & ~0x3ff) | FLAG(25));
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		words[i] = read_register(0x110ad4);
+	assert_int_equal(get64(words, 0), 6 << 22 | 0x1dead);
+	assert_int_equal(get64(words, 8), 0x4c49424f53332e31);
+	assert_int_equal(get64(words, 48), 0x1234560);
+	write_register(0x11031c, 88);
+	assert_int_equal(read_register(0x11031c), 88);
+	expect_no_fault();
+}
+
 static uint32_t set_mode(uint32_t handle, uint32_t mode)
 {
 	uint32_t params[8] = { 1, handle, 0, mode };
@@ -141,6 +162,7 @@ int run_control_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stubbed_copy_engine_is_reported_and_refused),
+		cmocka_unit_test(a_crash_leaves_a_report),
 		cmocka_unit_test(the_preemption_mode_needs_a_context),
 		cmocka_unit_test(a_channel_is_stopped_before_its_context_is_evicted),
 		cmocka_unit_test(retired_pages_are_listed_in_parts),

@@ -112,7 +112,8 @@ bool gsp_read_register(void *unit, uint32_t offset, uint32_t *value_out)
 		*value_out = wpr2_register(&now->layout, offset);
 		return true;
 	}
-	if (!read_falcon(now, offset, value_out))
+	if (!read_falcon(now, offset, value_out) &&
+	    !gsp_read_crash_register(now, offset, value_out))
 		return false;
 	/* NVIDIA's driver keeps polling on zero and on this pattern, whatever its low byte. */
 	if (now->phase == GSP_HIDDEN && !now->hidden_reads++ &&
@@ -141,7 +142,7 @@ static bool write_falcon(struct gsp *gsp, uint32_t offset, uint32_t value)
 		gsp->now.os_version = value;
 		return true;
 	default:
-		return false;
+		return gsp_write_crash_register(&gsp->now, offset, value);
 	}
 }
 

@@ -37,6 +37,7 @@ enum gsp_phase {
 #define GSP_IRQ_OWN FLAG(15) /* assumed: one that the firmware serves itself */
 
 #define GSP_LOGS 5
+#define GSP_EMEM_PORTS 8
 #define GSP_RADIX_ENTRIES (FIRMWARE_PAGE_BYTES / sizeof(uint64_t))
 
 /* Addresses in VRAM, in rising order. The driver has what lies between the first two. */
@@ -63,6 +64,8 @@ struct gsp_session {
 	uint32_t os_version;
 	uint32_t irq_status;
 	uint32_t hidden_reads;
+	uint32_t crash_get;
+	uint32_t emem_controls[GSP_EMEM_PORTS];
 	uint64_t replies_due_ns;
 	uint64_t flood_due_ns;
 
@@ -108,6 +111,10 @@ void gsp_claim_registers(struct gsp *gsp);
 bool gsp_read_register(void *unit, uint32_t offset, uint32_t *value_out);
 bool gsp_write_register(void *unit, uint32_t offset, uint32_t value);
 void gsp_interrupt(struct gsp *gsp, uint32_t source);
+
+/* crash.c. False, with no fault, if the register is none of the crash report's. */
+bool gsp_read_crash_register(struct gsp_session *now, uint32_t offset, uint32_t *value_out);
+bool gsp_write_crash_register(struct gsp_session *now, uint32_t offset, uint32_t value);
 
 /* fmc.c */
 bool gsp_fmc_read_parameters(struct gsp *gsp);
