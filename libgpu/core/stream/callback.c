@@ -90,7 +90,7 @@ static void free_thread(struct callback_thread *thread)
 	free(thread);
 }
 
-static int start_thread(struct queue *queue)
+static int start_thread(struct queue *queue, struct callback_thread **thread_out)
 {
 	struct callback_thread *thread = calloc(1, sizeof(*thread));
 	int error;
@@ -107,7 +107,7 @@ static int start_thread(struct queue *queue)
 		free_thread(thread);
 		return fail(-ENOMEM, "cannot start a thread for callbacks: %s", strerror(error));
 	}
-	lease_of(queue)->callback_thread = thread;
+	*thread_out = thread;
 	return 0;
 }
 
@@ -122,7 +122,7 @@ static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 	ret = command_begin(&command, queue, 0, COMMAND_SIGNAL);
 	if (ret)
 		return ret;
-	ret = lease->callback_thread ? 0 : start_thread(queue);
+	ret = lease->callback_thread ? 0 : start_thread(queue, &lease->callback_thread);
 	if (ret) {
 		command_cancel(&command);
 		return ret;
