@@ -169,9 +169,16 @@ static void device_limits_are_clamped(void **state)
 	assert_int_equal(limit_after(cudaLimitDevRuntimePendingLaunchCount, 1), 32);
 	assert_int_equal(limit_after(cudaLimitMallocHeapSize, 1), 4 << 20);
 	assert_int_equal(limit_after(cudaLimitPrintfFifoSize, 1), 512 << 10);
-	assert_true(limit_after(cudaLimitMallocHeapSize, 1ul << 40) < 1ul << 40);
-	assert_true(limit_after(cudaLimitPrintfFifoSize, 1ul << 40) < 1ul << 40);
 	FAILS(cudaDeviceSetLimit(cudaLimitDevRuntimeSyncDepth, 2), UnsupportedLimit);
+}
+
+/* NVIDIA's clamp these too, but might take that much of a shared card's memory. */
+static void device_limits_have_a_ceiling(void **state)
+{
+	skip_under_nvidia();
+	OK(cudaDeviceReset());
+	assert_int_equal(limit_after(cudaLimitMallocHeapSize, SIZE_MAX), 64ul << 30);
+	assert_int_equal(limit_after(cudaLimitPrintfFifoSize, SIZE_MAX), 1ul << 30);
 }
 
 static void device_settings_end_a_capture(void **state)
@@ -311,6 +318,7 @@ static const struct CMUnitTest device_tests[] = {
 	cuda_test(device_properties),
 	cuda_test(device_settings),
 	cuda_test(device_limits_are_clamped),
+	cuda_test(device_limits_have_a_ceiling),
 	cuda_test(device_settings_end_a_capture),
 	cuda_test(context_is_shared_by_threads),
 	cuda_test(context_is_bound_by_most_calls),
