@@ -114,7 +114,7 @@ void printer_deliver(struct printer *printer)
 	if (!has_text(printer))
 		return;
 	/* This lock comes first, since a program may hold it while it waits for the GPU. */
-	is_for_stdout = !printer->handler;
+	is_for_stdout = !printer->has_handler;
 	if (is_for_stdout)
 		flockfile(stdout);
 	pthread_mutex_lock(&printer->lock);
@@ -237,6 +237,7 @@ int gpu_device_set_print_handler(struct gpu_device *device,
 	printer = &device->services->printer;
 	pthread_mutex_lock(&printer->lock);
 	printer->handler = handler;
+	printer->has_handler = !!handler;
 	printer->context = context;
 	pthread_mutex_unlock(&printer->lock);
 	return 0;

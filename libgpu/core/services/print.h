@@ -15,12 +15,13 @@ struct printer {
 	/* The host word that each printf() sets. NULL until a kernel that prints is launched. */
 	uint32_t *_Atomic pending;
 	atomic_bool is_behind; /* a thread is delivering, or a record was unfinished */
+	atomic_bool has_handler;
 	_Atomic uint64_t deliveries;
 	pthread_t thread; /* delivers between waits; it runs once @pending is set */
 	sem_t closing;
 
 	pthread_mutex_t lock; /* guards the rest; no other is taken under it */
-	print_handler *_Atomic handler; /* also read with no lock */
+	print_handler *handler;
 	void *context;
 	struct print_ring *ring;
 	struct print_state *state; /* write-combined */
