@@ -28,7 +28,7 @@ card-programs: all $(CONFORMANCE_TESTS) $(if $(SANITIZE),,$(SELFTESTS)) $(TEST_F
 		$(call manifest_lines,conformance,$(CONFORMANCE_TESTS)) >$(MANIFEST)
 
 # Under ThreadSanitizer, with the plain build's cubins. -O1 compiles in less time.
-race-build: $(BUILD)/tests/cubins/basic.cubin
+race-build: $(RACES_CUBINS)
 	@mkdir -p $(RACE_BUILD)/tests && ln -sfn ../../tests/cubins $(RACE_BUILD)/tests/cubins
 	+@$(SUBMAKE) BUILD=$(RACE_BUILD) SANITIZE=thread CFLAGS='$(SANITIZED_CFLAGS)' race-programs
 

@@ -9,10 +9,14 @@
 #include "stress.h"
 
 /* With more streams in all than there are channels. */
-#define MAX_THREADS 6
-#define MAX_BUFFERS (MAX_THREADS * STRESS_HELD + LARGE_BUFFERS + 4)
+#define THREADS 6
+#define STREAMS_PER_THREAD 3
+#define BUFFERS_FOR(threads) ((threads)*STRESS_HELD + LARGE_BUFFERS + 4)
+#define MAX_BUFFERS (2 * BUFFERS_FOR(STRESS_MAX_THREADS))
 #define LARGE_BUFFERS 3
 #define MAX_TURN_STEPS 24
+/* Blocked work must not fill a channel. */
+#define MAX_BLOCKED_TURN_STEPS 8
 #define MAX_GRAPH_STEPS 12
 #define MAX_REPLAYS 4
 #define DELAY_NS 100000
@@ -20,12 +24,17 @@
 #define MAX_SECONDS 1000000
 
 struct stress_setup stress;
+struct stresser stressers[STRESS_MAX_THREADS];
+atomic_bool stress_must_stop;
 
 static struct shared_buffer buffers[MAX_BUFFERS];
 static uint32_t buffer_count;
 static atomic_ullong steps_done[STEP_KINDS];
-static atomic_bool must_stop, has_failed;
+static atomic_bool has_failed;
 static char failure[512];
+static uint64_t duration_ns;
+static void (*thread_body)(struct stresser *self);
+static _Thread_local struct stresser *current;
 
 void stress_fail(int ret, const char *format, ...)
 {
@@ -40,30 +49,62 @@ void stress_fail(int ret, const char *format, ...)
 	pthread_exit(NULL);
 }
 
+void stress_note(const char *call)
+{
+	atomic_store_explicit(&current->call, call, memory_order_relaxed);
+}
+
 void stress_check(const char *call, int ret)
 {
 	if (ret)
 		stress_fail(ret, "%s gave %d: %s", call, ret, gpu_last_error());
 }
 
+static uint64_t *stream_phase(struct stresser *self, const struct gpu_stream *stream)
+{
+	uint32_t i = 0;
+
+	while (self->streams[i] != stream)
+		i++;
+	return &self->blocked_until[i];
+}
+
+static uint64_t buffer_phase(struct stresser *self, const struct shared_buffer *buffer)
+{
+	return buffer->stream ? *stream_phase(self, buffer->stream) : buffer->blocked_until;
+}
+
+bool stress_stream_is_blocked(struct stresser *self, struct gpu_stream *stream)
+{
+	return stress_is_blocked(*stream_phase(self, stream));
+}
+
 void stress_use(struct stresser *self, struct shared_buffer *buffer, struct gpu_stream *stream)
 {
 	struct gpu_event *event = buffer->stream ? self->event : buffer->event;
+	uint64_t phase = buffer_phase(self, buffer);
 
 	if (buffer->stream == stream)
 		return;
 	if (buffer->stream)
 		STRESS_OK(gpu_event_record(event, buffer->stream));
-	if (self->is_capturing || random_below(16))
+	if (self->is_capturing || stress_is_blocked(phase) || random_below(16))
 		STRESS_OK(gpu_stream_wait_event(stream, event));
 	else
 		STRESS_OK(gpu_event_wait(event, fx.timeout_ns));
+	if (!self->is_capturing && phase > *stream_phase(self, stream))
+		*stream_phase(self, stream) = phase;
 	buffer->stream = stream;
 }
 
 static struct gpu_stream *any_stream(const struct stresser *self)
 {
-	return self->streams[random_below(STRESS_STREAMS)];
+	uint32_t first = self->may_block ? STRESS_FREE_STREAMS : 0, i;
+
+	do
+		i = first + random_below(stress.streams_per_thread - first);
+	while (!self->may_block && stress_is_blocked(self->blocked_until[i]));
+	return self->streams[i];
 }
 
 /* Often the one that had the buffer last, so that stream order alone has to hold. */
@@ -119,28 +160,41 @@ static void run_graph(struct stresser *self)
 	STRESS_OK(gpu_graph_destroy(graph));
 }
 
-/* The model is slow to move the large ones, so there they are rare. */
-static struct shared_buffer *any_buffer(void)
+/* Half of them are never blocked, so that there is always work that can run. */
+static struct shared_buffer *take_buffer(const struct stresser *self)
 {
-	uint32_t first = fx.on_model && random_below(8) ? LARGE_BUFFERS : 0;
+	uint32_t count = self->may_block ? buffer_count / 2 : buffer_count;
 
-	return &buffers[first + random_below(buffer_count - first)];
+	for (;;) {
+		/* The model is slow to move the large ones, so there they are rare. */
+		uint32_t first = fx.on_model && random_below(8) ? LARGE_BUFFERS : 0;
+		struct shared_buffer *buffer = &buffers[first + random_below(count - first)];
+
+		if (atomic_exchange(&buffer->is_taken, true))
+			continue;
+		if (self->may_block || !stress_is_blocked(buffer->blocked_until))
+			return buffer;
+		atomic_store(&buffer->is_taken, false);
+	}
 }
 
-static void take_turn(struct stresser *self)
+void stress_take_turn(struct stresser *self)
 {
-	for (size_t i = 0; i < STRESS_HELD; i++) {
-		do
-			self->held[i] = any_buffer();
-		while (atomic_exchange(&self->held[i]->is_taken, true));
-	}
-	for (uint32_t left = 1 + random_below(MAX_TURN_STEPS); left; left--) {
-		struct step step = step_choose(self, STEP_KINDS);
+	uint32_t max_steps = self->may_block ? MAX_BLOCKED_TURN_STEPS : MAX_TURN_STEPS;
 
+	for (size_t i = 0; i < STRESS_HELD; i++)
+		self->held[i] = take_buffer(self);
+	for (uint32_t left = 1 + random_below(max_steps); left; left--) {
+		struct step step = step_choose(self, STEP_KINDS);
+		struct gpu_stream *stream = stream_for(self, &step);
+
+		if (step_may_stall(&step) && (stress_stream_is_blocked(self, stream) ||
+					      stress_is_blocked(buffer_phase(self, step.dst))))
+			continue;
 		if (step.kind == STEP_GRAPH)
 			run_graph(self);
 		else
-			step_queue(self, &step, stream_for(self, &step));
+			step_queue(self, &step, stream);
 		step_expect(&step);
 		/* Relaxed, or it would order the threads and hide races from a sanitizer. */
 		atomic_fetch_add_explicit(&steps_done[step.kind], 1, memory_order_relaxed);
@@ -150,25 +204,34 @@ static void take_turn(struct stresser *self)
 
 		if (buffer->stream)
 			STRESS_OK(gpu_event_record(buffer->event, buffer->stream));
+		buffer->blocked_until = buffer_phase(self, buffer);
 		buffer->stream = NULL;
 		atomic_store(&buffer->is_taken, false);
 	}
 }
 
+void stress_replace_stream(struct stresser *self)
+{
+	uint32_t i = random_below(stress.streams_per_thread);
+
+	STRESS_OK(gpu_stream_destroy(self->streams[i]));
+	STRESS_OK(gpu_stream_create(fx.device, NULL, &self->streams[i]));
+	self->blocked_until[i] = 0;
+}
+
+void stress_await_buffers(void)
+{
+	for (struct shared_buffer *buffer = buffers; buffer < buffers + buffer_count; buffer++) {
+		if (!stress_is_blocked(buffer->blocked_until))
+			STRESS_OK(gpu_event_wait(buffer->event, fx.timeout_ns));
+	}
+}
+
 static void *run_stresser(void *argument)
 {
-	struct stresser *self = argument;
-
-	random_seed(self->seed);
-	while (!atomic_load(&must_stop)) {
-		struct gpu_stream **stream = &self->streams[random_below(STRESS_STREAMS)];
-
-		take_turn(self);
-		if (random_below(16))
-			continue;
-		STRESS_OK(gpu_stream_destroy(*stream));
-		STRESS_OK(gpu_stream_create(fx.device, NULL, stream));
-	}
+	current = argument;
+	random_seed(current->seed);
+	thread_body(current);
 	return NULL;
 }
 
@@ -218,30 +281,35 @@ static bool has_done_every_kind(void)
 	return true;
 }
 
-static void run_stressers(struct stresser *stressers, uint32_t count, uint64_t duration_ns)
+void stress_run(void (*body)(struct stresser *self), bool (*watch)(void))
 {
 	uint64_t end_ns = now_ns() + duration_ns;
 	uint32_t started = 0;
 
-	while (started < count &&
+	thread_body = body;
+	while (started < stress.threads &&
 	       !pthread_create(&stressers[started].thread, NULL, run_stresser, &stressers[started]))
 		started++;
-	while (started == count && !has_failed && (now_ns() < end_ns || !has_done_every_kind())) {
+	while (started == stress.threads && !has_failed) {
+		bool may_end = !watch || watch();
+
 		if (now_ns() < end_ns)
 			watchdog_start();
+		else if (may_end && has_done_every_kind())
+			break;
 		sleep_ns(POLL_NS);
 	}
-	must_stop = true;
+	stress_must_stop = true;
 	for (uint32_t i = 0; i < started; i++)
 		pthread_join(stressers[i].thread, NULL);
-	assert_int_equal(started, count);
+	assert_int_equal(started, stress.threads);
 }
 
 static void print_steps(void)
 {
 	static const char *const names[STEP_KINDS] = {
-		"copies",  "fills",	"kernels", "runs",  "callbacks", "delays",
-		"uploads", "downloads", "waits",   "moves", "graphs",
+		"copies",  "fills",	"kernels", "stacks", "runs",	"callbacks", "delays",
+		"uploads", "downloads", "waits",   "moves",  "queries", "graphs",
 	};
 
 	for (int kind = 0; kind < STEP_KINDS; kind++)
@@ -249,41 +317,72 @@ static void print_steps(void)
 	putchar('\n');
 }
 
-static void stress_matches_the_cpu(void)
+void stress_prepare(uint32_t threads, uint32_t streams_per_thread, bool has_holds)
 {
 	uint64_t seconds =
 		number_from_environment("LIBGPU_TEST_SECONDS", !fx.in_guest, MAX_SECONDS);
 	uint64_t seed = number_from_environment("LIBGPU_TEST_SEED", 1, UINT64_MAX);
 	size_t largest_bytes = fx.in_guest ? 128 * KIB : fx.on_model ? 5 * MIB : 12 * MIB;
-	uint32_t threads = fx.in_guest ? 2 : MAX_THREADS;
-	struct stresser stressers[MAX_THREADS] = { 0 };
 
+	threads = fx.in_guest ? 2 : threads;
+	duration_ns = seconds * SECOND_NS;
+	stress_must_stop = false;
+	has_failed = false;
+	for (int kind = 0; kind < STEP_KINDS; kind++)
+		steps_done[kind] = 0;
 	printf("# seed %" PRIu64 ", %" PRIu64 " s, %u threads\n", seed, seconds, threads);
 	random_seed(seed);
 	stress = (struct stress_setup){
+		.threads = threads,
+		.streams_per_thread = streams_per_thread,
+		.has_holds = has_holds,
 		.mix_value = find_kernel("basic", "mix_value"),
 		.mix_words = find_kernel("basic", "mix_words"),
+		.walk = find_kernel("pressure", "walk_small"),
 		.hold = find_kernel("basic", "hold"),
 		.noise = scratch_random(largest_bytes + STRESS_NOISE_SHIFTS),
 		.max_mix_words = fx.on_model ? KIB : 256 * KIB,
-		.max_run = fx.on_model ? 40 : 1000,
+		.max_run = fx.on_model || has_holds ? 40 : 1000,
 	};
-	make_buffers(MAX_BUFFERS - (MAX_THREADS - threads) * STRESS_HELD, largest_bytes);
-	for (struct stresser *stresser = stressers; stresser < stressers + threads; stresser++) {
-		stresser->seed = random_u64();
-		stresser->event = new_event(0);
-		stresser->pageable = scratch(largest_bytes);
-		for (size_t i = 0; i < STRESS_STREAMS; i++)
-			stresser->streams[i] = new_stream();
+	make_buffers(BUFFERS_FOR(threads) * (has_holds ? 2 : 1), largest_bytes);
+	for (uint32_t i = 0; i < threads; i++) {
+		stressers[i] = (struct stresser){
+			.seed = random_u64(),
+			.index = i,
+			.event = new_event(0),
+			.start = new_event(GPU_EVENT_TIMING),
+			.end = new_event(GPU_EVENT_TIMING),
+			.pageable = scratch(largest_bytes),
+		};
+		for (uint32_t j = 0; j < streams_per_thread; j++)
+			stressers[i].streams[j] = new_stream();
 	}
+}
 
-	run_stressers(stressers, threads, seconds * SECOND_NS);
+void stress_finish(void)
+{
 	print_steps();
 	if (has_failed)
 		fail_because("%s", failure);
 	assert_ok(gpu_device_wait(fx.device, fx.timeout_ns));
 	for (uint32_t i = 0; i < buffer_count; i++)
 		mirror_check(&buffers[i].memory, "a buffer, at the end");
+}
+
+static void take_turns(struct stresser *self)
+{
+	while (!stress_must_stop) {
+		stress_take_turn(self);
+		if (!random_below(16))
+			stress_replace_stream(self);
+	}
+}
+
+static void stress_matches_the_cpu(void)
+{
+	stress_prepare(THREADS, STREAMS_PER_THREAD, false);
+	stress_run(take_turns, NULL);
+	stress_finish();
 }
 
 static const struct test tests[] = {

@@ -5,6 +5,9 @@
 #define WORD_BYTES sizeof(uint32_t)
 #define BLOCK_THREADS 128
 #define MAX_ROWS 9
+#define MAX_WALK_THREADS 8
+/* An upload of no more than this does not wait for its stream. */
+#define SMALL_UPLOAD_BYTES KIB
 #define CALLBACK_WORDS 16
 #define CALLBACK_SALT 0xca11u
 
@@ -31,7 +34,8 @@ static void choose_box(struct step *step, uint32_t limit_bytes, uint32_t max_row
 	uint32_t span = random_below(8) ? random_size(limit) : 1 + random_below(limit);
 	uint32_t rows = random_below(4) ? 1 : 1 + random_below(smaller(max_rows, span));
 	uint32_t pitch = span / rows, width = rows == 1 ? span : 1 + random_below(pitch);
-	uint32_t align = step->kind == STEP_MIX ? unit : 1u << random_below(9);
+	uint32_t align =
+		step->kind == STEP_MIX || step->kind == STEP_WALK ? unit : 1u << random_below(9);
 
 	step->box = (struct gpu_copy_desc){
 		.size = sizeof(step->box),
@@ -56,6 +60,9 @@ static void choose_extent(struct step *step)
 	case STEP_MIX:
 		choose_box(step, smaller(limit_bytes, stress.max_mix_words * WORD_BYTES), 1,
 			   WORD_BYTES);
+		break;
+	case STEP_WALK:
+		choose_box(step, MAX_WALK_THREADS * WORD_BYTES, 1, WORD_BYTES);
 		break;
 	case STEP_RUN:
 		step->count = random_size(stress.max_run);
@@ -85,7 +92,8 @@ struct step step_choose(struct stresser *self, enum step_kind kinds)
 	static const uint8_t weights[STEP_KINDS] = {
 		[STEP_COPY] = 8,     [STEP_FILL] = 3,  [STEP_MIX] = 8,	  [STEP_RUN] = 4,
 		[STEP_CALLBACK] = 2, [STEP_DELAY] = 2, [STEP_UPLOAD] = 3, [STEP_DOWNLOAD] = 2,
-		[STEP_TOUCH] = 2,    [STEP_MOVE] = 2,  [STEP_GRAPH] = 1,
+		[STEP_TOUCH] = 2,    [STEP_MOVE] = 2,  [STEP_GRAPH] = 1,  [STEP_WALK] = 1,
+		[STEP_QUERY] = 2,
 	};
 	uint32_t dst = random_below(STRESS_HELD);
 	struct step step = {
@@ -98,10 +106,17 @@ struct step step_choose(struct stresser *self, enum step_kind kinds)
 		step.kind = random_below(kinds);
 	while (random_below(8) >= weights[step.kind] || !is_possible(&step));
 	/* These have one buffer. */
-	if (step.kind != STEP_COPY && step.kind != STEP_MIX)
+	if (step.kind != STEP_COPY && step.kind != STEP_MIX && step.kind != STEP_WALK)
 		step.src = step.dst;
 	choose_extent(&step);
 	return step;
+}
+
+bool step_may_stall(const struct step *step)
+{
+	if (step->kind == STEP_UPLOAD)
+		return step->box.width_bytes * step->box.rows > SMALL_UPLOAD_BYTES;
+	return step->kind == STEP_DOWNLOAD || step->kind == STEP_TOUCH;
 }
 
 static uint64_t dst_address(const struct step *step)
@@ -141,6 +156,26 @@ void step_update(struct step *step, struct gpu_graph *graph)
 {
 	choose_extent(step);
 	submit_mix(step, NULL, graph);
+}
+
+static void queue_walk(const struct step *step, struct gpu_stream *stream)
+{
+	uint64_t results = dst_address(step), seeds = src_address(step), gate = 0;
+	uint32_t threads = step->box.width_bytes / WORD_BYTES;
+
+	STRESS_OK(gpu_launch(
+		stream, stress.walk,
+		&LAUNCH_DESC(1, threads, GPU_ARG(results), GPU_ARG(seeds), GPU_ARG(gate))));
+}
+
+static void walk_on_cpu(uint32_t *results, const uint32_t *seeds, uint32_t count)
+{
+	uint32_t table[LOCAL_SMALL_WORDS];
+
+	for (uint32_t i = 0; i < count; i++) {
+		walk_prepare(table, LOCAL_SMALL_WORDS, seeds[i]);
+		results[i] = walk(table, LOCAL_SMALL_WORDS, seeds[i]);
+	}
 }
 
 static void queue_run(const struct step *step, struct gpu_stream *stream)
@@ -220,7 +255,7 @@ static void touch(struct stresser *self, const struct step *step, struct gpu_str
 
 	if (way < 4) {
 		STRESS_OK(gpu_stream_wait(stream, fx.timeout_ns));
-	} else if (way < 7) {
+	} else if (way < 7 || stress.has_holds) {
 		STRESS_OK(gpu_event_record(self->event, stream));
 		STRESS_OK(gpu_event_wait(self->event, fx.timeout_ns));
 	} else {
@@ -255,6 +290,33 @@ static void move(struct mirror *memory, struct gpu_stream *stream)
 		STRESS_OK(gpu_memory_trim(fx.device, 0));
 }
 
+/* Blocked work is never done, and other work may or may not be. */
+static void check_answer(const char *call, int ret, int not_done, bool is_blocked)
+{
+	if (!ret && is_blocked && !stress_hold_gave_up())
+		stress_fail(0, "%s() says that blocked work is done", call);
+	stress_check(call, ret == not_done ? 0 : ret);
+}
+
+static void query(struct stresser *self, struct gpu_stream *stream)
+{
+	bool is_blocked = stress_stream_is_blocked(self, stream);
+	int64_t elapsed_ns = 0;
+
+	stress_note("a query");
+	check_answer("gpu_stream_wait", gpu_stream_wait(stream, 0), -ETIMEDOUT, is_blocked);
+	check_answer("gpu_device_wait", gpu_device_wait(fx.device, 0), -ETIMEDOUT, is_blocked);
+	STRESS_OK(gpu_event_record(self->start, stream));
+	STRESS_OK(gpu_event_record(self->end, stream));
+	if (!is_blocked && random_below(2))
+		STRESS_OK(gpu_event_wait(self->end, fx.timeout_ns));
+	check_answer("gpu_event_wait", gpu_event_wait(self->start, 0), -ETIMEDOUT, is_blocked);
+	check_answer("gpu_event_elapsed", gpu_event_elapsed(self->start, self->end, &elapsed_ns),
+		     -EAGAIN, is_blocked);
+	if (elapsed_ns < 0)
+		stress_fail(0, "a stream's later event is %" PRId64 " ns earlier", -elapsed_ns);
+}
+
 void step_queue(struct stresser *self, struct step *step, struct gpu_stream *stream)
 {
 	const struct gpu_copy_desc *box = &step->box;
@@ -273,6 +335,10 @@ void step_queue(struct stresser *self, struct step *step, struct gpu_stream *str
 	case STEP_MIX:
 		step->launch_index = self->launch_count++;
 		submit_mix(step, stream, NULL);
+		break;
+	case STEP_WALK:
+		self->launch_count++;
+		queue_walk(step, stream);
 		break;
 	case STEP_RUN:
 		self->launch_count += step->count;
@@ -294,6 +360,9 @@ void step_queue(struct stresser *self, struct step *step, struct gpu_stream *str
 		break;
 	case STEP_TOUCH:
 		touch(self, step, stream);
+		break;
+	case STEP_QUERY:
+		query(self, stream);
 		break;
 	default:
 		move(&step->dst->memory, stream);
@@ -327,6 +396,10 @@ void step_expect(const struct step *step)
 	case STEP_MIX:
 		mix_on_cpu(first, (void *)(src + step->box.src.address),
 			   step->box.width_bytes / WORD_BYTES);
+		break;
+	case STEP_WALK:
+		walk_on_cpu(first, (void *)(src + step->box.src.address),
+			    step->box.width_bytes / WORD_BYTES);
 		break;
 	case STEP_RUN:
 		for (uint32_t i = 0, *state = first; i < step->count; i++)
