@@ -92,6 +92,13 @@ def test_summary_gives_median_spread_and_verdict():
     summarise("plot", run(4, 9), says="no row of --sweep")
 
 
+def test_sharing():
+    rows = json_rows("--sharing", "--no-cuda")
+    names = ["beside_one_block", "beside_many_blocks", "beside_process", "streams_32"]
+    assert [row["name"] for row in rows] == names
+    assert all(row["libgpu"] > 0 for row in rows)
+
+
 def test_sweep():
     rows = json_rows("--sweep", "--cuda", FAKE_CUDA)
     expected = [(name, size) for name in SWEEPS for size in (16, 64, 256, 1024, 4096)]

@@ -20,7 +20,12 @@ enum {
 	ARG_INDEX,
 	ARG_PCI_ADDRESS,
 	ARG_CUDA_LIBRARY,
+	ARG_JOB,
 	ARG_COUNT
+};
+
+static const char *const job_names[] = {
+	[FRESH_FIRST_KERNEL] = "first", [FRESH_LONG_KERNEL] = "long"
 };
 
 /* What goes through the pipe. */
@@ -66,11 +71,15 @@ int fresh_main(int argc, char **argv)
 
 	stream_check(&side.streams[0]);
 	side.ops->identify(&target, &message.report.identity);
+	if (!strcmp(argv[ARG_JOB], job_names[FRESH_LONG_KERNEL])) {
+		target.on_model = !strcmp(message.report.identity.backend, "model");
+		sharing_keep_busy(&side, &message.report);
+	}
 	side_close(&side);
 	return report_to_parent(&message, sizeof(message));
 }
 
-bool fresh_run(const struct side *side, struct fresh_report *report)
+bool fresh_run(const struct side *side, enum fresh_job job, struct fresh_report *report)
 {
 	char index[16];
 	const char *argv[ARG_COUNT + 1] = {
@@ -80,6 +89,7 @@ bool fresh_run(const struct side *side, struct fresh_report *report)
 		[ARG_INDEX] = index,
 		[ARG_PCI_ADDRESS] = side->target->pci_address,
 		[ARG_CUDA_LIBRARY] = side->target->cuda_library,
+		[ARG_JOB] = job_names[job],
 	};
 	struct message message;
 	uint64_t started_ns;

@@ -46,12 +46,14 @@ static int print_help(void)
 	     "  -d, --device N      the device to measure (default 0)\n"
 	     "      --json          print one JSON object a line\n"
 	     "      --sweep         time copies and fills at every size, in place of the usual rows\n"
+	     "      --sharing       time work beside other work, in place of the usual rows\n"
 	     "      --cuda LIBRARY  compare with this " DEFAULT_CUDA_LIBRARY ", or fail\n"
 	     "      --no-cuda       measure libgpu alone\n"
 	     "  -h, --help          print this help\n"
 	     "      --version       print the version");
 	list_rows("Rows", table_rows);
 	list_rows("Rows of --sweep", sweep_rows);
+	list_rows("Rows of --sharing", sharing_rows);
 	puts("\nExit status: 0 measured, 1 failed or wrong data, 2 wrong command line.");
 	return cli_flush_stdout();
 }
@@ -80,6 +82,7 @@ static int parse_options(int argc, char **argv, struct options *options)
 		{ "device", required_argument, NULL, 'd' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "sweep", no_argument, NULL, 's' },
+		{ "sharing", no_argument, NULL, 'S' },
 		{ "cuda", required_argument, NULL, 'c' },
 		{ "no-cuda", no_argument, NULL, 'n' },
 		{ "help", no_argument, NULL, 'h' },
@@ -99,6 +102,9 @@ static int parse_options(int argc, char **argv, struct options *options)
 			break;
 		case 's':
 			options->rows = sweep_rows;
+			break;
+		case 'S':
+			options->rows = sharing_rows;
 			break;
 		case 'c':
 			options->cuda = CUDA_REQUIRED;
@@ -136,7 +142,7 @@ static bool find_cuda(enum cuda_choice choice, const struct side *cuda, struct r
 		cli_message("CUDA is not measured, since libgpu is on the model");
 		return false;
 	}
-	if (fresh_run(cuda, &fresh)) {
+	if (fresh_run(cuda, FRESH_FIRST_KERNEL, &fresh)) {
 		report->cuda = fresh.identity;
 		return true;
 	}

@@ -44,6 +44,8 @@ struct row_ops {
 #define COPY_PAGEABLE 0x2u /* its CPU time is reported too */
 #define COPY_FILL 0x4u
 #define COPY_WAIT_ONCE 0x8u /* after a sample's last, not after each */
+/* Of the sharing rows: the long kernel has many short blocks, not one. */
+#define SHARING_MANY_BLOCKS 0x10u
 
 struct row {
 	const char *name;
@@ -62,13 +64,14 @@ struct result {
 };
 
 /* These end with a row that has no name. A sweep's work is that of its largest size. */
-extern const struct row table_rows[], sweep_rows[];
+extern const struct row table_rows[], sweep_rows[], sharing_rows[];
 
 extern const struct row_ops first_kernel_ops, resident_memory_ops;
 extern const struct row_ops round_trip_ops, launch_cpu_ops, launch_stream_ops, launch_threads_ops;
 extern const struct row_ops graph_build_ops, graph_replay_ops;
 extern const struct row_ops copy_ops, duplex_ops, vram_ops, alloc_ops;
 extern const struct row_ops gemm_ops, decode_ops;
+extern const struct row_ops new_stream_ops, other_process_ops, wide_ops;
 
 /* Samples the sides in turn. */
 void measure(const struct row *row, const struct work *work, struct side *sides, size_t side_count,

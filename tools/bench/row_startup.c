@@ -12,7 +12,7 @@ static struct fresh_report run(const struct side *side)
 {
 	struct fresh_report report;
 
-	if (!fresh_run(side, &report))
+	if (!fresh_run(side, FRESH_FIRST_KERNEL, &report))
 		exit(EXIT_FAILURE);
 	return report;
 }

@@ -68,4 +68,16 @@ const struct row sweep_rows[] = {
 	  UNIT_US, &vram_ops, { 5, 1, 256 * MIB }, { 1, 1, 4 * KIB }, COPY_FILL },
 	{},
 };
+
+const struct row sharing_rows[] = {
+	{ "beside_one_block", "create a stream, launch and wait, beside a half-second block",
+	  UNIT_US, &new_stream_ops, { 5, 1 }, { 1, 1 } },
+	{ "beside_many_blocks", "the same beside half a second of short blocks that fill the GPU",
+	  UNIT_US, &new_stream_ops, { 3, 1 }, { 1, 1 }, SHARING_MANY_BLOCKS },
+	{ "beside_process", "the longest launch and wait while another process runs those",
+	  UNIT_US, &other_process_ops, { 3, 1 }, { 1, 1 } },
+	{ "streams_32", "32 streams with four kernels of 200 us each, and the waits",
+	  UNIT_US, &wide_ops, { 31, 1 }, { 1, 1 } },
+	{},
+};
 /* clang-format on */
