@@ -1468,6 +1468,20 @@ int gpu_graph_builder_add_callback(struct gpu_graph_builder *builder,
 				   uint32_t *node_out);
 
 /**
+ * gpu_graph_builder_alloc() - Allocate pageable memory for the contexts of a graph's callbacks.
+ * @builder: the builder
+ * @size_bytes: the size
+ * @pointer_out: zeroed memory, aligned as malloc() does
+ *
+ * It is freed once the builder, or the graph made from it, has been destroyed and all replays are
+ * done. So a graph with callbacks can be destroyed without a wait.
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int gpu_graph_builder_alloc(struct gpu_graph_builder *builder, size_t size_bytes,
+			    void **pointer_out);
+
+/**
  * gpu_graph_builder_finish() - Turn a builder into a graph.
  * @builder: the builder; this call destroys it, also when it fails
  * @graph_out: the handle, ready to launch
@@ -1517,6 +1531,18 @@ int gpu_stream_end_capture(struct gpu_stream *stream, struct gpu_graph **graph_o
  * Return: 0, or -ENOMEM as from gpu_launch().
  */
 int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream);
+
+/**
+ * gpu_stream_wait_graph() - Hold a stream's later work until a graph's replays so far are done.
+ * @stream: any stream of the graph's device
+ * @graph: the graph; it may be destroyed as soon as the call returns
+ *
+ * This orders a graph after the one that it replaces. The CPU does not wait for the replays, but
+ * may stall on a full channel.
+ *
+ * Return: 0, or -EBUSY if the stream is capturing.
+ */
+int gpu_stream_wait_graph(struct gpu_stream *stream, struct gpu_graph *graph);
 
 /**
  * gpu_graph_kernel_count() - Count a graph's launches of kernels.

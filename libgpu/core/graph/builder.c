@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,11 +114,24 @@ void builder_submit_command(struct command *command, struct gpu_stream *stream)
 	barrier_upload_before_use();
 }
 
+/* Looks only at the branch's last step, which is enough for a wait that is repeated. */
+static bool follows(const struct branch *branch, uint32_t awaited)
+{
+	const struct branch *other = graph_step(branch->graph, awaited)->branch;
+	const struct step *last;
+
+	if (other == branch || branch->last_step == NO_STEP)
+		return other == branch;
+	last = graph_step(branch->graph, branch->last_step);
+	return last->kind == STEP_WAIT && last->awaited_step >= awaited &&
+	       graph_step(branch->graph, last->awaited_step)->branch == other;
+}
+
 int branch_wait(struct branch *branch, uint32_t awaited)
 {
 	int ret;
 
-	if (awaited == NO_STEP || graph_step(branch->graph, awaited)->branch == branch)
+	if (awaited == NO_STEP || follows(branch, awaited))
 		return 0;
 	ret = reserve_step(branch->graph, 0);
 	if (!ret)
@@ -167,6 +181,38 @@ int builder_add_branch(struct gpu_graph_builder *builder, struct branch **branch
 	return 0;
 }
 
+static int compare_builders(const void *a, const void *b)
+{
+	const struct gpu_graph_builder *first = a, *second = b;
+
+	return (first->number > second->number) - (first->number < second->number);
+}
+
+struct gpu_graph_builder *builder_find(struct gpu_device *device, uint64_t number)
+{
+	struct gpu_graph_builder key = { .number = number }, **place, *found;
+
+	pthread_mutex_lock(&device->graphs->lock);
+	place = tfind(&key, &device->graphs->builders, compare_builders);
+	found = place ? *place : NULL;
+	pthread_mutex_unlock(&device->graphs->lock);
+	return found;
+}
+
+static bool add_builder(struct gpu_graph_builder *builder)
+{
+	struct graph_set *set = builder->device->graphs;
+	bool added;
+
+	builder->number = builder->graph->number;
+	pthread_mutex_lock(&set->lock);
+	added = tsearch(builder, &set->builders, compare_builders);
+	pthread_mutex_unlock(&set->lock);
+	if (!added)
+		graph_destroy(builder->graph);
+	return added;
+}
+
 int gpu_graph_builder_create(struct gpu_device *device, uint32_t flags,
 			     struct gpu_graph_builder **builder_out)
 {
@@ -187,20 +233,29 @@ int gpu_graph_builder_create(struct gpu_device *device, uint32_t flags,
 		return fail_no_memory();
 	builder->device = device;
 	builder->graph = graph_create(device);
-	if (!builder->graph) {
+	if (!builder->graph || !add_builder(builder)) {
 		free(builder);
 		return fail_no_memory();
 	}
-	pthread_mutex_lock(&device->graphs->lock);
-	list_append(&device->graphs->builders, &builder->link);
-	pthread_mutex_unlock(&device->graphs->lock);
 	*builder_out = builder;
 	return 0;
 }
 
-void builder_free(struct gpu_graph_builder *builder)
+int gpu_graph_builder_alloc(struct gpu_graph_builder *builder, size_t size_bytes,
+			    void **pointer_out)
 {
-	free(builder->nodes.items);
+	int ret = handle_check(builder);
+
+	if (ret)
+		return ret;
+	if (!pointer_out)
+		return fail_null("pointer_out");
+	return graph_memory_take_host(&builder->graph->memory, size_bytes, pointer_out);
+}
+
+void builder_free(void *builder)
+{
+	free(((struct gpu_graph_builder *)builder)->nodes.items);
 	free(builder);
 }
 
@@ -211,7 +266,7 @@ static struct gpu_graph *take_graph(struct gpu_graph_builder *builder)
 	struct gpu_graph *graph = builder->graph;
 
 	pthread_mutex_lock(&set->lock);
-	list_remove(&builder->link);
+	tdelete(builder, &set->builders, compare_builders);
 	pthread_mutex_unlock(&set->lock);
 	builder_free(builder);
 	return graph;

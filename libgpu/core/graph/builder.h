@@ -14,8 +14,8 @@
 #define NO_NODE UINT32_MAX
 
 struct gpu_graph_builder {
-	struct list link;
 	struct gpu_device *device;
+	uint64_t number; /* its graph's */
 	struct gpu_graph *graph; /* unfinished */
 	struct vector nodes; /* node.c's */
 	struct gpu_stream *origin; /* that began the capture, if it is one */
@@ -23,7 +23,9 @@ struct gpu_graph_builder {
 
 int builder_add_branch(struct gpu_graph_builder *builder, struct branch **branch_out);
 /* Frees only the builder's own records, and leaves its graph. */
-void builder_free(struct gpu_graph_builder *builder);
+void builder_free(void *builder);
+/* The builder of the graph with that number, or NULL if it has been finished or destroyed. */
+struct gpu_graph_builder *builder_find(struct gpu_device *device, uint64_t number);
 
 /* Holds the branch's later steps until a step is done. @awaited may be NO_STEP. */
 int branch_wait(struct branch *branch, uint32_t awaited);

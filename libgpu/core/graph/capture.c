@@ -26,30 +26,14 @@ static struct capture_place capture_record(struct gpu_stream *stream)
 	return (struct capture_place){ branch->graph->number, branch->last_step };
 }
 
-/* NULL once the capture has ended. */
-static struct gpu_graph_builder *find_builder(struct gpu_device *device,
-					      const struct capture_place *place)
-{
-	struct gpu_graph_builder *found = NULL;
-	struct graph_set *set = device->graphs;
-
-	pthread_mutex_lock(&set->lock);
-	list_for_each_entry(struct gpu_graph_builder, builder, &set->builders, link) {
-		if (builder->graph->number == place->graph_number)
-			found = builder;
-	}
-	pthread_mutex_unlock(&set->lock);
-	return found;
-}
-
 static bool capture_is_active(struct gpu_device *device, const struct capture_place *place)
 {
-	return place->graph_number && find_builder(device, place);
+	return place->graph_number && builder_find(device, place->graph_number);
 }
 
 static int capture_wait(struct gpu_stream *stream, const struct capture_place *place)
 {
-	struct gpu_graph_builder *builder = find_builder(stream->device, place);
+	struct gpu_graph_builder *builder = builder_find(stream->device, place->graph_number);
 	int ret;
 
 	if (!builder)

@@ -26,6 +26,49 @@ void graph_submit_command(struct command *command, struct gpu_graph *graph,
 	graph->last_is_signalled = command->release.for_cpu;
 }
 
+static int queue_wait_for_replays(struct gpu_stream *stream, struct gpu_graph *graph)
+{
+	struct command command;
+	int ret;
+
+	if (!graph->last_queue || queue_reached(graph->last_queue) >= graph->last_point)
+		return device_check_fault(graph->device);
+	stream_hold_queue(stream);
+	ret = graph_begin_command(&command, graph, stream, 0);
+	if (!ret) {
+		push_release(&command.push, &command.release);
+		stream_submit(stream, &command);
+	}
+	stream_release_queue(stream);
+	return ret;
+}
+
+int graph_check_stream(const struct gpu_graph *graph, const struct gpu_stream *stream,
+		       const char *what)
+{
+	int ret = handle_check(stream);
+
+	if (ret)
+		return ret;
+	if (!graph)
+		return fail_null("graph");
+	if (graph->device != stream->device)
+		return fail(-EINVAL, "the graph and the stream belong to different devices");
+	return stream_check_not_capturing(stream, what);
+}
+
+int gpu_stream_wait_graph(struct gpu_stream *stream, struct gpu_graph *graph)
+{
+	int ret = graph_check_stream(graph, stream, "a wait for a graph");
+
+	if (ret)
+		return ret;
+	pthread_mutex_lock(&graph->lock);
+	ret = queue_wait_for_replays(stream, graph);
+	pthread_mutex_unlock(&graph->lock);
+	return ret;
+}
+
 int gpu_graph_kernel_count(struct gpu_graph *graph, uint32_t *count_out)
 {
 	int ret = handle_check(graph);
@@ -46,6 +89,7 @@ struct gpu_graph *graph_create(struct gpu_device *device)
 	if (!graph)
 		return NULL;
 	graph->device = device;
+	list_init(&graph->memory.chunks);
 	pthread_mutex_init(&graph->lock, NULL);
 	pthread_mutex_lock(&set->lock);
 	graph->number = ++set->created_count;
@@ -64,6 +108,7 @@ struct gpu_graph *graph_create(struct gpu_device *device)
 
 void graph_free(struct gpu_graph *graph)
 {
+	graph_memory_release(&graph->memory);
 	free_list(graph->updates);
 	graph_free_parts(graph);
 	free_list(graph->branches);

@@ -109,10 +109,10 @@ struct gpu_graph {
 };
 
 struct graph_set {
-	pthread_mutex_t lock; /* guards the rest, and the blocks' chunks */
+	pthread_mutex_t lock; /* guards the rest */
 	struct list all;
-	struct list builders;
-	struct graph_block *blocks;
+	void *builders; /* a tsearch() tree, by number */
+	struct graph_heap heap;
 	uint64_t created_count;
 };
 
@@ -166,6 +166,9 @@ void graph_encode_launch(void *image, const struct hw_launch *launch, const void
 int graph_set_local_bytes(struct gpu_graph *graph, uint32_t bytes_per_thread);
 /* Writes the updates to VRAM, after the replays so far and before the stream's later work. */
 int graph_apply_updates(struct gpu_graph *graph, struct gpu_stream *stream);
+/* Checks both handles. @what names the call, which a capturing stream refuses. */
+int graph_check_stream(const struct gpu_graph *graph, const struct gpu_stream *stream,
+		       const char *what);
 /* As command_begin() and stream_submit(), for a command that follows the graph's last. */
 int graph_begin_command(struct command *command, struct gpu_graph *graph, struct gpu_stream *stream,
 			uint32_t data_bytes);

@@ -277,7 +277,8 @@ int graph_encode(struct gpu_graph *graph)
 	}
 
 	ret = place_launches(graph);
-	while (!ret && encoder->next_step < graph_step_count(graph))
+	/* An empty graph has one part too, so that its replays keep their order. */
+	while (!ret && (!graph->parts || encoder->next_step < graph_step_count(graph)))
 		ret = write_part(encoder);
 	barrier_upload_before_use();
 	free(encoder);

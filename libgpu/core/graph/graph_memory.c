@@ -4,52 +4,109 @@
 #include "core/graph/graph.h"
 #include "core/memory/reclaim.h"
 
-#define BLOCK_CHUNKS (BACKEND_HUGE_PAGE_BYTES / GRAPH_CHUNK_BYTES)
+#define MAX_ORDER (GRAPH_CHUNK_ORDERS - 1)
+#define BLOCK_UNITS (BACKEND_HUGE_PAGE_BYTES / GRAPH_MIN_CHUNK_BYTES)
 
+/* It is always on one list: its graph's, a queue's retired chunks, or the free ones of its order. */
 struct chunk {
-	const struct graph_memory *owner;
-	struct queue *queue; /* whose work may use it until the point */
-	uint64_t point;
+	struct list link;
+	struct graph_block *block; /* NULL if it heads host memory */
+	uint64_t point; /* once it is retired */
+	uint8_t order;
+	bool is_free;
 };
 
-/* Under the graph set's lock. */
+struct host_chunk {
+	struct chunk chunk;
+	max_align_t data[];
+};
+
 struct graph_block {
-	struct graph_block *next;
+	struct list link;
 	struct buffer *buffer;
-	size_t owned_count;
-	struct chunk chunks[BLOCK_CHUNKS];
+	size_t held_count; /* of the chunks that graphs hold */
+	struct chunk chunks[BLOCK_UNITS]; /* each is at the index of its first unit */
 };
 
-static bool take_from_block(struct graph_block *block, struct graph_memory *memory)
+static void add_free(struct graph_heap *heap, struct graph_block *block, size_t unit,
+		     unsigned int order)
 {
-	for (size_t i = 0; i < BLOCK_CHUNKS && block->owned_count < BLOCK_CHUNKS; i++) {
-		struct chunk *chunk = &block->chunks[i];
-
-		if (chunk->owner || (chunk->queue && queue_reached(chunk->queue) < chunk->point))
-			continue;
-		chunk->owner = memory;
-		block->owned_count++;
-		memory->next.cpu = (char *)block->buffer->cpu + i * GRAPH_CHUNK_BYTES;
-		memory->next.va = block->buffer->va + i * GRAPH_CHUNK_BYTES;
-		memory->left_bytes = GRAPH_CHUNK_BYTES;
-		return true;
-	}
-	return false;
+	block->chunks[unit] = (struct chunk){ .block = block, .order = order, .is_free = true };
+	list_append(&heap->free[order], &block->chunks[unit].link);
 }
 
-static int take_chunk(struct gpu_device *device, struct graph_memory *memory)
+static void free_chunk(struct graph_heap *heap, struct chunk *chunk)
 {
+	struct graph_block *block = chunk->block;
+	unsigned int order = chunk->order;
+	size_t unit;
+
+	list_remove(&chunk->link);
+	if (!block) {
+		free(chunk);
+		return;
+	}
+	for (unit = chunk - block->chunks; order < MAX_ORDER; order++) {
+		struct chunk *buddy = &block->chunks[unit ^ (1u << order)];
+
+		if (!buddy->is_free || buddy->order != order)
+			break;
+		list_remove(&buddy->link);
+		unit &= ~(1u << order);
+	}
+	add_free(heap, block, unit, order);
+}
+
+static void free_finished(struct gpu_device *device)
+{
+	struct graph_heap *heap = &device->graphs->heap;
+
+	for (unsigned int i = 0; i < queue_count(device); i++) {
+		list_for_each_entry_safe(struct chunk, chunk, &heap->retired[i], link) {
+			if (queue_reached(queue_at(device, i)) < chunk->point)
+				break;
+			free_chunk(heap, chunk);
+		}
+	}
+}
+
+static bool take_free(struct graph_heap *heap, struct graph_memory *memory, unsigned int order)
+{
+	unsigned int found = order;
 	struct graph_block *block;
+	struct chunk *chunk;
+	size_t unit;
+
+	while (list_empty(&heap->free[found])) {
+		if (found++ == MAX_ORDER)
+			return false;
+	}
+	chunk = list_first(&heap->free[found], struct chunk, link);
+	block = chunk->block;
+	unit = chunk - block->chunks;
+	while (found-- > order)
+		add_free(heap, block, unit + (1u << found), found);
+	chunk->order = order;
+	chunk->is_free = false;
+	list_move(&memory->chunks, &chunk->link);
+	block->held_count++;
+	if (heap->spare == block)
+		heap->spare = NULL;
+
+	memory->next.cpu = (char *)block->buffer->cpu + unit * GRAPH_MIN_CHUNK_BYTES;
+	memory->next.va = block->buffer->va + unit * GRAPH_MIN_CHUNK_BYTES;
+	memory->left_bytes = GRAPH_MIN_CHUNK_BYTES << order;
+	memory->next_order = min_u64(order + 1, MAX_ORDER);
+	return true;
+}
+
+static int take_from_new_block(struct gpu_device *device, struct graph_memory *memory,
+			       unsigned int order)
+{
+	struct graph_block *block = calloc(1, sizeof(*block));
+	struct graph_heap *heap = &device->graphs->heap;
 	int ret;
 
-	pthread_mutex_lock(&device->graphs->lock);
-	for (block = device->graphs->blocks; block && !take_from_block(block, memory);)
-		block = block->next;
-	pthread_mutex_unlock(&device->graphs->lock);
-	if (block)
-		return 0;
-
-	block = calloc(1, sizeof(*block));
 	if (!block)
 		return fail_no_memory();
 	ret = buffer_create(device, BUFFER_COMMANDS, BACKEND_HUGE_PAGE_BYTES, &block->buffer);
@@ -57,12 +114,27 @@ static int take_chunk(struct gpu_device *device, struct graph_memory *memory)
 		free(block);
 		return ret;
 	}
-	take_from_block(block, memory);
 	pthread_mutex_lock(&device->graphs->lock);
-	block->next = device->graphs->blocks;
-	device->graphs->blocks = block;
+	list_append(&heap->blocks, &block->link);
+	for (size_t unit = 0; unit < BLOCK_UNITS; unit += 1u << MAX_ORDER)
+		add_free(heap, block, unit, MAX_ORDER);
+	take_free(heap, memory, order);
 	pthread_mutex_unlock(&device->graphs->lock);
 	return 0;
+}
+
+static int take_chunk(struct gpu_device *device, struct graph_memory *memory, size_t size_bytes)
+{
+	unsigned int order = memory->next_order;
+	bool found;
+
+	while (GRAPH_MIN_CHUNK_BYTES << order < size_bytes)
+		order++;
+	pthread_mutex_lock(&device->graphs->lock);
+	free_finished(device);
+	found = take_free(&device->graphs->heap, memory, order);
+	pthread_mutex_unlock(&device->graphs->lock);
+	return found ? 0 : take_from_new_block(device, memory, order);
 }
 
 int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, size_t size_bytes,
@@ -73,7 +145,7 @@ int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, si
 	size_bytes = align_up(size_bytes, PUSH_LAUNCH_ALIGN);
 	if (size_bytes > GRAPH_CHUNK_BYTES)
 		return fail(-ENOMEM, "a command of %zu bytes is too large for a graph", size_bytes);
-	ret = size_bytes > memory->left_bytes ? take_chunk(device, memory) : 0;
+	ret = size_bytes > memory->left_bytes ? take_chunk(device, memory, size_bytes) : 0;
 	if (ret)
 		return ret;
 	*piece_out = memory->next;
@@ -83,54 +155,85 @@ int graph_memory_take(struct gpu_device *device, struct graph_memory *memory, si
 	return 0;
 }
 
-static void return_to_block(struct graph_block *block, const struct graph_memory *memory,
-			    struct queue *queue, uint64_t point)
+int graph_memory_take_host(struct graph_memory *memory, size_t size_bytes, void **pointer_out)
 {
-	for (size_t i = 0; i < BLOCK_CHUNKS; i++) {
-		if (block->chunks[i].owner == memory) {
-			block->chunks[i] = (struct chunk){ NULL, queue, point };
-			block->owned_count--;
-		}
-	}
+	struct host_chunk *host = NULL;
+
+	if (range_fits(sizeof(*host), size_bytes, PTRDIFF_MAX))
+		host = calloc(1, sizeof(*host) + size_bytes);
+	if (!host)
+		return fail_no_memory();
+	list_append(&memory->chunks, &host->chunk.link);
+	*pointer_out = host->data;
+	return 0;
 }
 
-/* One unused block is kept for the next graph. */
+/* One unused block is kept for the next graph. Any other moves to @surplus. */
+static void note_unused(struct graph_heap *heap, struct graph_block *block, struct list *surplus)
+{
+	if (!heap->spare) {
+		heap->spare = block;
+		return;
+	}
+	for (size_t unit = 0; unit < BLOCK_UNITS; unit += 1u << block->chunks[unit].order)
+		list_remove(&block->chunks[unit].link);
+	list_move(surplus, &block->link);
+}
+
 void graph_memory_return(struct gpu_device *device, struct graph_memory *memory,
 			 struct queue *queue, uint64_t point)
 {
-	struct graph_block **place = &device->graphs->blocks, *surplus = NULL;
-	size_t unused_count = 0;
+	struct graph_heap *heap = &device->graphs->heap;
+	struct list surplus;
 
+	list_init(&surplus);
 	pthread_mutex_lock(&device->graphs->lock);
-	while (*place) {
-		struct graph_block *block = *place;
+	list_for_each_entry_safe(struct chunk, chunk, &memory->chunks, link) {
+		struct graph_block *block = chunk->block;
 
-		return_to_block(block, memory, queue, point);
-		if (block->owned_count || !unused_count++) {
-			place = &block->next;
-			continue;
-		}
-		*place = block->next;
-		block->next = surplus;
-		surplus = block;
+		chunk->point = point;
+		if (queue && queue_reached(queue) < point)
+			list_move(&heap->retired[queue->index], &chunk->link);
+		else
+			free_chunk(heap, chunk);
+		if (block && !--block->held_count)
+			note_unused(heap, block, &surplus);
 	}
+	free_finished(device);
 	pthread_mutex_unlock(&device->graphs->lock);
 
-	while (surplus) {
-		struct graph_block *block = surplus;
-
-		surplus = block->next;
+	list_for_each_entry_safe(struct graph_block, block, &surplus, link) {
 		buffer_retire(device, block->buffer);
 		free(block);
 	}
 }
 
-void graph_blocks_release(struct gpu_device *device)
+static void free_host_chunks(struct list *chunks)
 {
-	while (device->graphs->blocks) {
-		struct graph_block *block = device->graphs->blocks;
-
-		device->graphs->blocks = block->next;
-		free(block);
+	list_for_each_entry_safe(struct chunk, chunk, chunks, link) {
+		if (!chunk->block)
+			free(chunk);
 	}
+}
+
+void graph_memory_release(struct graph_memory *memory)
+{
+	free_host_chunks(&memory->chunks);
+}
+
+void graph_heap_init(struct graph_heap *heap)
+{
+	list_init(&heap->blocks);
+	for (size_t i = 0; i < ARRAY_SIZE(heap->free); i++)
+		list_init(&heap->free[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(heap->retired); i++)
+		list_init(&heap->retired[i]);
+}
+
+void graph_heap_release(struct graph_heap *heap)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(heap->retired); i++)
+		free_host_chunks(&heap->retired[i]);
+	list_for_each_entry_safe(struct graph_block, block, &heap->blocks, link)
+		free(block);
 }

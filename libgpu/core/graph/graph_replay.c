@@ -93,15 +93,8 @@ static int queue_replay(struct gpu_graph *graph, struct gpu_stream *stream)
 int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream)
 {
 	struct span *span = NULL;
-	int ret = handle_check(stream);
+	int ret = graph_check_stream(graph, stream, "the launch of a graph");
 
-	if (ret)
-		return ret;
-	if (!graph)
-		return fail_null("graph");
-	if (graph->device != stream->device)
-		return fail(-EINVAL, "the graph and the stream belong to different devices");
-	ret = stream_check_not_capturing(stream, "the launch of a graph");
 	if (!ret && trace_of(stream))
 		ret = trace_of(stream)->begin_graph(stream, graph->number,
 						    graph_launch_count(graph), &span);

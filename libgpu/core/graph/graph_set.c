@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The graph layer's part of opening and closing a device. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "core/graph/builder.h"
@@ -13,7 +14,7 @@ int graphs_init(struct gpu_device *device)
 		return fail_no_memory();
 	pthread_mutex_init(&graphs->lock, NULL);
 	list_init(&graphs->all);
-	list_init(&graphs->builders);
+	graph_heap_init(&graphs->heap);
 	device->graphs = graphs;
 	device->hooks.capture = &capture_hooks;
 	return 0;
@@ -21,11 +22,10 @@ int graphs_init(struct gpu_device *device)
 
 void graphs_release(struct gpu_device *device)
 {
-	list_for_each_entry_safe(struct gpu_graph_builder, builder, &device->graphs->builders, link)
-		builder_free(builder);
+	tdestroy(device->graphs->builders, builder_free);
 	list_for_each_entry_safe(struct gpu_graph, graph, &device->graphs->all, link)
 		graph_free(graph);
-	graph_blocks_release(device);
+	graph_heap_release(&device->graphs->heap);
 	pthread_mutex_destroy(&device->graphs->lock);
 	free(device->graphs);
 }
