@@ -312,7 +312,7 @@ STREAM_CALL(cuGraphInstantiateWithParams, 12000, _ptsz,
 	    (struct cu_graph_exec **exec_out, struct cu_graph *graph,
 	     struct cu_instantiate_params *params),
 	    (exec_out, graph, params))
-REFUSED(cuGraphKernelNodeCopyAttributes, 11000)
+CALL(cuGraphKernelNodeCopyAttributes, 11000, (struct cu_node *dst, struct cu_node *src))
 CALL(cuGraphKernelNodeGetAttribute, 11000,
      (struct cu_node *node, unsigned int id, union cu_attribute_value *value_out))
 CALL(cuGraphKernelNodeGetParams, 10000,

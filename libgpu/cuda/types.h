@@ -227,7 +227,10 @@ struct cu_node_params {
 
 /* All zero for an ordinary dependency. */
 struct cu_edge {
-	unsigned char bytes[8];
+	unsigned char from_port;
+	unsigned char to_port;
+	unsigned char type;
+	unsigned char reserved[5];
 };
 
 struct cu_instantiate_params {

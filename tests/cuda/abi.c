@@ -140,7 +140,8 @@ MEMBER(cu_node_params, fill.context, memset.ctx);
 MEMBER(cu_node_params, host, host);
 
 TYPE(cu_edge, CUgraphEdgeData);
-MEMBER(cu_edge, bytes[2], type);
+MEMBER(cu_edge, from_port, from_port);
+MEMBER(cu_edge, type, type);
 
 TYPE(cu_instantiate_params, CUDA_GRAPH_INSTANTIATE_PARAMS);
 MEMBER(cu_instantiate_params, flags, flags);

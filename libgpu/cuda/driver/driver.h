@@ -25,6 +25,7 @@
  *   pool.c's lock           the accounts of all memory pools
  *   bounce_lock             a context's buffers for small downloads
  *   handle.c's lock         each context's handles, and the freed ones
+ *   user_object.c's lock    the objects that await their destructors
  *   report.c's lock         what has been reported
  *
  * A launch takes its stream's lock. It takes the other stream locks only to wait for the legacy

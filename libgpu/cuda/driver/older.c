@@ -70,11 +70,14 @@ cu_result cuGraphKernelNodeGetParams(struct cu_node *node, struct cu_old_kernel_
 cu_result cuGraphInstantiate(struct cu_graph_exec **exec_out, struct cu_graph *graph,
 			     struct cu_node **error_node_out, char *log, size_t log_bytes)
 {
+	struct cu_instantiate_params params = { 0 };
+	cu_result ret = cuGraphInstantiateWithParams(exec_out, graph, &params);
+
 	if (error_node_out)
-		*error_node_out = NULL;
+		*error_node_out = params.error_node;
 	if (log && log_bytes)
 		*log = 0;
-	return cuGraphInstantiateWithFlags(exec_out, graph, 0);
+	return ret;
 }
 
 cu_result cuGraphExecUpdate(struct cu_graph_exec *exec, struct cu_graph *graph,

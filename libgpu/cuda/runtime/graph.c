@@ -65,6 +65,8 @@ CALL(cudaGraphKernelNodeGetAttribute,
 CALL(cudaGraphKernelNodeSetAttribute,
      (struct cu_node *node, unsigned int id, const union cu_attribute_value *value),
      cuGraphKernelNodeSetAttribute(node, id, value));
+CALL(cudaGraphKernelNodeCopyAttributes, (struct cu_node *dst, struct cu_node *src),
+     cuGraphKernelNodeCopyAttributes(dst, src));
 CALL(cudaGraphDebugDotPrint, (struct cu_graph *graph, const char *path, unsigned int flags),
      cuGraphDebugDotPrint(graph, path, flags));
 
@@ -95,3 +97,19 @@ STREAM_CALL(cudaGraphUpload, (struct cu_graph_exec *exec, struct cu_stream *stre
 	    cuGraphUpload(exec, stream));
 STREAM_CALL(cudaGraphLaunch, (struct cu_graph_exec *exec, struct cu_stream *stream),
 	    cuGraphLaunch(exec, stream));
+
+CALL(cudaUserObjectCreate,
+     (struct cu_user_object **object_out, void *data, void (*destroy)(void *data),
+      unsigned int count, unsigned int flags),
+     cuUserObjectCreate(object_out, data, destroy, count, flags));
+CALL(cudaUserObjectRetain, (struct cu_user_object *object, unsigned int count),
+     cuUserObjectRetain(object, count));
+CALL(cudaUserObjectRelease, (struct cu_user_object *object, unsigned int count),
+     cuUserObjectRelease(object, count));
+CALL(cudaGraphRetainUserObject,
+     (struct cu_graph *graph, struct cu_user_object *object, unsigned int count,
+      unsigned int flags),
+     cuGraphRetainUserObject(graph, object, count, flags));
+CALL(cudaGraphReleaseUserObject,
+     (struct cu_graph *graph, struct cu_user_object *object, unsigned int count),
+     cuGraphReleaseUserObject(graph, object, count));

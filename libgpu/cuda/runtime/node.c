@@ -2,6 +2,7 @@
 /* Nodes of graphs, whose parameters are converted to the Driver API's general form. */
 #include "cuda/runtime/box.h"
 #include "cuda/runtime/registry.h"
+#include "util/macros.h"
 
 static cu_result current_context(struct cu_context **context_out)
 {
@@ -67,7 +68,8 @@ static cu_result from_host(struct cu_node_params *out, const struct cu_host_para
 
 static cu_result from_any(struct cu_node_params *out, const struct rt_node *node)
 {
-	if (!node)
+	if (!node || node->reserved[0] || node->reserved[1] || node->reserved[2] ||
+	    node->words[ARRAY_SIZE(node->words) - 1])
 		return rt_InvalidValue;
 	switch (node->type) {
 	case CU_GRAPH_NODE_TYPE_KERNEL:

@@ -215,6 +215,117 @@ static void capture_modes(void **state)
 	OK(end_and_drop(stream));
 }
 
+static void capture_joins_nodes_not_streams(void **state)
+{
+	CUstream stream = new_stream(0), fork;
+	CUdeviceptr word = new_memory(4);
+	CUevent event = new_event(0);
+
+	for (int joins = 0; joins < 2; joins++) {
+		OK(cuStreamCreate(&fork, 0));
+		begin(stream);
+		order(stream, event, fork);
+		APPEND(fork, word, 1);
+		OK(cuEventRecord(event, fork));
+		OK(cuStreamDestroy(fork));
+		if (joins)
+			OK(cuStreamWaitEvent(stream, event, 0));
+		assert_int_equal(end_and_drop(stream),
+				 joins ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+	}
+
+	/* A node that is dropped by hand needs no join, even if another stream still holds it. */
+	fork = new_stream(0);
+	begin(stream);
+	APPEND(stream, word, 1);
+	order(stream, event, fork);
+	OK(cuStreamUpdateCaptureDependencies(stream, NULL, NULL, 0,
+					     CU_STREAM_SET_CAPTURE_DEPENDENCIES));
+	OK(end_and_drop(stream));
+}
+
+static void capture_merges_repeated_waits(void **state)
+{
+	CUstream stream = new_stream(0), fork = new_stream(0);
+	CUdeviceptr word = new_memory(4);
+	CUevent event = new_event(0);
+
+	begin(stream);
+	order(stream, event, fork);
+	for (int i = 0; i < 30; i++) {
+		OK(launch(kernel("add"), fork, word, 1));
+		order(fork, event, stream);
+		for (int again = 0; again < i; again++)
+			OK(cuStreamWaitEvent(stream, event, 0));
+	}
+	APPEND(stream, word, 1);
+	end_and_run(stream, 31, 29 + 30, 1);
+	assert_int_equal(read_word(word), 301);
+}
+
+static void capture_keeps_the_data_of_edges(void **state)
+{
+	CUgraphEdgeData early = { CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER };
+	CUdeviceptr word = new_memory(4);
+	CUstream stream = new_stream(0);
+	const CUgraphEdgeData *edges;
+	CUstreamCaptureStatus status;
+	const CUgraphNode *last;
+	CUgraphNode node;
+	size_t count;
+
+	begin(stream);
+	APPEND(stream, word, 1);
+	OK(cuStreamGetCaptureInfo(stream, &status, NULL, NULL, &last, NULL, &count));
+	node = last[0];
+	OK(cuStreamUpdateCaptureDependencies(stream, &node, &early, 1,
+					     CU_STREAM_SET_CAPTURE_DEPENDENCIES));
+	FAILS(cuStreamGetCaptureInfo(stream, &status, NULL, NULL, &last, NULL, &count),
+	      LOSSY_QUERY);
+	OK(cuStreamGetCaptureInfo(stream, &status, NULL, NULL, &last, &edges, &count));
+	assert_int_equal(edges[0].from_port, early.from_port);
+	OK(cuStreamUpdateCaptureDependencies(stream, &node, NULL, 1, 0));
+	OK(cuStreamGetCaptureInfo(stream, &status, NULL, NULL, &last, NULL, &count));
+	assert_int_equal(count, 1);
+	OK(end_and_drop(stream));
+}
+
+static void capture_takes_programmatic_launches(void **state)
+{
+	CUlaunchAttribute early = { CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+				    .value.programmaticStreamSerializationAllowed = 1 };
+	CUlaunchConfig config = { 1, 1, 1, 1, 1, 1, 0, new_stream(0), &early, 1 };
+	CUdeviceptr word = new_memory(4);
+	CUfunction add = kernel("add");
+	unsigned int value = 2;
+
+	begin(config.hStream);
+	for (int i = 0; i < 3; i++)
+		OK(cuLaunchKernelEx(&config, add, (void *[]){ &word, &value }, NULL));
+	end_and_run(config.hStream, 3, 2, 1);
+	assert_int_equal(read_word(word), 6);
+}
+
+static void capture_forbids_some_graph_calls(void **state)
+{
+	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+	CUgraphExec exec, other;
+	CUgraph graph;
+
+	OK(cuGraphCreate(&graph, 0));
+	OK(cuGraphInstantiate(&exec, graph, 0));
+	INVALIDATES(cuGraphInstantiate(&other, graph, 0), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(cuGraphExecDestroy(exec), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(cuGraphUpload(exec, stream), STREAM_CAPTURE_UNSUPPORTED);
+	INVALIDATES(cuGraphLaunch(exec, stream), STREAM_CAPTURE_UNSUPPORTED);
+	OK(cuGraphExecDestroy(exec));
+
+	OK(cuStreamBeginCaptureToGraph(stream, graph, NULL, NULL, 0,
+				       CU_STREAM_CAPTURE_MODE_RELAXED));
+	FAILS(cuGraphInstantiate(&other, graph, 0), ILLEGAL_STATE);
+	OK(end_and_drop(stream));
+}
+
 int run_capture_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -223,6 +334,11 @@ int run_capture_tests(void)
 		cuda_test(capture_begins_and_ends_once),
 		cuda_test(capture_is_invalidated_by_errors),
 		cuda_test(capture_modes),
+		cuda_test(capture_joins_nodes_not_streams),
+		cuda_test(capture_merges_repeated_waits),
+		cuda_test(capture_keeps_the_data_of_edges),
+		cuda_test(capture_takes_programmatic_launches),
+		cuda_test(capture_forbids_some_graph_calls),
 	};
 
 	return cmocka_run_group_tests_name("capture", tests, NULL, NULL);

@@ -21,6 +21,7 @@ int run_capture_tests(void);
 int run_context_tests(void);
 int run_copy_tests(void);
 int run_graph_tests(void);
+int run_graph_update_tests(void);
 int run_launch_tests(void);
 int run_memory_tests(void);
 int run_module_tests(void);

@@ -2,79 +2,7 @@
 /* Graphs of explicit nodes. */
 #include <unistd.h>
 
-#include "driver.h"
-
-struct call {
-	CUdeviceptr word;
-	unsigned int value;
-	void *args[2];
-	CUDA_KERNEL_NODE_PARAMS params;
-};
-
-/* Valid until the next call. */
-static CUDA_KERNEL_NODE_PARAMS *call_of(const char *name, CUdeviceptr word, unsigned int value)
-{
-	static struct call call;
-
-	call = (struct call){ word,
-			      value,
-			      { &call.word, &call.value },
-			      { kernel(name), 1, 1, 1, 1, 1, 1, 0, call.args } };
-	return &call.params;
-}
-
-static CUDA_MEMCPY3D copy_of(CUdeviceptr dst, CUdeviceptr src)
-{
-	return (CUDA_MEMCPY3D){ .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-				.srcDevice = src,
-				.dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-				.dstDevice = dst,
-				.WidthInBytes = 4,
-				.Height = 1,
-				.Depth = 1 };
-}
-
-static CUgraph new_graph(void)
-{
-	CUgraph graph = NULL;
-
-	OK(cuGraphCreate(&graph, 0));
-	return graph;
-}
-
-static CUgraphNode add_kernel(CUgraph graph, CUgraphNode before, CUDA_KERNEL_NODE_PARAMS *params)
-{
-	CUgraphNode node = NULL;
-
-	OK(cuGraphAddKernelNode(&node, graph, before ? &before : NULL, !!before, params));
-	return node;
-}
-
-static CUgraphExec instantiate(CUgraph graph)
-{
-	CUgraphExec exec = NULL;
-
-	OK(cuGraphInstantiate(&exec, graph, 0));
-	return exec;
-}
-
-static unsigned int run(CUgraphExec exec, CUdeviceptr word)
-{
-	OK(cuMemsetD32(word, 0, 1));
-	OK(cuGraphLaunch(exec, NULL));
-	return read_word(word);
-}
-
-static void release(CUgraph graph, CUgraphExec exec)
-{
-	OK(cuGraphDestroy(graph));
-	OK(cuGraphExecDestroy(exec));
-}
-
-static void add_one(void *number)
-{
-	++*(unsigned int *)number;
-}
+#include "graph.h"
 
 static void graph_of_every_type(void **state)
 {
@@ -228,122 +156,128 @@ static void graph_kernel_attributes(void **state)
 	CUDA_KERNEL_NODE_PARAMS *params = call_of("cluster_size", word, 0);
 	CUgraph graph = new_graph();
 	CUgraphExec exec;
-	CUgraphNode node;
+	CUgraphNode node, other;
 
 	params->gridDimX = 4;
 	node = add_kernel(graph, NULL, params);
 	OK(cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value));
 	OK(cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value));
 	assert_int_equal(value.cooperative, 0);
+	other = add_kernel(graph, node, params);
+	OK(cuGraphKernelNodeCopyAttributes(other, node));
 	exec = instantiate(graph);
 	assert_int_equal(run(exec, word), 2);
 	release(graph, exec);
 }
 
-static void graph_exec_takes_new_parameters(void **state)
+static void graph_has_programmatic_edges(void **state)
 {
+	CUgraphEdgeData early = { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 0,
+				  CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC };
+	CUgraphEdgeData untyped = { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC }, got;
 	CUdeviceptr word = new_memory(4);
+	CUgraph graph = new_graph(), clone;
+	CUgraphNode first = add_kernel(graph, NULL, call_of("add", word, 1));
+	CUgraphNode second = add_kernel(graph, NULL, call_of("add", word, 2));
+	CUgraphNode empty, from, to;
+	CUgraphExec exec;
+	size_t count = 1;
+
+	OK(cuGraphAddEmptyNode(&empty, graph, NULL, 0));
+	FAILS(cuGraphAddDependencies(graph, &first, &empty, &early, 1), INVALID_VALUE);
+	FAILS(cuGraphAddDependencies(graph, &empty, &first, &early, 1), INVALID_VALUE);
+	FAILS(cuGraphAddDependencies(graph, &first, &second, &untyped, 1), INVALID_VALUE);
+	OK(cuGraphAddDependencies(graph, &first, &second, &early, 1));
+	FAILS(cuGraphAddDependencies(graph, &first, &second, NULL, 1), INVALID_VALUE);
+	OK(cuGraphClone(&clone, graph));
+	FAILS(cuGraphGetEdges(clone, &from, &to, NULL, &count), LOSSY_QUERY);
+	FAILS(cuGraphNodeGetDependencies(second, &from, NULL, &count), LOSSY_QUERY);
+	OK(cuGraphGetEdges(clone, &from, &to, &got, &count));
+	assert_memory_equal(&got, &early, sizeof(got));
+	exec = instantiate(clone);
+	assert_int_equal(run(exec, word), 3);
+	OK(cuGraphDestroy(graph));
+	release(clone, exec);
+}
+
+static void graph_names_a_node_of_its_cycle(void **state)
+{
+	CUDA_GRAPH_INSTANTIATE_PARAMS params = { 0 };
 	CUgraph graph = new_graph();
-	CUDA_MEMSET_NODE_PARAMS fill = { word, 0, 1, 4, 1, 1 };
-	unsigned int counts[2] = { 0 }, enabled;
-	CUgraphNode start, middle, end;
+	CUgraphNode nodes[4];
 	CUgraphExec exec;
 
-	OK(cuGraphAddMemsetNode(&start, graph, NULL, 0, &fill, context));
-	middle = add_kernel(graph, start, call_of("append", word, 2));
-	OK(cuGraphAddHostNode(&end, graph, &middle, 1,
-			      &(CUDA_HOST_NODE_PARAMS){ add_one, counts }));
-	exec = instantiate(graph);
-	assert_int_equal(run(exec, word), 12);
-	OK(cuGraphExecKernelNodeSetParams(exec, middle, call_of("append", word, 3)));
-	assert_int_equal(run(exec, word), 13);
-	fill.value = 4;
-	OK(cuGraphExecMemsetNodeSetParams(exec, start, &fill, context));
-	OK(cuGraphExecHostNodeSetParams(exec, end,
-					&(CUDA_HOST_NODE_PARAMS){ add_one, counts + 1 }));
-	assert_int_equal(run(exec, word), 43);
-	OK(cuGraphExecKernelNodeSetParams(exec, middle, call_of("add", word, 5)));
-	assert_int_equal(run(exec, word), 9);
-	OK(cuGraphNodeSetEnabled(exec, middle, 0));
-	OK(cuGraphNodeGetEnabled(exec, middle, &enabled));
-	assert_int_equal(enabled, 0);
-	assert_int_equal(run(exec, word), 4);
-	assert_true(counts[0] == 2 && counts[1] == 3);
-
-	FAILS(cuGraphExecKernelNodeSetParams(exec, start, call_of("add", word, 5)), INVALID_VALUE);
-	end = add_kernel(graph, NULL, call_of("add", word, 5));
-	FAILS(cuGraphExecKernelNodeSetParams(exec, end, call_of("add", word, 5)), INVALID_VALUE);
+	/* The first node follows the cycle, and is no part of it. */
+	for (int i = 0; i < 4; i++)
+		OK(cuGraphAddEmptyNode(&nodes[i], graph, NULL, 0));
+	OK(cuGraphAddDependencies(graph, nodes + 1, nodes, NULL, 3));
+	OK(cuGraphAddDependencies(graph, nodes + 1, nodes + 2, NULL, 1));
+	FAILS(cuGraphInstantiateWithParams(&exec, graph, &params), INVALID_VALUE);
+	assert_int_equal(params.result_out, CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE);
+	assert_non_null(params.hErrNode_out);
+	OK(cuGraphDestroyNode(params.hErrNode_out));
+	OK(cuGraphInstantiateWithParams(&exec, graph, &params));
+	assert_true(params.result_out == CUDA_GRAPH_INSTANTIATE_SUCCESS && !params.hErrNode_out);
 	release(graph, exec);
 }
 
-/* Removing a node moves the later ones in the graph, but not in what was instantiated before. */
-static void graph_exec_ignores_edits_of_its_graph(void **state)
+static void graph_refuses_empty_work_and_unused_bytes(void **state)
 {
-	CUdeviceptr word = new_memory(4);
+	CUgraphNodeParams params = { CU_GRAPH_NODE_TYPE_EMPTY, .reserved2 = 1 };
+	CUdeviceptr word = new_memory(8);
+	CUDA_MEMSET_NODE_PARAMS fill = { word, 0, 0, 4, 0, 1 };
+	CUDA_MEMCPY3D copy = copy_of(word, word + 4);
 	CUgraph graph = new_graph();
-	CUgraphNode first = add_kernel(graph, NULL, call_of("append", word, 1));
-	CUgraphNode second = add_kernel(graph, first, call_of("append", word, 2));
-	CUgraphNode third = add_kernel(graph, second, call_of("append", word, 3));
-	CUgraphExec exec = instantiate(graph);
+	CUgraphNode node;
+	size_t count = 0;
 
-	OK(cuGraphDestroyNode(first));
-	OK(cuGraphKernelNodeSetParams(second, call_of("append", word, 9)));
-	OK(cuGraphExecKernelNodeSetParams(exec, third, call_of("append", word, 4)));
-	assert_int_equal(run(exec, word), 124);
-	OK(cuGraphNodeSetEnabled(exec, second, 0));
-	assert_int_equal(run(exec, word), 14);
-	OK(cuGraphExecKernelNodeSetParams(exec, third, call_of("append", word, 5)));
-	assert_int_equal(run(exec, word), 15);
-	release(graph, exec);
+	copy.WidthInBytes = 0;
+	FAILS(cuGraphAddMemsetNode(&node, graph, NULL, 0, &fill, context), INVALID_VALUE);
+	FAILS(cuGraphAddMemcpyNode(&node, graph, NULL, 0, &copy, context), INVALID_VALUE);
+	FAILS(cuGraphAddNode(&node, graph, NULL, NULL, 0, &params), INVALID_VALUE);
+	params.reserved2 = 0;
+	OK(cuGraphAddNode(&node, graph, NULL, NULL, 0, &params));
+	FAILS(cuGraphGetNodes(graph, &node, &count), INVALID_VALUE);
+	OK(cuGraphDestroy(graph));
 }
 
-static void graph_exec_keeps_queued_launches_as_they_were(void **state)
+static void graph_is_edited_in_bulk(void **state)
 {
-	CUstream first = new_stream(CU_STREAM_NON_BLOCKING),
-		 second = new_stream(CU_STREAM_NON_BLOCKING);
+	enum {
+		WIDTH = 2000
+	};
+	static CUgraphNode nodes[WIDTH], joins[WIDTH], found[WIDTH];
 	CUdeviceptr word = new_memory(4);
-	CUgraph graph = new_graph();
-	CUgraphNode node = add_kernel(graph, NULL, call_of("append", word, 1));
-	CUgraphExec exec = instantiate(graph);
-
-	kernel("add");
-	gate_hold(first);
-	gate_open_soon();
-	OK(cuGraphLaunch(exec, first));
-	OK(cuGraphExecKernelNodeSetParams(exec, node, call_of("append", word, 2)));
-	OK(cuGraphLaunch(exec, first));
-	OK(cuGraphExecKernelNodeSetParams(exec, node, call_of("add", word, 100)));
-	OK(cuGraphLaunch(exec, second));
-	assert_int_equal(read_word(word), 112);
-	release(graph, exec);
-}
-
-static void graph_exec_updates_from_a_graph(void **state)
-{
-	CUdeviceptr word = new_memory(4);
-	CUgraph graphs[2] = { new_graph(), new_graph() };
-	CUgraphExecUpdateResultInfo info;
-	CUgraphNode first, second;
+	CUgraph graph = new_graph(), clone;
+	CUgraphNode join = add_kernel(graph, NULL, call_of("append", word, 0)), twin;
+	size_t count = WIDTH;
 	CUgraphExec exec;
 
-	for (int i = 0; i < 2; i++) {
-		first = add_kernel(graphs[i], NULL, call_of("append", word, 1 + i));
-		second = add_kernel(graphs[i], first, call_of("append", word, 5 + i));
+	for (int i = 0; i < WIDTH; i++) {
+		if (i % 500 == 3)
+			nodes[i] = add_kernel(graph, NULL, call_of("add", word, 1));
+		else
+			OK(cuGraphAddEmptyNode(&nodes[i], graph, NULL, 0));
+		joins[i] = join;
 	}
-	exec = instantiate(graphs[0]);
-	OK(cuGraphExecUpdate(exec, graphs[1], &info));
-	assert_int_equal(info.result, CU_GRAPH_EXEC_UPDATE_SUCCESS);
-	assert_int_equal(run(exec, word), 26);
-
-	OK(cuGraphDestroyNode(second));
-	FAILS(cuGraphExecUpdate(exec, graphs[1], &info), GRAPH_EXEC_UPDATE_FAILURE);
-	assert_int_equal(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
-	OK(cuGraphAddHostNode(&second, graphs[1], &first, 1, &(CUDA_HOST_NODE_PARAMS){ add_one }));
-	FAILS(cuGraphExecUpdate(exec, graphs[1], &info), GRAPH_EXEC_UPDATE_FAILURE);
-	assert_int_equal(info.result, CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED);
-	assert_int_equal(run(exec, word), 26);
-	OK(cuGraphDestroy(graphs[1]));
-	release(graphs[0], exec);
+	OK(cuGraphAddDependencies(graph, nodes, joins, NULL, WIDTH));
+	OK(cuGraphRemoveDependencies(graph, nodes, joins, NULL, WIDTH / 2));
+	OK(cuGraphAddDependencies(graph, nodes, joins, NULL, WIDTH / 2));
+	OK(cuGraphClone(&clone, graph));
+	for (int i = 0; i < WIDTH; i += 2) {
+		OK(cuGraphNodeFindInClone(&twin, nodes[i], clone));
+		OK(cuGraphDestroyNode(twin));
+		OK(cuGraphDestroyNode(nodes[i]));
+	}
+	OK(cuGraphNodeFindInClone(&twin, nodes[WIDTH - 1], clone));
+	OK(cuGraphGetRootNodes(graph, found, &count));
+	assert_int_equal(count, WIDTH / 2);
+	for (size_t i = 0; i < count; i++)
+		assert_ptr_equal(found[i], nodes[2 * i + 1]);
+	exec = instantiate(clone);
+	assert_int_equal(run(exec, word), 40);
+	OK(cuGraphDestroy(graph));
+	release(clone, exec);
 }
 
 static void count_destruction(void *count)
@@ -423,10 +357,10 @@ int run_graph_tests(void)
 		cuda_test(graph_queries_and_clones),
 		cuda_test(graph_checks_nodes),
 		cuda_test(graph_kernel_attributes),
-		cuda_test(graph_exec_takes_new_parameters),
-		cuda_test(graph_exec_ignores_edits_of_its_graph),
-		cuda_test(graph_exec_keeps_queued_launches_as_they_were),
-		cuda_test(graph_exec_updates_from_a_graph),
+		cuda_test(graph_has_programmatic_edges),
+		cuda_test(graph_names_a_node_of_its_cycle),
+		cuda_test(graph_refuses_empty_work_and_unused_bytes),
+		cuda_test(graph_is_edited_in_bulk),
 		cuda_test(graph_keeps_user_objects),
 		cuda_test(graph_notices_an_unloaded_module),
 	};

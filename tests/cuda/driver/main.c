@@ -189,6 +189,7 @@ int main(int argc, char **argv)
 	failures += run_context_tests();
 	failures += run_copy_tests();
 	failures += run_graph_tests();
+	failures += run_graph_update_tests();
 	failures += run_launch_tests();
 	failures += run_memory_tests();
 	failures += run_module_tests();

@@ -217,8 +217,39 @@ static void graph_updates(void **state)
 	OK(cudaGraphDestroy(graph));
 }
 
+static void post(void *semaphore)
+{
+	sem_post((sem_t *)semaphore);
+}
+
+static void graph_keeps_user_objects(void **state)
+{
+	static sem_t destroyed;
+	cudaUserObject_t object = NULL;
+	cudaGraph_t graph = NULL;
+
+	sem_init(&destroyed, 0, 0);
+	OK(cudaGraphCreate(&graph, 0));
+	FAILS(cudaUserObjectCreate(&object, &destroyed, post, 0, cudaUserObjectNoDestructorSync),
+	      InvalidValue);
+	OK(cudaUserObjectCreate(&object, &destroyed, post, 1, cudaUserObjectNoDestructorSync));
+	OK(cudaUserObjectRetain(object));
+	OK(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
+	OK(cudaGraphRetainUserObject(graph, object));
+	OK(cudaUserObjectRelease(object));
+	OK(cudaGraphReleaseUserObject(graph, object));
+	usleep(10000);
+	assert_int_equal(sem_trywait(&destroyed), -1);
+	OK(cudaGraphDestroy(graph));
+	assert_int_equal(sem_wait(&destroyed), 0);
+}
+
 static const struct CMUnitTest graph_tests[] = {
-	cuda_test(graph_by_capture),	   cuda_test(graph_capture_errors),
-	cuda_test(graph_of_nodes),	   cuda_test(graph_copies_of_symbols),
-	cuda_test(graph_of_general_nodes), cuda_test(graph_updates),
+	cuda_test(graph_keeps_user_objects),
+	cuda_test(graph_by_capture),
+	cuda_test(graph_capture_errors),
+	cuda_test(graph_of_nodes),
+	cuda_test(graph_copies_of_symbols),
+	cuda_test(graph_of_general_nodes),
+	cuda_test(graph_updates),
 };

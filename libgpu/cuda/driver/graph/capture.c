@@ -55,8 +55,6 @@ static void leave(struct cu_stream *stream)
 	list_remove(&stream->capture_link);
 	free(stream->captured.nodes);
 	stream->captured = (struct node_set){ 0 };
-	free(stream->edges);
-	stream->edges = NULL;
 	stream->capture = NULL;
 }
 
@@ -64,6 +62,10 @@ static void end(struct capture *capture, bool keeps_graph)
 {
 	list_for_each_entry_safe(struct cu_stream, stream, &capture->streams, capture_link)
 		leave(stream);
+	if (capture->graph->unjoined_count) {
+		for_each_node(node, capture->graph)
+			node_mark_joined(node);
+	}
 	capture->graph->is_capturing = false;
 	if (capture->owns_graph && !keeps_graph)
 		graph_destroy(capture->graph);
@@ -74,16 +76,28 @@ static void end(struct capture *capture, bool keeps_graph)
 
 /* What is captured */
 
-static cu_result capture_add(struct cu_stream *stream, const struct work *work)
+static cu_result add_locked(struct cu_stream *stream, const struct work *work)
 {
 	struct node_set *before = &stream->captured;
+	struct cu_graph *graph = stream->capture->graph;
 	struct cu_node *node;
 	cu_result ret;
 
+	set_compact(before);
+	ret = graph_add(graph, before->nodes, before->edges, before->count, work, &node);
+	if (ret)
+		return ret;
+	node->is_unjoined = true;
+	graph->unjoined_count++;
+	return set_assign(before, &node, NULL, 1);
+}
+
+static cu_result capture_add(struct cu_stream *stream, const struct work *work)
+{
+	cu_result ret;
+
 	pthread_mutex_lock(&lock);
-	ret = check_valid(stream->capture);
-	ret = ret ?: graph_add(stream->capture->graph, before->nodes, before->count, work, &node);
-	ret = ret ?: set_assign(before, &node, 1);
+	ret = check_valid(stream->capture) ?: add_locked(stream, work);
 	invalidate_on_error(stream->capture, ret);
 	pthread_mutex_unlock(&lock);
 	return ret;
@@ -91,11 +105,13 @@ static cu_result capture_add(struct cu_stream *stream, const struct work *work)
 
 static cu_result capture_record(struct cu_stream *stream, struct cu_event *event)
 {
+	struct node_set *last = &stream->captured;
 	cu_result ret;
 
 	pthread_mutex_lock(&lock);
+	set_compact(last);
 	ret = check_valid(stream->capture);
-	ret = ret ?: set_assign(&event->captured, stream->captured.nodes, stream->captured.count);
+	ret = ret ?: set_assign(&event->captured, last->nodes, last->edges, last->count);
 	if (!ret)
 		event->capture_id = stream->capture->id;
 	invalidate_on_error(stream->capture, ret);
@@ -105,10 +121,14 @@ static cu_result capture_record(struct cu_stream *stream, struct cu_event *event
 
 static cu_result wait_locked(struct cu_stream *stream, struct cu_event *event)
 {
-	struct capture *capture = find_capture(event->capture_id);
-	cu_result ret = check_valid(capture);
+	const struct node_set *awaited = &event->captured;
+	struct capture *capture = stream->capture;
+	cu_result ret;
 
-	if (!capture)
+	if (!capture || capture->id != event->capture_id)
+		capture = find_capture(event->capture_id);
+	ret = check_valid(capture);
+	if (!capture || (ret && !stream->capture))
 		return invalidate_on_error(stream->capture,
 					   refuse(INVALID_VALUE, "the event's capture has ended"));
 	if (stream_is_legacy(stream))
@@ -117,7 +137,7 @@ static cu_result wait_locked(struct cu_stream *stream, struct cu_event *event)
 		ret = invalidate_on_error(stream->capture, CUDA_ERROR_STREAM_CAPTURE_MERGE);
 	if (!ret && !stream->capture)
 		join(capture, stream);
-	ret = ret ?: set_add(&stream->captured, event->captured.nodes, event->captured.count);
+	ret = ret ?: set_add(&stream->captured, awaited->nodes, awaited->edges, awaited->count);
 	return invalidate_on_error(capture, ret);
 }
 
@@ -254,7 +274,8 @@ cu_result cuThreadExchangeStreamCaptureMode(unsigned int *mode)
 /* Beginning and ending */
 
 static cu_result begin_locked(struct cu_stream *stream, const struct capture *wanted,
-			      struct cu_node *const *before, size_t count)
+			      struct cu_node *const *before, const struct cu_edge *edges,
+			      size_t count)
 {
 	struct capture *capture;
 
@@ -273,12 +294,12 @@ static cu_result begin_locked(struct cu_stream *stream, const struct capture *wa
 	list_append(&captures, &capture->link);
 	capture_count++;
 	join(capture, stream);
-	capture->is_invalidated = set_assign(&stream->captured, before, count);
+	capture->is_invalidated = set_assign(&stream->captured, before, edges, count);
 	return CUDA_SUCCESS;
 }
 
 static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
-		       struct cu_node *const *before, size_t count)
+		       struct cu_node *const *before, const struct cu_edge *edges, size_t count)
 {
 	cu_result ret =
 		stream_find(&stream) ?: require(wanted->mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
@@ -288,7 +309,7 @@ static cu_result begin(struct cu_stream *stream, const struct capture *wanted,
 	if (stream_is_legacy(stream))
 		return refuse(STREAM_CAPTURE_UNSUPPORTED, "the legacy stream cannot capture");
 	pthread_mutex_lock(&lock);
-	ret = begin_locked(stream, wanted, before, count);
+	ret = begin_locked(stream, wanted, before, edges, count);
 	pthread_mutex_unlock(&lock);
 	return ret;
 }
@@ -300,7 +321,7 @@ cu_result cuStreamBeginCapture_v2(struct cu_stream *stream, unsigned int mode)
 
 	if (ret)
 		return ret;
-	ret = begin(stream, &wanted, NULL, 0);
+	ret = begin(stream, &wanted, NULL, NULL, 0);
 	if (ret)
 		graph_destroy(wanted.graph);
 	return ret;
@@ -310,26 +331,28 @@ cu_result cuStreamBeginCaptureToGraph(struct cu_stream *stream, struct cu_graph 
 				      struct cu_node *const *before, const struct cu_edge *edges,
 				      size_t count, unsigned int mode)
 {
-	cu_result ret = graph_check_nodes(graph, before, count) ?: graph_check_edges(edges, count);
+	cu_result ret = graph_check_before(graph, before, edges, count, CU_GRAPH_NODE_TYPE_KERNEL);
 
 	if (ret)
 		return ret;
-	return begin(stream, &(struct capture){ .mode = mode, .graph = graph }, before, count);
+	return begin(stream, &(struct capture){ .mode = mode, .graph = graph }, before, edges,
+		     count);
 }
 
-/* Each stream's last nodes must have dependents, or be among the origin's last nodes. */
+static void mark_joined(const struct node_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		node_mark_joined(set->nodes[i]);
+}
+
+/*
+ * Each captured node must have got a dependent, or be among the origin's last nodes, or have been
+ * dropped by cuStreamUpdateCaptureDependencies(). Destroying its stream does not excuse it.
+ */
 static cu_result check_joined(struct capture *capture)
 {
-	list_for_each_entry(struct cu_stream, stream, &capture->streams, capture_link) {
-		const struct node_set *last = &stream->captured;
-
-		for (size_t i = 0; i < last->count; i++) {
-			if (!last->nodes[i]->after.count &&
-			    !set_has(&capture->origin->captured, last->nodes[i]))
-				return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
-		}
-	}
-	return CUDA_SUCCESS;
+	mark_joined(&capture->origin->captured);
+	return capture->graph->unjoined_count ? CUDA_ERROR_STREAM_CAPTURE_UNJOINED : CUDA_SUCCESS;
 }
 
 static cu_result end_locked(struct cu_stream *stream, struct cu_graph **graph_out)
@@ -392,15 +415,17 @@ cu_result cuStreamGetCaptureInfo_v3(struct cu_stream *stream, unsigned int *stat
 		*id_out = capture->id;
 	if (graph_out)
 		*graph_out = capture->graph;
+	if (before_out || count_out)
+		set_compact(&stream->captured);
 	if (before_out)
 		*before_out = stream->captured.nodes;
 	if (count_out)
 		*count_out = stream->captured.count;
-	if (edges_out) {
-		free(stream->edges);
-		stream->edges = calloc(stream->captured.count + 1, sizeof(*stream->edges));
-		*edges_out = stream->edges;
-		ret = require_memory(stream->edges);
+	if (edges_out)
+		*edges_out = stream->captured.edges;
+	for (size_t i = 0; before_out && !edges_out && i < stream->captured.count; i++) {
+		if (!edge_is_ordinary(stream->captured.edges[i]))
+			ret = CUDA_ERROR_LOSSY_QUERY;
 	}
 unlock:
 	pthread_mutex_unlock(&lock);
@@ -419,7 +444,6 @@ cu_result cuStreamUpdateCaptureDependencies_v2(struct cu_stream *stream, struct 
 	cu_result ret =
 		stream_find(&stream) ?: require(flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES);
 
-	ret = ret ?: graph_check_edges(edges, count);
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&lock);
@@ -427,8 +451,12 @@ cu_result cuStreamUpdateCaptureDependencies_v2(struct cu_stream *stream, struct 
 		ret = check_valid(stream->capture);
 	else
 		ret = refuse(ILLEGAL_STATE, "the stream is not capturing");
-	ret = ret ?: graph_check_nodes(stream->capture->graph, before, count);
-	ret = ret ?: (flags ? set_assign : set_add)(&stream->captured, before, count);
+	if (!ret)
+		ret = graph_check_before(stream->capture->graph, before, edges, count,
+					 CU_GRAPH_NODE_TYPE_KERNEL);
+	if (!ret && flags)
+		mark_joined(&stream->captured);
+	ret = ret ?: (flags ? set_assign : set_add)(&stream->captured, before, edges, count);
 	pthread_mutex_unlock(&lock);
 	return ret;
 }

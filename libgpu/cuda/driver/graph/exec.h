@@ -5,13 +5,21 @@
 
 #include "cuda/driver/graph/graph.h"
 
+struct exec_edge {
+	uint32_t from; /* a node's index */
+	struct cu_edge data;
+};
+
 struct exec_node {
+	uint64_t original_id;
 	struct work work;
 	void **args; /* from work_assign() */
-	uint64_t original_id;
-	const uint32_t *before; /* the indexes of its dependencies */
+	const struct exec_edge *before;
 	uint32_t before_count;
+	bool is_exit; /* no node depends on it */
 	bool is_disabled;
+	void *bounce; /* pinned, for a copy of pageable memory. Builds share it: they never overlap */
+	size_t bounce_bytes;
 
 	/* In libgpu's graph. */
 	uint32_t number;
@@ -22,30 +30,25 @@ struct cu_graph_exec {
 	struct handle handle;
 	uint64_t flags;
 	size_t node_count;
-	uint32_t *order; /* from graph_sort(); the nodes' dependencies follow in this allocation */
+	uint32_t *order; /* the nodes' indexes breadth first, each after its dependencies */
+	struct exec_edge *edges;
 
 	/* Guards the rest. */
 	pthread_mutex_t lock;
-	struct exec_node *nodes; /* in the graph's order */
-	struct object_ref *refs;
+	struct exec_node *nodes; /* in the graph's order, and so by id */
+	struct object_refs refs;
 	struct gpu_graph *gpu;
-	struct host_task *tasks;
+	struct gpu_graph *replaced; /* an earlier @gpu, whose replays the next launch must follow */
 	bool is_stale; /* @gpu must be built again before the next launch */
-	uint64_t modules_unloaded; /* the context's count when @gpu was built */
-	uint64_t last_stream_id;
-	uint64_t old_stream_id; /* where the previous @gpu ran last, until this one is launched */
+	uint64_t modules_unloaded; /* the context's count when the kernels were last checked */
 	struct gpu_event *launches_done; /* only if it has user objects and has been launched */
 };
 
-static inline bool exec_is_stale(const struct cu_graph_exec *exec)
-{
-	return exec->is_stale || exec->modules_unloaded != exec->handle.context->modules->unloaded;
-}
-
-/* Replaces exec->gpu with a graph that is built from the nodes as they are now. */
-cu_result exec_build(struct cu_graph_exec *exec);
-void exec_drop_build(struct cu_graph_exec *exec);
+/* Whether an instantiated graph of that context can run the work. */
+cu_result exec_check_work(const struct cu_context *context, const struct work *work);
+/* Builds exec->gpu from the nodes as they are now, unless it has them already. */
+cu_result exec_refresh(struct cu_graph_exec *exec);
 /* Takes over @refs. The old ones are released once the launches so far are done. */
-void exec_replace_refs(struct cu_graph_exec *exec, struct object_ref *refs);
+void exec_replace_refs(struct cu_graph_exec *exec, struct object_refs refs);
 
 #endif

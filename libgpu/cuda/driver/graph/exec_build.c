@@ -4,15 +4,10 @@
 
 #include "cuda/driver/graph/exec.h"
 
-/*
- * What the CPU does for a node. It is in pinned memory because libgpu delays the reuse of that
- * until the replays that are queued have run.
- */
+/* What the CPU does for a node. libgpu's graph owns it, so it outlasts the replays that are queued. */
 struct host_task {
-	struct host_task *next;
 	struct cu_host_params host;
 	struct gpu_copy_desc copy; /* if there is no function */
-	char bounce[];
 };
 
 struct build {
@@ -33,24 +28,32 @@ static void run_task(void *context, int status)
 		copy_by_cpu(&task->copy);
 }
 
-static int new_task(struct cu_graph_exec *exec, size_t bounce_bytes, struct host_task **task_out)
+static int add_task(struct build *build, const struct host_task *task, uint32_t *number_out)
 {
-	struct gpu_device *gpu = exec->handle.context->gpu;
-	void *memory;
-	int ret = gpu_host_alloc(gpu, sizeof(**task_out) + bounce_bytes, 0, &memory);
+	void *kept;
+	int ret = gpu_graph_builder_alloc(build->builder, sizeof(*task), &kept);
 
 	if (ret)
 		return ret;
-	*task_out = memory;
-	**task_out = (struct host_task){ exec->tasks };
-	exec->tasks = memory;
-	return 0;
+	memcpy(kept, task, sizeof(*task));
+	return gpu_graph_builder_add_callback(build->builder, &build->next, run_task, kept,
+					      number_out);
 }
 
-static int add_task(struct build *build, struct host_task *task, uint32_t *number_out)
+static int reserve_bounce(struct gpu_device *gpu, struct exec_node *node, size_t size_bytes)
 {
-	return gpu_graph_builder_add_callback(build->builder, &build->next, run_task, task,
-					      number_out);
+	void *bounce;
+	int ret;
+
+	if (size_bytes <= node->bounce_bytes)
+		return 0;
+	ret = gpu_host_alloc(gpu, size_bytes, 0, &bounce);
+	if (ret)
+		return ret;
+	gpu_host_free(gpu, node->bounce);
+	node->bounce = bounce;
+	node->bounce_bytes = size_bytes;
+	return 0;
 }
 
 static int add_copy(struct build *build, const struct gpu_copy_desc *desc, uint32_t *number_out)
@@ -59,36 +62,38 @@ static int add_copy(struct build *build, const struct gpu_copy_desc *desc, uint3
 }
 
 /* libgpu's graphs take no pageable memory, so the CPU copies that, to or from a pinned buffer. */
-static int add_pageable_copy(struct build *build, const struct copy *copy, uint32_t *number_out)
+static int add_pageable_copy(struct build *build, struct exec_node *node, uint32_t *number_out)
 {
+	const struct copy *copy = &node->work.copy;
 	bool needs_gpu = copy->src.place == PLACE_DEVICE || copy->dst.place == PLACE_DEVICE;
 	bool is_download = copy->src.place == PLACE_DEVICE;
 	struct gpu_copy_desc desc = copy->desc;
-	struct host_task *task;
-	int ret = new_task(build->exec, needs_gpu ? desc.width_bytes * desc.rows * desc.slices : 0,
-			   &task);
+	struct host_task task = { .copy = desc };
+	int ret;
 
+	if (!needs_gpu)
+		return add_task(build, &task, number_out);
+	ret = reserve_bounce(build->exec->handle.context->gpu, node,
+			     desc.width_bytes * desc.rows * desc.slices);
 	if (ret)
 		return ret;
-	task->copy = desc;
-	if (!needs_gpu)
-		return add_task(build, task, number_out);
 
 	desc.flags = 0;
 	if (is_download) {
-		desc.dst = copy_packed_side(&desc, task->bounce);
-		task->copy.src = desc.dst;
+		desc.dst = copy_packed_side(&desc, node->bounce);
+		task.copy.src = desc.dst;
 		ret = add_copy(build, &desc, number_out);
 	} else {
-		desc.src = copy_packed_side(&desc, task->bounce);
-		task->copy.dst = desc.src;
-		ret = add_task(build, task, number_out);
+		desc.src = copy_packed_side(&desc, node->bounce);
+		task.copy.dst = desc.src;
+		ret = add_task(build, &task, number_out);
 	}
 	if (ret)
 		return ret;
 	build->dependencies[0] = *number_out;
 	build->next.dependency_count = 1;
-	return is_download ? add_task(build, task, number_out) : add_copy(build, &desc, number_out);
+	return is_download ? add_task(build, &task, number_out) :
+			     add_copy(build, &desc, number_out);
 }
 
 static int add_fill(struct build *build, const struct cu_fill *fill, uint32_t *number_out)
@@ -106,24 +111,13 @@ static int add_fill(struct build *build, const struct cu_fill *fill, uint32_t *n
 	return gpu_graph_builder_add_fill(build->builder, &build->next, &desc, number_out);
 }
 
-static int add_host(struct build *build, const struct cu_host_params *host, uint32_t *number_out)
-{
-	struct host_task *task;
-	int ret = new_task(build->exec, 0, &task);
-
-	if (ret)
-		return ret;
-	task->host = *host;
-	return add_task(build, task, number_out);
-}
-
 static int add_node(struct build *build, struct exec_node *node)
 {
 	const struct work *work = &node->work;
 
 	build->next.dependency_count = node->before_count;
 	for (uint32_t i = 0; i < node->before_count; i++)
-		build->dependencies[i] = build->exec->nodes[node->before[i]].number;
+		build->dependencies[i] = build->exec->nodes[node->before[i].from].number;
 
 	switch (node->is_disabled ? CU_GRAPH_NODE_TYPE_EMPTY : work->type) {
 	case CU_GRAPH_NODE_TYPE_KERNEL:
@@ -133,19 +127,19 @@ static int add_node(struct build *build, struct exec_node *node)
 						    &node->number);
 	case CU_GRAPH_NODE_TYPE_MEMCPY:
 		if (work->copy.desc.flags && !copy_is_empty(&work->copy.desc))
-			return add_pageable_copy(build, &work->copy, &node->number);
+			return add_pageable_copy(build, node, &node->number);
 		return add_copy(build, &work->copy.desc, &node->number);
 	case CU_GRAPH_NODE_TYPE_MEMSET:
 		return add_fill(build, &work->fill, &node->number);
 	case CU_GRAPH_NODE_TYPE_HOST:
-		return add_host(build, &work->host, &node->number);
+		return add_task(build, &(struct host_task){ work->host }, &node->number);
 	default:
 		return gpu_graph_builder_add_empty(build->builder, &build->next, &node->number);
 	}
 }
 
 /* Breadth first: libgpu issues nodes in this order, and one that waits delays those after it. */
-static int add_nodes(struct build *build)
+static int add_nodes(struct build *build, struct gpu_graph **graph_out)
 {
 	struct cu_graph_exec *exec = build->exec;
 	int ret = gpu_graph_builder_create(exec->handle.context->gpu, 0, &build->builder);
@@ -153,12 +147,12 @@ static int add_nodes(struct build *build)
 	for (size_t i = 0; i < exec->node_count && !ret; i++)
 		ret = add_node(build, &exec->nodes[exec->order[i]]);
 	if (!ret)
-		return gpu_graph_builder_finish(build->builder, &exec->gpu);
+		return gpu_graph_builder_finish(build->builder, graph_out);
 	gpu_graph_builder_destroy(build->builder);
 	return ret;
 }
 
-static cu_result check_work(const struct cu_context *context, const struct work *work)
+cu_result exec_check_work(const struct cu_context *context, const struct work *work)
 {
 	if (work->type == CU_GRAPH_NODE_TYPE_KERNEL && !launch_is_loaded(&work->launch))
 		return refuse(INVALID_VALUE, "the module of a kernel node has been unloaded");
@@ -168,35 +162,49 @@ static cu_result check_work(const struct cu_context *context, const struct work 
 	return CUDA_SUCCESS;
 }
 
-void exec_drop_build(struct cu_graph_exec *exec)
+static cu_result check_modules(struct cu_graph_exec *exec)
 {
-	gpu_graph_destroy(exec->gpu);
-	exec->gpu = NULL;
-	while (exec->tasks) {
-		struct host_task *task = exec->tasks;
+	const struct cu_context *context = exec->handle.context;
+	uint64_t unloaded = context->modules->unloaded;
+	cu_result ret = CUDA_SUCCESS;
 
-		exec->tasks = task->next;
-		gpu_host_free(exec->handle.context->gpu, task);
-	}
+	if (unloaded == exec->modules_unloaded)
+		return CUDA_SUCCESS;
+	for (size_t i = 0; i < exec->node_count && !ret; i++)
+		ret = exec_check_work(context, &exec->nodes[i].work);
+	if (!ret)
+		exec->modules_unloaded = unloaded;
+	return ret;
 }
 
-cu_result exec_build(struct cu_graph_exec *exec)
+static cu_result rebuild(struct cu_graph_exec *exec)
 {
-	struct cu_context *context = exec->handle.context;
 	uint32_t *dependencies = reallocarray(NULL, exec->node_count + 1, sizeof(*dependencies));
 	struct build build = {
 		.exec = exec,
 		.next = { .size = sizeof(build.next), .dependencies = dependencies },
 		.dependencies = dependencies,
 	};
+	struct gpu_graph *graph = NULL;
 	cu_result ret = require_memory(dependencies);
 
-	exec_drop_build(exec);
-	exec->modules_unloaded = context->modules->unloaded;
-	for (size_t i = 0; i < exec->node_count && !ret; i++)
-		ret = check_work(context, &exec->nodes[i].work);
-	ret = ret ?: translate(context, add_nodes(&build));
-	exec->is_stale = ret;
+	ret = ret ?: translate(exec->handle.context, add_nodes(&build, &graph));
 	free(dependencies);
-	return ret;
+	if (ret)
+		return ret;
+	/* If a replaced graph is still kept, the one after it was never launched. */
+	if (exec->replaced)
+		gpu_graph_destroy(exec->gpu);
+	else
+		exec->replaced = exec->gpu;
+	exec->gpu = graph;
+	exec->is_stale = false;
+	return CUDA_SUCCESS;
+}
+
+cu_result exec_refresh(struct cu_graph_exec *exec)
+{
+	cu_result ret = check_modules(exec);
+
+	return ret || !exec->is_stale ? ret : rebuild(exec);
 }

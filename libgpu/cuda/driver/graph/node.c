@@ -59,6 +59,11 @@ static cu_result find_context(struct cu_context **context, const struct work *ol
 	return context_find(context);
 }
 
+static cu_result check_size(bool has_bytes)
+{
+	return has_bytes ? CUDA_SUCCESS : refuse(INVALID_VALUE, "a node's copy or fill is empty");
+}
+
 cu_result node_prepare(struct work *work, const struct work *old,
 		       const struct cu_node_params *params, struct launch_args *args)
 {
@@ -77,11 +82,14 @@ cu_result node_prepare(struct work *work, const struct work *old,
 		return ret ?: launch_prepare(work, context, &params->kernel, options, args);
 	case CU_GRAPH_NODE_TYPE_MEMCPY:
 		context = params->copy.context;
-		ret = find_context(&context, old);
+		ret = check_size(params->copy.params.width_bytes && params->copy.params.height &&
+				 params->copy.params.depth);
+		ret = ret ?: find_context(&context, old);
 		return ret ?: copy_prepare(work, context, &params->copy.params);
 	case CU_GRAPH_NODE_TYPE_MEMSET:
 		context = params->fill.context;
-		ret = find_context(&context, old);
+		ret = check_size(params->fill.params.width && params->fill.params.height);
+		ret = ret ?: find_context(&context, old);
 		return ret ?: fill_prepare(work, context, &params->fill.params);
 	case CU_GRAPH_NODE_TYPE_HOST:
 		return host_prepare(work, &params->host);
@@ -93,6 +101,28 @@ cu_result node_prepare(struct work *work, const struct work *old,
 			return CUDA_ERROR_INVALID_VALUE;
 		return unsupported("a node that is no kernel, copy, fill, host or empty node");
 	}
+}
+
+cu_result node_check_padding(const struct cu_node_params *params)
+{
+	static const size_t used_bytes[CU_GRAPH_NODE_TYPE_HOST + 1] = {
+		[CU_GRAPH_NODE_TYPE_KERNEL] = sizeof(params->kernel),
+		[CU_GRAPH_NODE_TYPE_MEMCPY] = sizeof(params->copy),
+		[CU_GRAPH_NODE_TYPE_MEMSET] = sizeof(params->fill),
+		[CU_GRAPH_NODE_TYPE_HOST] = sizeof(params->host),
+	};
+	size_t word = ARRAY_SIZE(params->words) - 1;
+	bool is_set;
+
+	if (!params)
+		return CUDA_ERROR_INVALID_VALUE;
+	if (params->type < ARRAY_SIZE(used_bytes))
+		word = used_bytes[params->type] / sizeof(*params->words);
+	is_set = params->reserved[0] || params->reserved[1] || params->reserved[2] ||
+		 (params->type == CU_GRAPH_NODE_TYPE_MEMCPY && params->copy.flags);
+	while (word < ARRAY_SIZE(params->words))
+		is_set |= params->words[word++] != 0;
+	return is_set ? refuse(INVALID_VALUE, "a node's unused bytes are not zero") : CUDA_SUCCESS;
 }
 
 struct cu_node_params params_of_kernel(const struct cu_kernel_params *params)
@@ -123,23 +153,33 @@ struct cu_node_params params_of_host(const struct cu_host_params *params)
 
 /* Adding */
 
+static cu_result add_with_edges(struct cu_node **node_out, struct cu_graph *graph,
+				struct cu_node *const *before, const struct cu_edge *edges,
+				size_t count, const struct cu_node_params *params)
+{
+	struct launch_args args;
+	struct work work;
+	cu_result ret = node_prepare(&work, NULL, params, &args) ?: require(node_out);
+
+	ret = ret ?: graph_check_before(graph, before, edges, count, work.type);
+	ret = ret ?: graph_add(graph, before, edges, count, &work, node_out);
+	free(args.many);
+	return ret;
+}
+
 cu_result cuGraphAddNode_v2(struct cu_node **node_out, struct cu_graph *graph,
 			    struct cu_node *const *before, const struct cu_edge *edges,
 			    size_t count, struct cu_node_params *params)
 {
-	struct launch_args args;
-	struct work work;
-	cu_result ret = node_prepare(&work, NULL, params, &args) ?: graph_check_edges(edges, count);
+	cu_result ret = node_check_padding(params);
 
-	ret = ret ?: graph_add(graph, before, count, &work, node_out);
-	free(args.many);
-	return ret;
+	return ret ?: add_with_edges(node_out, graph, before, edges, count, params);
 }
 
 static cu_result add(struct cu_node **node_out, struct cu_graph *graph,
 		     struct cu_node *const *before, size_t count, struct cu_node_params params)
 {
-	return cuGraphAddNode_v2(node_out, graph, before, NULL, count, &params);
+	return add_with_edges(node_out, graph, before, NULL, count, &params);
 }
 
 cu_result cuGraphAddEmptyNode(struct cu_node **node_out, struct cu_graph *graph,
@@ -179,7 +219,7 @@ cu_result cuGraphAddHostNode(struct cu_node **node_out, struct cu_graph *graph,
 
 /* Changing */
 
-cu_result cuGraphNodeSetParams(struct cu_node *node, struct cu_node_params *params)
+static cu_result set(struct cu_node *node, struct cu_node_params params)
 {
 	cu_result ret = handle_require(node, HANDLE_NODE);
 	struct launch_args args;
@@ -187,15 +227,15 @@ cu_result cuGraphNodeSetParams(struct cu_node *node, struct cu_node_params *para
 
 	if (ret)
 		return ret;
-	ret = node_prepare(&work, &node->work, params, &args);
+	ret = node_prepare(&work, &node->work, &params, &args);
 	ret = ret ?: work_assign(&node->work, &node->args, &work);
 	free(args.many);
 	return ret;
 }
 
-static cu_result set(struct cu_node *node, struct cu_node_params params)
+cu_result cuGraphNodeSetParams(struct cu_node *node, struct cu_node_params *params)
 {
-	return cuGraphNodeSetParams(node, &params);
+	return node_check_padding(params) ?: set(node, *params);
 }
 
 cu_result cuGraphKernelNodeSetParams_v2(struct cu_node *node, const struct cu_kernel_params *params)
@@ -291,26 +331,38 @@ cu_result cuGraphKernelNodeGetAttribute(struct cu_node *node, unsigned int id,
 	return ret ?: launch_get_attribute(&node->work.launch.options, id, value_out);
 }
 
-cu_result cuGraphKernelNodeSetAttribute(struct cu_node *node, unsigned int id,
-					const union cu_attribute_value *value)
+static cu_result set_options(struct cu_node *node, const struct launch_options *options)
 {
-	struct launch_options options;
 	struct cu_kernel_params params;
 	struct launch_args args;
 	struct work work;
-	cu_result ret = cuGraphKernelNodeGetParams_v2(node, &params) ?: require(value);
+	cu_result ret = cuGraphKernelNodeGetParams_v2(node, &params);
+
+	args.many = NULL;
+	ret = ret ?: require(launch_is_loaded(&node->work.launch));
+	ret = ret ?: launch_prepare(&work, NULL, &params, options, &args);
+	ret = ret ?: work_assign(&node->work, &node->args, &work);
+	free(args.many);
+	return ret;
+}
+
+cu_result cuGraphKernelNodeSetAttribute(struct cu_node *node, unsigned int id,
+					const union cu_attribute_value *value)
+{
+	cu_result ret = check_type(node, CU_GRAPH_NODE_TYPE_KERNEL, value);
+	struct launch_options options;
 
 	if (ret)
 		return ret;
-	args.many = NULL;
 	options = node->work.launch.options;
-	ret = require(launch_is_loaded(&node->work.launch));
-	if (!ret)
-		ret = launch_read_attribute(&options, id, value);
-	if (!ret)
-		ret = launch_prepare(&work, NULL, &params, &options, &args);
-	if (!ret)
-		ret = work_assign(&node->work, &node->args, &work);
-	free(args.many);
-	return ret;
+	return launch_read_attribute(&options, id, value) ?: set_options(node, &options);
+}
+
+cu_result cuGraphKernelNodeCopyAttributes(struct cu_node *dst, struct cu_node *src)
+{
+	cu_result ret = check_type(src, CU_GRAPH_NODE_TYPE_KERNEL, dst);
+
+	ret = ret ?: check_type(dst, CU_GRAPH_NODE_TYPE_KERNEL, src);
+	ret = ret ?: require(dst->work.context == src->work.context);
+	return ret ?: set_options(dst, &src->work.launch.options);
 }

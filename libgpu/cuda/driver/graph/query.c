@@ -4,102 +4,129 @@
  * fills that and clears the unused entries.
  */
 #include <stdio.h>
-#include <string.h>
 
 #include "cuda/driver/graph/graph.h"
 
 struct result_list {
 	struct cu_node **nodes;
-	size_t capacity;
+	struct cu_node **targets; /* where the results are whole edges */
+	struct cu_edge *edges;
+	size_t *capacity; /* and later the count */
 	size_t count;
+	bool is_lossy;
 };
 
-static void result_list_add(struct result_list *list, struct cu_node *node)
+static cu_result results_check(const struct result_list *list)
 {
-	if (list->nodes && list->count < list->capacity)
-		list->nodes[list->count] = node;
-	list->count++;
+	return require(list->capacity && (list->nodes || !list->edges));
 }
 
-static size_t result_list_end(const struct result_list *list, struct cu_edge *edges)
+static void results_add(struct result_list *list, struct cu_node *node, struct cu_node *target,
+			struct cu_edge data)
 {
-	if (!list->nodes)
-		return list->count;
-	for (size_t i = list->count; i < list->capacity; i++)
-		list->nodes[i] = NULL;
-	if (edges)
-		memset(edges, 0, list->capacity * sizeof(*edges));
-	return min_u64(list->count, list->capacity);
+	size_t i = list->count++;
+
+	if (!list->nodes || i >= *list->capacity)
+		return;
+	list->nodes[i] = node;
+	if (list->targets)
+		list->targets[i] = target;
+	if (list->edges)
+		list->edges[i] = data;
+	else
+		list->is_lossy |= !edge_is_ordinary(data);
 }
 
-static cu_result list_nodes(const struct node_set *set, bool only_roots, struct cu_node **nodes_out,
-			    struct cu_edge *edges_out, size_t *count)
+static void results_add_node(struct result_list *list, struct cu_node *node)
 {
-	struct result_list list = { nodes_out };
+	results_add(list, node, NULL, (struct cu_edge){ 0 });
+}
 
-	if (!count || (edges_out && !nodes_out))
-		return CUDA_ERROR_INVALID_VALUE;
-	list.capacity = nodes_out ? *count : 0;
-	for (size_t i = 0; i < set->count; i++) {
-		if (!only_roots || !set->nodes[i]->before.count)
-			result_list_add(&list, set->nodes[i]);
+static cu_result results_end(struct result_list *list)
+{
+	size_t count = list->count;
+
+	if (list->is_lossy)
+		return refuse(LOSSY_QUERY,
+			      "an edge has a type or port, which the query leaves out");
+	if (list->nodes) {
+		if (count && !*list->capacity)
+			return refuse(INVALID_VALUE, "the query's array has no room");
+		while (list->count < *list->capacity)
+			results_add_node(list, NULL);
+		count = min_u64(count, *list->capacity);
 	}
-	*count = result_list_end(&list, edges_out);
+	*list->capacity = count;
 	return CUDA_SUCCESS;
+}
+
+static cu_result list_nodes(struct cu_graph *graph, bool only_roots, struct result_list list)
+{
+	cu_result ret = handle_require(graph, HANDLE_GRAPH) ?: results_check(&list);
+
+	if (ret)
+		return ret;
+	if (!only_roots && !list.nodes) {
+		*list.capacity = graph->node_count;
+		return CUDA_SUCCESS;
+	}
+	for_each_node(node, graph) {
+		if (!only_roots || !node->before_count)
+			results_add_node(&list, node);
+	}
+	return results_end(&list);
 }
 
 cu_result cuGraphGetNodes(struct cu_graph *graph, struct cu_node **nodes_out, size_t *count)
 {
-	cu_result ret = handle_require(graph, HANDLE_GRAPH);
-
-	return ret ?: list_nodes(&graph->nodes, false, nodes_out, NULL, count);
+	return list_nodes(graph, false, (struct result_list){ nodes_out, .capacity = count });
 }
 
 cu_result cuGraphGetRootNodes(struct cu_graph *graph, struct cu_node **nodes_out, size_t *count)
 {
-	cu_result ret = handle_require(graph, HANDLE_GRAPH);
-
-	return ret ?: list_nodes(&graph->nodes, true, nodes_out, NULL, count);
+	return list_nodes(graph, true, (struct result_list){ nodes_out, .capacity = count });
 }
 
 cu_result cuGraphNodeGetDependencies_v2(struct cu_node *node, struct cu_node **nodes_out,
 					struct cu_edge *edges_out, size_t *count)
 {
-	cu_result ret = handle_require(node, HANDLE_NODE);
+	struct result_list list = { nodes_out, NULL, edges_out, count };
+	cu_result ret = handle_require(node, HANDLE_NODE) ?: results_check(&list);
 
-	return ret ?: list_nodes(&node->before, false, nodes_out, edges_out, count);
+	if (ret)
+		return ret;
+	for_each_edge_to(edge, node)
+		results_add(&list, edge->from, NULL, edge->data);
+	return results_end(&list);
 }
 
 cu_result cuGraphNodeGetDependentNodes_v2(struct cu_node *node, struct cu_node **nodes_out,
 					  struct cu_edge *edges_out, size_t *count)
 {
-	cu_result ret = handle_require(node, HANDLE_NODE);
+	struct result_list list = { nodes_out, NULL, edges_out, count };
+	cu_result ret = handle_require(node, HANDLE_NODE) ?: results_check(&list);
 
-	return ret ?: list_nodes(&node->after, false, nodes_out, edges_out, count);
+	if (ret)
+		return ret;
+	for_each_edge_from(edge, node)
+		results_add(&list, edge->to, NULL, edge->data);
+	return results_end(&list);
 }
 
 cu_result cuGraphGetEdges_v2(struct cu_graph *graph, struct cu_node **from_out,
 			     struct cu_node **to_out, struct cu_edge *edges_out, size_t *count)
 {
-	cu_result ret = handle_require(graph, HANDLE_GRAPH);
-	struct result_list from = { from_out }, to = { to_out };
+	struct result_list list = { from_out, to_out, edges_out, count };
+	cu_result ret = handle_require(graph, HANDLE_GRAPH) ?: results_check(&list);
 
-	ret = ret ?: require(count && !from_out == !to_out && (from_out || !edges_out));
+	ret = ret ?: require(!from_out == !to_out);
 	if (ret)
 		return ret;
-	from.capacity = from_out ? *count : 0;
-	to.capacity = from.capacity;
-	for (size_t i = 0; i < graph->nodes.count; i++) {
-		struct cu_node *node = graph->nodes.nodes[i];
-
-		for (size_t j = 0; j < node->after.count; j++) {
-			result_list_add(&from, node);
-			result_list_add(&to, node->after.nodes[j]);
-		}
+	for_each_node(node, graph) {
+		for_each_edge_from(edge, node)
+			results_add(&list, node, edge->to, edge->data);
 	}
-	result_list_end(&from, NULL);
-	*count = result_list_end(&to, edges_out);
-	return CUDA_SUCCESS;
+	return results_end(&list);
 }
 
 /* The flags ask for more detail, and are ignored. */
@@ -116,16 +143,19 @@ cu_result cuGraphDebugDotPrint(struct cu_graph *graph, const char *path, unsigne
 	if (!file)
 		return ret ?: refuse(OPERATING_SYSTEM, "%s: %m", path);
 	fprintf(file, "digraph dot {\n");
-	for (size_t i = 0; i < graph->nodes.count; i++) {
-		const struct cu_node *node = graph->nodes.nodes[i];
+	graph_number_nodes(graph);
+	for_each_node(node, graph) {
 		const char *label = types[node->work.type];
 
 		if (node->work.type == CU_GRAPH_NODE_TYPE_KERNEL &&
 		    launch_is_loaded(&node->work.launch))
 			cuFuncGetName(&label, node->work.launch.function);
-		fprintf(file, "\t%zu [label=\"%s\"];\n", i, label);
-		for (size_t j = 0; j < node->before.count; j++)
-			fprintf(file, "\t%zu -> %zu;\n", node->before.nodes[j]->index, i);
+		fprintf(file, "\t%u [label=\"", node->index);
+		for (; *label; label++)
+			fprintf(file, "%s%c", strchr("\"\\", *label) ? "\\" : "", *label);
+		fprintf(file, "\"];\n");
+		for_each_edge_to(edge, node)
+			fprintf(file, "\t%u -> %u;\n", edge->from->index, node->index);
 	}
 	fprintf(file, "}\n");
 	return fclose(file) ? refuse(OPERATING_SYSTEM, "%s: %m", path) : CUDA_SUCCESS;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * The program's reference-counted objects, which graphs keep alive. As in CUDA, destructors run on
- * a thread of their own, since whoever drops the last reference may hold a lock that they take.
+ * The program's reference-counted objects, which graphs keep alive. As in CUDA, destructors run one
+ * at a time on a thread of their own, since whoever drops the last reference may hold a lock that
+ * they take.
  */
+#include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include "cuda/driver/graph/graph.h"
@@ -11,10 +14,12 @@ struct cu_user_object {
 	struct handle handle;
 	struct cu_host_params destructor;
 	_Atomic uint64_t count;
-	struct cu_user_object *next_unreferenced;
+	struct list link; /* among the unreferenced */
 };
 
+/* It stays until all of its holder's are released, even with a count of zero. */
 struct object_ref {
+	uint64_t object_id;
 	struct object_ref *next;
 	struct cu_user_object *object;
 	uint64_t count;
@@ -22,10 +27,15 @@ struct object_ref {
 
 /* The references of a destroyed or updated instantiated graph, whose launches may still run. */
 struct late_release {
-	struct object_ref *refs;
+	struct object_refs refs;
 	struct cu_context *context;
 	struct gpu_event *launches_done;
 };
+
+/* Guards these two. No other lock is taken under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list unreferenced = { &unreferenced, &unreferenced };
+static bool has_destroyer;
 
 static void run_detached(void *(*function)(void *argument), void *argument)
 {
@@ -37,52 +47,58 @@ static void run_detached(void *(*function)(void *argument), void *argument)
 		pthread_detach(thread);
 }
 
-static void *destroy_objects(void *unreferenced)
+static struct cu_user_object *next_unreferenced(void)
 {
-	for (struct cu_user_object *object = unreferenced, *next; object; object = next) {
+	struct cu_user_object *object = NULL;
+
+	pthread_mutex_lock(&lock);
+	has_destroyer = !list_empty(&unreferenced);
+	if (has_destroyer)
+		object = container_of(list_pop(&unreferenced), struct cu_user_object, link);
+	pthread_mutex_unlock(&lock);
+	return object;
+}
+
+static void *destroy_objects(void *unused)
+{
+	for (struct cu_user_object *object; (object = next_unreferenced());) {
 		struct cu_host_params destructor = object->destructor;
 
-		next = object->next_unreferenced;
 		handle_free(&object->handle);
 		host_call(&destructor, 0);
 	}
 	return NULL;
 }
 
-/* Adds the object to a list of unreferenced ones if these were its last references. */
-static struct cu_user_object *drop(struct cu_user_object *object, uint64_t count,
-				   struct cu_user_object *unreferenced)
+static void drop(struct cu_user_object *object, uint64_t count)
 {
+	bool needs_destroyer;
+
 	if (!count || atomic_fetch_sub(&object->count, count) != count)
-		return unreferenced;
-	object->next_unreferenced = unreferenced;
-	return object;
+		return;
+	pthread_mutex_lock(&lock);
+	list_append(&unreferenced, &object->link);
+	needs_destroyer = !has_destroyer;
+	has_destroyer = true;
+	pthread_mutex_unlock(&lock);
+	if (needs_destroyer)
+		run_detached(destroy_objects, NULL);
 }
 
-static void destroy_async(struct cu_user_object *unreferenced)
+void object_refs_release(struct object_refs *refs)
 {
-	if (unreferenced)
-		run_detached(destroy_objects, unreferenced);
+	for (const struct object_ref *ref = refs->first; ref; ref = ref->next)
+		drop(ref->object, ref->count);
+	tdestroy(refs->tree, free);
+	*refs = (struct object_refs){ 0 };
 }
 
-void object_refs_release(struct object_ref *refs)
-{
-	struct cu_user_object *unreferenced = NULL;
-
-	for (struct object_ref *next; refs; refs = next) {
-		next = refs->next;
-		unreferenced = drop(refs->object, refs->count, unreferenced);
-		free(refs);
-	}
-	destroy_async(unreferenced);
-}
-
-static void finish_release(const struct late_release *release)
+static void finish_release(struct late_release *release)
 {
 	gpu_event_wait(release->launches_done, GPU_WAIT_FOREVER);
 	gpu_event_destroy(release->launches_done);
 	release->context->graphs->late_releases--;
-	object_refs_release(release->refs);
+	object_refs_release(&release->refs);
 }
 
 static void *finish_and_free(void *release)
@@ -92,15 +108,17 @@ static void *finish_and_free(void *release)
 	return NULL;
 }
 
-void object_refs_release_after(struct object_ref *refs, struct cu_context *context,
+void object_refs_release_after(struct object_refs *refs, struct cu_context *context,
 			       struct gpu_event *event)
 {
-	struct late_release wanted = { refs, context, event }, *release;
+	struct late_release wanted = { *refs, context, event }, *release;
 
-	if (!event) {
+	if (!event || gpu_event_wait(event, 0) != -ETIMEDOUT) {
+		gpu_event_destroy(event);
 		object_refs_release(refs);
 		return;
 	}
+	*refs = (struct object_refs){ 0 };
 	context->graphs->late_releases++;
 	release = malloc(sizeof(*release));
 	if (release) {
@@ -111,26 +129,44 @@ void object_refs_release_after(struct object_ref *refs, struct cu_context *conte
 	}
 }
 
-/* The object must count these references already. */
-static cu_result add_ref(struct object_ref **refs, struct cu_user_object *object, uint64_t count)
+static struct object_ref *find_ref(struct object_refs *refs, const struct cu_user_object *object)
 {
-	struct object_ref *ref = malloc(sizeof(*ref));
+	struct object_ref **place = tfind(&object->handle.id, &refs->tree, compare_ids);
 
+	return place ? *place : NULL;
+}
+
+/* The object must count these references already. */
+static cu_result add_ref(struct object_refs *refs, struct cu_user_object *object, uint64_t count)
+{
+	struct object_ref *ref = find_ref(refs, object);
+
+	if (ref) {
+		ref->count += count;
+		return CUDA_SUCCESS;
+	}
+	ref = malloc(sizeof(*ref));
 	if (!ref)
 		return CUDA_ERROR_OUT_OF_MEMORY;
-	*ref = (struct object_ref){ *refs, object, count };
-	*refs = ref;
+	*ref = (struct object_ref){ object->handle.id, refs->first, object, count };
+	if (!tsearch(ref, &refs->tree, compare_ids)) {
+		free(ref);
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	}
+	refs->first = ref;
 	return CUDA_SUCCESS;
 }
 
-cu_result object_refs_copy(struct object_ref **to, const struct object_ref *from)
+cu_result object_refs_copy(struct object_refs *to, const struct object_refs *from)
 {
 	cu_result ret = CUDA_SUCCESS;
 
-	for (; from && !ret; from = from->next) {
-		ret = add_ref(to, from->object, from->count);
+	for (const struct object_ref *ref = from->first; ref && !ret; ref = ref->next) {
+		if (!ref->count)
+			continue;
+		ret = add_ref(to, ref->object, ref->count);
 		if (!ret)
-			from->object->count += from->count;
+			ref->object->count += ref->count;
 	}
 	return ret;
 }
@@ -175,7 +211,7 @@ cu_result cuUserObjectRelease(struct cu_user_object *object, unsigned int count)
 	cu_result ret = check_object(object, count) ?: require(count <= object->count);
 
 	if (!ret)
-		destroy_async(drop(object, count, NULL));
+		drop(object, count);
 	return ret;
 }
 
@@ -195,23 +231,13 @@ cu_result cuGraphReleaseUserObject(struct cu_graph *graph, struct cu_user_object
 				   unsigned int count)
 {
 	cu_result ret = handle_require(graph, HANDLE_GRAPH) ?: check_object(object, count);
-	uint64_t left = count;
+	struct object_ref *ref = ret ? NULL : find_ref(&graph->refs, object);
 
-	if (ret)
-		return ret;
-	for (struct object_ref **link = &graph->refs; *link && left;) {
-		struct object_ref *ref = *link;
-		uint64_t taken = ref->object == object ? min_u64(ref->count, left) : 0;
-
-		left -= taken;
-		ref->count -= taken;
-		if (ref->count) {
-			link = &ref->next;
-		} else {
-			*link = ref->next;
-			free(ref);
-		}
+	/* As in CUDA, what the graph does not hold is not released, and is no error. */
+	if (ref) {
+		count = min_u64(count, ref->count);
+		ref->count -= count;
+		drop(object, count);
 	}
-	destroy_async(drop(object, count - left, NULL));
-	return CUDA_SUCCESS;
+	return ret;
 }

@@ -7,6 +7,7 @@
 
 struct node_set {
 	struct cu_node **nodes;
+	struct cu_edge *edges; /* one for each node, in the same allocation */
 	size_t count;
 	size_t capacity;
 };

@@ -43,7 +43,6 @@ struct cu_stream {
 	struct capture *_Atomic capture;
 	struct list capture_link;
 	struct node_set captured; /* what the next node will depend on */
-	struct cu_edge *edges; /* for cuStreamGetCaptureInfo() to return with those */
 };
 
 struct cu_event {
