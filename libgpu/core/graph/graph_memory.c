@@ -18,7 +18,7 @@ struct chunk {
 
 struct host_chunk {
 	struct chunk chunk;
-	max_align_t data[];
+	char data[] __aligned(16); /* as malloc() aligns */
 };
 
 struct graph_block {
@@ -81,7 +81,8 @@ static bool take_free(struct graph_heap *heap, struct graph_memory *memory, unsi
 		if (found++ == MAX_ORDER)
 			return false;
 	}
-	chunk = list_first(&heap->free[found], struct chunk, link);
+	/* The one freed last, whose pages the CPU has touched already. */
+	chunk = container_of(heap->free[found].prev, struct chunk, link);
 	block = chunk->block;
 	unit = chunk - block->chunks;
 	while (found-- > order)
