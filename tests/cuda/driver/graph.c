@@ -241,6 +241,32 @@ static void graph_refuses_empty_work_and_unused_bytes(void **state)
 	OK(cuGraphDestroy(graph));
 }
 
+static void graph_keeps_arguments_in_a_buffer(void **state)
+{
+	struct {
+		CUdeviceptr word;
+		unsigned int value;
+	} buffer = { new_memory(4), 6 };
+	size_t size_bytes = 12;
+	void *extra[] = { CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE,
+			  &size_bytes, CU_LAUNCH_PARAM_END };
+	CUDA_KERNEL_NODE_PARAMS params = { kernel("append"), 1, 1, 1, 1, 1, 1, 0, NULL, extra };
+	CUkernelNodeAttrValue value = { .cooperative = 1 };
+	CUgraph graph = new_graph();
+	CUgraphNode node = add_kernel(graph, NULL, &params);
+	CUgraphExec exec;
+
+	buffer.value = 0;
+	OK(cuGraphKernelNodeGetParams(node, &params));
+	assert_true(params.extra && params.extra != extra && !params.kernelParams);
+	add_kernel(graph, node, &params);
+	FAILS(cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value),
+	      INVALID_VALUE);
+	exec = instantiate(graph);
+	assert_int_equal(run(exec, buffer.word), 66);
+	release(graph, exec);
+}
+
 static void graph_is_edited_in_bulk(void **state)
 {
 	enum {
@@ -329,6 +355,28 @@ static void graph_keeps_user_objects(void **state)
 	assert_int_equal(settled(&destroyed, 2), 2);
 }
 
+static void graph_ignores_another_module(void **state)
+{
+	CUstream held = new_stream(CU_STREAM_NON_BLOCKING);
+	CUstream other = new_stream(CU_STREAM_NON_BLOCKING);
+	CUdeviceptr word = new_memory(4);
+	CUgraph graph = new_graph();
+	CUgraphExec exec;
+	CUmodule loaded;
+
+	add_kernel(graph, NULL, call_of("append", word, 1));
+	exec = instantiate(graph);
+	OK(cuGraphLaunch(exec, held));
+	OK(cuModuleLoadData(&loaded, cubin));
+	OK(cuModuleUnload(loaded));
+	gate_hold(held);
+	OK(cuGraphLaunch(exec, other));
+	OK(cuStreamSynchronize(other));
+	gate_open();
+	assert_int_equal(read_word(word), 11);
+	release(graph, exec);
+}
+
 static void graph_notices_an_unloaded_module(void **state)
 {
 	CUDA_KERNEL_NODE_PARAMS *params;
@@ -360,8 +408,10 @@ int run_graph_tests(void)
 		cuda_test(graph_has_programmatic_edges),
 		cuda_test(graph_names_a_node_of_its_cycle),
 		cuda_test(graph_refuses_empty_work_and_unused_bytes),
+		cuda_test(graph_keeps_arguments_in_a_buffer),
 		cuda_test(graph_is_edited_in_bulk),
 		cuda_test(graph_keeps_user_objects),
+		cuda_test(graph_ignores_another_module),
 		cuda_test(graph_notices_an_unloaded_module),
 	};
 

@@ -9,8 +9,45 @@
 /* As strict as any parameter, since the caller can read the arguments in place. */
 #define ARGS_ALIGN 128
 
-/* One allocation: CUDA's list of pointers, then libgpu's list of arguments, then the values. */
-static void **copy_args(const struct gpu_launch_desc *desc)
+/* CUDA's "extra" list, for arguments in one buffer. */
+struct packed_args {
+	void *extra[5];
+	size_t size_bytes;
+	struct gpu_arg args[];
+};
+
+/* One allocation: CUDA's list, then libgpu's list of arguments, then the values. */
+static void **copy_packed_args(struct gpu_launch_desc *desc)
+{
+	size_t lists_bytes = sizeof(struct packed_args) + desc->arg_count * sizeof(struct gpu_arg);
+	size_t offset = align_up(lists_bytes, ARGS_ALIGN);
+	uintptr_t start = UINTPTR_MAX, end = 0;
+	struct packed_args *packed;
+	char *buffer;
+
+	for (uint32_t i = 0; i < desc->arg_count; i++) {
+		start = min_u64(start, (uintptr_t)desc->args[i].value);
+		end = max_u64(end, (uintptr_t)desc->args[i].value + desc->args[i].size_bytes);
+	}
+	packed = aligned_alloc(ARGS_ALIGN, align_up(offset + end - start, ARGS_ALIGN));
+	if (!packed)
+		return NULL;
+	buffer = memcpy((char *)packed + offset, va_to_pointer(start), end - start);
+	*packed = (struct packed_args){
+		{ va_to_pointer(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT), &packed->size_bytes,
+		  va_to_pointer(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), buffer },
+		end - start,
+	};
+	for (uint32_t i = 0; i < desc->arg_count; i++)
+		packed->args[i] =
+			(struct gpu_arg){ buffer + ((uintptr_t)desc->args[i].value - start),
+					  desc->args[i].size_bytes };
+	desc->args = packed->args;
+	return packed->extra;
+}
+
+/* The same, where CUDA's list has a pointer to each argument. */
+static void **copy_args(struct gpu_launch_desc *desc)
 {
 	size_t lists_bytes = desc->arg_count * (sizeof(void *) + sizeof(struct gpu_arg));
 	size_t offset = align_up(lists_bytes + 1, ARGS_ALIGN), size_bytes = offset;
@@ -32,21 +69,21 @@ static void **copy_args(const struct gpu_launch_desc *desc)
 		args[i] = (struct gpu_arg){ pointers[i], arg_bytes };
 		offset += arg_bytes;
 	}
+	desc->args = args;
 	return pointers;
 }
 
 cu_result work_assign(struct work *to, void ***args, const struct work *from)
 {
+	struct work work = *from;
 	void **copied = NULL;
 
-	if (from->type == CU_GRAPH_NODE_TYPE_KERNEL) {
-		copied = copy_args(&from->launch.desc);
+	if (work.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+		copied = (work.launch.is_packed ? copy_packed_args : copy_args)(&work.launch.desc);
 		if (!copied)
 			return CUDA_ERROR_OUT_OF_MEMORY;
 	}
-	*to = *from;
-	if (copied)
-		to->launch.desc.args = (struct gpu_arg *)(copied + to->launch.desc.arg_count);
+	*to = work;
 	free(*args);
 	*args = copied;
 	return CUDA_SUCCESS;
@@ -64,6 +101,17 @@ static cu_result check_size(bool has_bytes)
 	return has_bytes ? CUDA_SUCCESS : refuse(INVALID_VALUE, "a node's copy or fill is empty");
 }
 
+static cu_result prepare_kernel(struct work *work, struct cu_context *context,
+				const struct cu_kernel_params *params,
+				const struct launch_options *options, struct launch_args *args)
+{
+	cu_result ret = launch_prepare(work, context, params, options, args);
+
+	if (!ret && options->is_cooperative && work->launch.is_packed)
+		return refuse(INVALID_VALUE, "a cooperative node takes its arguments as a list");
+	return ret;
+}
+
 cu_result node_prepare(struct work *work, const struct work *old,
 		       const struct cu_node_params *params, struct launch_args *args)
 {
@@ -79,7 +127,7 @@ cu_result node_prepare(struct work *work, const struct work *old,
 	case CU_GRAPH_NODE_TYPE_KERNEL:
 		context = params->kernel.function ? NULL : params->kernel.context;
 		ret = context ? context_find(&context) : CUDA_SUCCESS;
-		return ret ?: launch_prepare(work, context, &params->kernel, options, args);
+		return ret ?: prepare_kernel(work, context, &params->kernel, options, args);
 	case CU_GRAPH_NODE_TYPE_MEMCPY:
 		context = params->copy.context;
 		ret = check_size(params->copy.params.width_bytes && params->copy.params.height &&
@@ -105,7 +153,7 @@ cu_result node_prepare(struct work *work, const struct work *old,
 
 cu_result node_check_padding(const struct cu_node_params *params)
 {
-	static const size_t used_bytes[CU_GRAPH_NODE_TYPE_HOST + 1] = {
+	static const size_t used_bytes[CU_GRAPH_NODE_TYPE_EMPTY + 1] = {
 		[CU_GRAPH_NODE_TYPE_KERNEL] = sizeof(params->kernel),
 		[CU_GRAPH_NODE_TYPE_MEMCPY] = sizeof(params->copy),
 		[CU_GRAPH_NODE_TYPE_MEMSET] = sizeof(params->fill),
@@ -116,7 +164,7 @@ cu_result node_check_padding(const struct cu_node_params *params)
 
 	if (!params)
 		return CUDA_ERROR_INVALID_VALUE;
-	if (params->type < ARRAY_SIZE(used_bytes))
+	if (params->type <= CU_GRAPH_NODE_TYPE_HOST || params->type == CU_GRAPH_NODE_TYPE_EMPTY)
 		word = used_bytes[params->type] / sizeof(*params->words);
 	is_set = params->reserved[0] || params->reserved[1] || params->reserved[2] ||
 		 (params->type == CU_GRAPH_NODE_TYPE_MEMCPY && params->copy.flags);
@@ -285,7 +333,8 @@ cu_result cuGraphKernelNodeGetParams_v2(struct cu_node *node, struct cu_kernel_p
 	*params_out = (struct cu_kernel_params){
 		.function = launch->function,
 		.shape.shared_bytes = launch->desc.dynamic_shared_bytes,
-		.args = node->args,
+		.args = launch->is_packed ? NULL : node->args,
+		.extra = launch->is_packed ? node->args : NULL,
 		.kernel = launch_is_loaded(launch) ? launch->function->kernel : NULL,
 		.context = node->work.context,
 	};
@@ -340,7 +389,7 @@ static cu_result set_options(struct cu_node *node, const struct launch_options *
 
 	args.many = NULL;
 	ret = ret ?: require(launch_is_loaded(&node->work.launch));
-	ret = ret ?: launch_prepare(&work, NULL, &params, options, &args);
+	ret = ret ?: prepare_kernel(&work, NULL, &params, options, &args);
 	ret = ret ?: work_assign(&node->work, &node->args, &work);
 	free(args.many);
 	return ret;

@@ -233,7 +233,7 @@ cu_result cuGraphReleaseUserObject(struct cu_graph *graph, struct cu_user_object
 	cu_result ret = handle_require(graph, HANDLE_GRAPH) ?: check_object(object, count);
 	struct object_ref *ref = ret ? NULL : find_ref(&graph->refs, object);
 
-	/* As in CUDA, what the graph does not hold is not released, and is no error. */
+	/* Releasing more than the graph holds is no error in CUDA. Here the excess is ignored. */
 	if (ref) {
 		count = min_u64(count, ref->count);
 		ref->count -= count;

@@ -75,7 +75,9 @@ cu_result launch_prepare(struct work *work, struct cu_context *context,
 	desc->dynamic_shared_bytes = params->shape.shared_bytes;
 
 	ret = launch_configure(desc, function, options);
-	return ret ?: gather_args(desc, function, params, args);
+	ret = ret ?: gather_args(desc, function, params, args);
+	work->launch.is_packed = desc->arg_count && !params->args;
+	return ret;
 }
 
 /* Events that a launch's attributes name. CUDA lets them fire as late as the kernel's end. */

@@ -10,6 +10,7 @@ struct launch {
 	uint64_t function_id; /* to notice that its module was unloaded */
 	struct launch_options options;
 	struct gpu_launch_desc desc;
+	bool is_packed; /* the arguments were given in one buffer, and still lie in one */
 };
 
 enum place {
