@@ -34,17 +34,13 @@ static cu_result get_attributes(struct rt_function *out, struct cu_function *fun
 	return 0;
 }
 
-/* A setting is the kernel's, in all contexts of the device. Programs also pass functions' handles. */
-static cu_result set_attribute(struct cu_function *function, unsigned int attribute, int value)
+/* A setting is the kernel's, in all contexts of the device, and outlasts a reset. */
+static cu_result set_attribute(struct cu_function *kernel, unsigned int attribute, int value)
 {
-	cu_result error;
 	int device;
+	cu_result error = cuCtxGetDevice(&device);
 
-	error = cuCtxGetDevice(&device) ?:
-			cuKernelSetAttribute(attribute, value, (struct cu_kernel *)function,
-					     device);
-	return error == CUDA_ERROR_INVALID_HANDLE ? cuFuncSetAttribute(function, attribute, value) :
-						    error;
+	return error ?: cuKernelSetAttribute(attribute, value, (struct cu_kernel *)kernel, device);
 }
 
 static cu_result get_kernel(struct cu_function **kernel_out, const void *address)
