@@ -33,8 +33,8 @@ static cu_result side_to_driver(struct cu_side_3d *out, const struct rt_side *si
 		.height = memory->height,
 	};
 	/* One row needs no pitch. */
-	if (is_one_row)
-		out->pitch_bytes = max_u64(out->pitch_bytes, side->x_bytes + extent->width_bytes);
+	if (is_one_row && !out->pitch_bytes)
+		out->pitch_bytes = side->x_bytes + extent->width_bytes;
 	if (memory_type == CU_MEMORYTYPE_HOST)
 		out->host = memory->pointer;
 	else

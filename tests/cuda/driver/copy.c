@@ -126,6 +126,27 @@ static void copy_in_three_dimensions(void **state)
 	OK(cuMemcpy3D(&copy));
 }
 
+static void copy_takes_no_pitch_for_packed_rows(void **state)
+{
+	CUDA_MEMCPY3D copy = {
+		.srcMemoryType = CU_MEMORYTYPE_HOST,
+		.srcHost = "abcdefghijkl",
+		.dstMemoryType = CU_MEMORYTYPE_DEVICE,
+		.dstDevice = new_memory(12),
+		.WidthInBytes = 3,
+		.Height = 2,
+		.Depth = 2,
+	};
+
+	OK(cuMemcpy3D(&copy));
+	check_device(copy.dstDevice, "abcdefghijkl", 12);
+	copy.Depth = copy.srcHeight = 1;
+	FAILS(cuMemcpy3D(&copy), INVALID_VALUE);
+	copy.Height = 1;
+	copy.dstPitch = 2;
+	FAILS(cuMemcpy3D(&copy), INVALID_VALUE);
+}
+
 static void copy_batches(void **state)
 {
 	CUmemcpyAttributes attributes = { CU_MEMCPY_SRC_ACCESS_ORDER_STREAM };
@@ -322,6 +343,7 @@ int run_copy_tests(void)
 		cuda_test(copy_errors),
 		cuda_test(copy_in_two_dimensions),
 		cuda_test(copy_in_three_dimensions),
+		cuda_test(copy_takes_no_pitch_for_packed_rows),
 		cuda_test(copy_batches),
 		cuda_test(fills),
 		cuda_test(copies_and_fills_wait_by_the_rules),

@@ -272,6 +272,7 @@ static void tensor_maps(void **state)
 	OK(encode(&direct, tensor + 1024, 2, 64));
 	assert_memory_not_equal(&moved, &direct, sizeof(moved));
 	OK(cuTensorMapReplaceAddress(&moved, (void *)(tensor + 1024)));
+	FAILS(cuTensorMapReplaceAddress(&moved, NULL), INVALID_VALUE);
 	assert_memory_equal(&moved, &direct, sizeof(moved));
 	FAILS(cuTensorMapReplaceAddress(&moved, (void *)(tensor + 4)), INVALID_VALUE);
 	FAILS(encode(&moved, tensor + 4, 2, 64), INVALID_VALUE);

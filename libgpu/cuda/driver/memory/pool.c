@@ -119,8 +119,11 @@ static uint64_t apply_thresholds(struct cu_context *context)
 {
 	uint64_t keep_bytes = context->memory->default_options[GPU_OPTION_POOL_KEEP_BYTES] +
 			      threshold_bytes[context->device->ordinal];
+	uint64_t old_bytes = 0;
 
-	gpu_device_set_option(context->gpu, GPU_OPTION_POOL_KEEP_BYTES, keep_bytes);
+	gpu_device_get_option(context->gpu, GPU_OPTION_POOL_KEEP_BYTES, &old_bytes);
+	if (old_bytes != keep_bytes)
+		gpu_device_set_option(context->gpu, GPU_OPTION_POOL_KEEP_BYTES, keep_bytes);
 	return keep_bytes;
 }
 
@@ -181,6 +184,9 @@ cu_result pools_synchronized(struct cu_context *context, cu_result result)
 	keep_bytes = apply_thresholds(context);
 	pthread_mutex_unlock(&lock);
 
+	gpu_device_get_attribute(context->gpu, GPU_DEVICE_POOL_BYTES, &held_bytes);
+	if (held_bytes <= keep_bytes)
+		return CUDA_SUCCESS;
 	gpu_memory_trim(context->gpu, keep_bytes);
 	/* Other streams' frees may be unfinished. */
 	gpu_device_get_attribute(context->gpu, GPU_DEVICE_POOL_BYTES, &held_bytes);

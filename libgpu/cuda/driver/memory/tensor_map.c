@@ -52,7 +52,7 @@ cu_result cuTensorMapEncodeTiled(struct cu_tensor_map *map_out, unsigned int typ
 cu_result cuTensorMapReplaceAddress(struct cu_tensor_map *map, void *address)
 {
 	struct cu_context *context;
-	cu_result ret = context_current(&context) ?: check_map(map, address);
+	cu_result ret = context_current(&context) ?: check_map(map, address) ?: require(address);
 
 	if (!ret)
 		*(uint64_t *)map = (uintptr_t)address;

@@ -19,23 +19,25 @@ static bool byte_offset(const struct gpu_strided *side, uint64_t x, uint64_t y, 
 static cu_result lay_out_side(const struct cu_copy_3d *params, const struct cu_side_3d *given,
 			      struct gpu_strided *side, uint64_t *span_bytes_out)
 {
-	bool has_rows = params->height > 1 || params->depth > 1;
+	/* Zero stands for the least that would do. */
+	uint64_t pitch_bytes = given->pitch_bytes ?: given->x_bytes + params->width_bytes;
+	uint64_t height = given->height ?: given->y + params->height;
 	uint64_t offset;
 
 	if (given->memory_type == CU_MEMORYTYPE_ARRAY)
 		return unsupported("copying an array");
 	if (!given->memory_type || given->memory_type > CU_MEMORYTYPE_UNIFIED || given->level)
 		return refuse(INVALID_VALUE, "a side of the copy has a wrong type or level");
-	if (has_rows && !range_fits(given->x_bytes, params->width_bytes, given->pitch_bytes))
+	if (!range_fits(given->x_bytes, params->width_bytes, pitch_bytes))
 		return refuse(INVALID_VALUE, "the copy's rows are wider than a side's pitch");
-	if (params->depth > 1 && !range_fits(given->y, params->height, given->height))
+	if (!range_fits(params->depth > 1 ? given->y : 0, params->height, height))
 		return refuse(INVALID_VALUE, "the copy's slices are higher than a side's");
 
 	side->address =
 		given->memory_type == CU_MEMORYTYPE_HOST ? (uintptr_t)given->host : given->device;
-	side->row_pitch_bytes = given->pitch_bytes;
+	side->row_pitch_bytes = pitch_bytes;
 	if (!side->address ||
-	    __builtin_mul_overflow(given->pitch_bytes, given->height, &side->slice_pitch_bytes) ||
+	    __builtin_mul_overflow(pitch_bytes, height, &side->slice_pitch_bytes) ||
 	    !byte_offset(side, given->x_bytes, given->y, given->z, &offset) ||
 	    !byte_offset(side, params->width_bytes, params->height - 1, params->depth - 1,
 			 span_bytes_out) ||
