@@ -759,7 +759,8 @@ STREAM_CALL(cuStreamBeginCaptureToGraph, 12030, _ptsz,
 	    (struct cu_stream *stream, struct cu_graph *graph, struct cu_node *const *before,
 	     const struct cu_edge *edges, size_t count, unsigned int mode),
 	    (stream, graph, before, edges, count, mode))
-REFUSED_STREAM_CALL(cuStreamCopyAttributes, 11000, _ptsz)
+STREAM_CALL(cuStreamCopyAttributes, 11000, _ptsz, (struct cu_stream *dst, struct cu_stream *src),
+	    (dst, src))
 CALL(cuStreamCreate, 2000, (struct cu_stream **stream_out, unsigned int flags))
 CALL(cuStreamCreateWithPriority, 5050,
      (struct cu_stream **stream_out, unsigned int flags, int priority))
@@ -768,7 +769,9 @@ CALL(cuStreamDestroy_v2, 4000, (struct cu_stream *stream))
 STREAM_CALL(cuStreamEndCapture, 10000, _ptsz,
 	    (struct cu_stream *stream, struct cu_graph **graph_out),
 	    (stream, graph_out))
-REFUSED_STREAM_CALL(cuStreamGetAttribute, 11000, _ptsz)
+STREAM_CALL(cuStreamGetAttribute, 11000, _ptsz,
+	    (struct cu_stream *stream, unsigned int id, union cu_attribute_value *value_out),
+	    (stream, id, value_out))
 STREAM_CALL(cuStreamGetCaptureInfo, 10010, _ptsz,
 	    (struct cu_stream *stream, unsigned int *status_out, uint64_t *id_out),
 	    (stream, status_out, id_out))
@@ -800,7 +803,9 @@ STREAM_CALL(cuStreamGetPriority, 5050, _ptsz, (struct cu_stream *stream, int *pr
 STREAM_CALL(cuStreamIsCapturing, 10000, _ptsz, (struct cu_stream *stream, unsigned int *status_out),
 	    (stream, status_out))
 STREAM_CALL(cuStreamQuery, 2000, _ptsz, (struct cu_stream *stream), (stream))
-REFUSED_STREAM_CALL(cuStreamSetAttribute, 11000, _ptsz)
+STREAM_CALL(cuStreamSetAttribute, 11000, _ptsz,
+	    (struct cu_stream *stream, unsigned int id, const union cu_attribute_value *value),
+	    (stream, id, value))
 STREAM_CALL(cuStreamSynchronize, 2000, _ptsz, (struct cu_stream *stream), (stream))
 STREAM_CALL(cuStreamUpdateCaptureDependencies, 11030, _ptsz,
 	    (struct cu_stream *stream, struct cu_node **before, size_t count, unsigned int flags),

@@ -16,9 +16,9 @@
  *   open_contexts_lock      the list of open contexts (open.c)
  *   modules_lock            all modules and libraries; not held while one loads
  *   cu_graph_exec.lock      an instantiated graph
- *   cu_stream.lock          of a legacy stream; two are taken in the order of their addresses
- *   context_streams.lock    a context's lists of streams
- *   cu_stream.lock          of any other stream
+ *   stream_tail.lock        of a legacy stream
+ *   stream_tail.lock        of any other stream
+ *   context_streams.lock    a context's lists of streams, and their hints
  *   graph/capture.c's lock  all captures
  *   owner.c's lock          pool memory that outlives its context
  *   allocation.c's lock     the tree of allocations

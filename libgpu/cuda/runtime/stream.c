@@ -20,6 +20,14 @@ STREAM_CALL(cudaStreamGetId, (struct cu_stream *stream, unsigned long long *id_o
 	    cuStreamGetId(stream, id_out));
 UNBOUND_STREAM_CALL(cudaStreamGetDevice, (struct cu_stream *stream, int *device_out),
 		    cuStreamGetDevice(stream, device_out));
+STREAM_CALL(cudaStreamGetAttribute,
+	    (struct cu_stream *stream, unsigned int id, union cu_attribute_value *value_out),
+	    cuStreamGetAttribute(stream, id, value_out));
+STREAM_CALL(cudaStreamSetAttribute,
+	    (struct cu_stream *stream, unsigned int id, const union cu_attribute_value *value),
+	    cuStreamSetAttribute(stream, id, value));
+STREAM_CALL(cudaStreamCopyAttributes, (struct cu_stream *dst, struct cu_stream *src),
+	    cuStreamCopyAttributes(dst, src));
 STREAM_CALL(cudaStreamWaitEvent,
 	    (struct cu_stream *stream, struct cu_event *event, unsigned int flags),
 	    cuStreamWaitEvent(stream, event, flags));

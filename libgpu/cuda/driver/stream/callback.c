@@ -45,6 +45,19 @@ static void run_callback(void *context, int status)
 	free(callback);
 }
 
+cu_result stream_queue_callback(struct cu_stream *stream, void (*function)(void *context, int status),
+				void *context)
+{
+	cu_result ret = stream_lock(stream);
+	int error;
+
+	if (ret)
+		return ret;
+	error = gpu_stream_callback(stream->gpu, function, context);
+	stream_unlock(stream);
+	return translate(stream->handle.context, error);
+}
+
 static cu_result queue_callback(struct cu_stream *stream, const struct callback *params)
 {
 	struct callback *callback = malloc(sizeof(*callback));
@@ -54,13 +67,7 @@ static cu_result queue_callback(struct cu_stream *stream, const struct callback 
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	*callback = *params;
 	callback->context = stream->handle.context;
-	ret = stream_lock(stream);
-	if (!ret) {
-		int error = gpu_stream_callback(stream->gpu, run_callback, callback);
-
-		stream_unlock(stream);
-		ret = translate(stream->handle.context, error);
-	}
+	ret = stream_queue_callback(stream, run_callback, callback);
 	if (ret)
 		free(callback);
 	return ret;

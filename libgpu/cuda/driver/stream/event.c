@@ -17,8 +17,8 @@ cu_result cuEventCreate(struct cu_event **event_out, unsigned int flags)
 
 	if (ret)
 		return ret;
-	if (flags & CU_EVENT_INTERPROCESS)
-		return require(!timing) ?: unsupported("CU_EVENT_INTERPROCESS");
+	if ((flags & CU_EVENT_INTERPROCESS) && timing)
+		return refuse(INVALID_VALUE, "an interprocess event must disable timing");
 	event = handle_new(HANDLE_EVENT, sizeof(*event), context);
 	if (!event)
 		return CUDA_ERROR_OUT_OF_MEMORY;
@@ -106,9 +106,8 @@ cu_result cuStreamWaitEvent(struct cu_stream *stream, struct cu_event *event, un
 		return event->is_recorded ? capture_invalidate_on_error(
 						    stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION) :
 					    CUDA_SUCCESS;
-	/* Contexts share no memory, so the CPU must wait. */
 	if (event->handle.context != stream->handle.context)
-		return event_wait(event, GPU_WAIT_FOREVER);
+		return stream_wait_foreign_event(stream, event);
 	ret = stream_lock(stream);
 	if (ret)
 		return ret;

@@ -5,15 +5,19 @@
 #include "cuda/driver/stream/capture.h"
 
 struct capture;
+struct stream_tail;
 
 struct context_streams {
 	struct cu_stream *legacy;
-	atomic_bool legacy_is_behind; /* it has yet to wait for some blocking stream's work */
 
-	/* Guards the two lists. */
+	/* Guards these, and the streams' hints. Those that are atomic are also read with no lock. */
 	pthread_mutex_t lock;
-	struct list blocking;
-	struct list destroyed; /* blocking streams that the legacy stream has yet to wait for */
+	struct list per_thread;
+	/* The tails of blocking streams with work that the legacy stream may yet have to wait for. */
+	struct list pending;
+	_Atomic uint64_t last_pending_number;
+	atomic_size_t pending_count;
+	atomic_size_t count_after_sweep;
 };
 
 enum stream_kind {
@@ -22,22 +26,20 @@ enum stream_kind {
 	STREAM_NON_BLOCKING,
 };
 
+struct stream_hints {
+	struct launch_options launch;
+	int sync_policy;
+};
+
 struct cu_stream {
 	struct handle handle;
-	struct list link; /* in the context's blocking streams */
+	struct list link; /* in the context's per-thread streams */
 	unsigned int flags;
 	enum stream_kind kind;
 	const struct thread *owner; /* of a per-thread stream */
-
-	/* Guards these, and lets one thread at a time use libgpu's stream. */
-	pthread_mutex_t lock;
-	struct gpu_stream *gpu; /* a default stream gets it at first use */
-	struct gpu_event *end;
-	/* Each counts queued operations. Those that are atomic are also read with no lock. */
-	_Atomic uint64_t queued;
-	uint64_t recorded; /* how many came before @end was last recorded */
-	uint64_t awaited_by_legacy;
-	_Atomic uint64_t legacy_awaited; /* of the legacy stream's */
+	struct stream_hints hints;
+	struct stream_tail *tail;
+	struct gpu_stream *gpu; /* under stream_lock(); a default stream gets it at first use */
 
 	/* Under graph/capture.c's lock. */
 	struct capture *_Atomic capture;
@@ -67,7 +69,15 @@ cu_result stream_lock(struct cu_stream *stream);
 void stream_unlock(struct cu_stream *stream);
 /* Queues or captures a launch, a copy or a fill. */
 cu_result stream_submit(struct cu_stream *stream, const struct work *work);
+/* Waits for all that the stream's next work would wait for. With a zero timeout, it never blocks. */
 cu_result stream_wait(struct cu_stream *stream, uint64_t timeout_ns);
+cu_result stream_queue_callback(struct cu_stream *stream, void (*function)(void *context, int status),
+				void *context);
+cu_result stream_wait_foreign_event(struct cu_stream *stream, struct cu_event *event);
+
+/* Returns libgpu's errors. */
+int stream_tail_create(struct cu_stream *stream);
+void stream_tail_detach(struct cu_stream *stream);
 
 void streams_init(struct cu_context *context);
 cu_result stream_create_legacy(struct cu_context *context);
