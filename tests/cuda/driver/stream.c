@@ -6,6 +6,7 @@
 
 #define THREADS 4
 #define ROUNDS 50
+#define MANY_STREAMS 40
 
 static void stream_queries(void **state)
 {
@@ -104,6 +105,131 @@ static void stream_legacy_wait_covers_blocking_streams(void **state)
 	gate_open_soon();
 	OK(cuStreamSynchronize(NULL));
 	assert_true(gate_is_open());
+}
+
+static void stream_query_adds_no_dependency(void **state)
+{
+	CUstream held = new_stream(0), other = new_stream(0);
+	CUdeviceptr word = new_memory(4);
+
+	APPEND(other, word, 1);
+	OK(cuCtxSynchronize());
+	gate_hold(held);
+	FAILS(cuStreamQuery(NULL), NOT_READY);
+	OK(cuStreamQuery(other));
+	APPEND(other, word, 2);
+	OK(cuStreamSynchronize(other));
+	gate_open();
+	assert_int_equal(read_word(word), 12);
+	OK(cuStreamQuery(NULL));
+}
+
+static void stream_many_run_beside_a_held_one(void **state)
+{
+	CUdeviceptr word = new_memory(4);
+	CUstream streams[MANY_STREAMS];
+
+	OK(launch(kernel("add"), NULL, word, 0));
+	OK(cuCtxSynchronize());
+	gate_hold(new_stream(0));
+	for (int i = 0; i < MANY_STREAMS; i++) {
+		OK(cuStreamCreate(&streams[i], 0));
+		OK(cuStreamQuery(streams[i]));
+	}
+	/* NVIDIA's library has eight channels, so more streams may wait for the held one. */
+	for (int i = 0; i < (on_model() ? MANY_STREAMS : 2); i++) {
+		OK(launch(kernel("add"), streams[i], word, 1));
+		OK(cuStreamSynchronize(streams[i]));
+	}
+	for (int i = 0; i < MANY_STREAMS; i++)
+		OK(cuStreamDestroy(streams[i]));
+	gate_open();
+	assert_int_equal(read_word(word), on_model() ? MANY_STREAMS : 2);
+}
+
+/* The finished ones are forgotten on the way, and the held one must not be. */
+static void stream_legacy_waits_among_many_destroyed_streams(void **state)
+{
+	CUdeviceptr word = new_memory(4), count = new_memory(4);
+
+	for (int i = 0; i < MANY_STREAMS; i++) {
+		CUstream stream;
+
+		OK(cuStreamCreate(&stream, 0));
+		if (i == 1) {
+			gate_hold(stream);
+			APPEND(stream, word, 1);
+		}
+		OK(launch(kernel("add"), stream, count, 1));
+		OK(cuStreamDestroy(stream));
+	}
+	FAILS(cuStreamQuery(NULL), NOT_READY);
+	APPEND(NULL, word, 2);
+	gate_open_soon();
+	assert_int_equal(read_word(word), 12);
+	assert_int_equal(read_word(count), MANY_STREAMS);
+}
+
+static int attribute_of(CUstream stream, CUstreamAttrID id)
+{
+	CUstreamAttrValue value;
+
+	OK(cuStreamGetAttribute(stream, id, &value));
+	return value.priority;
+}
+
+static CUresult set_attribute(CUstream stream, CUstreamAttrID id, int number)
+{
+	return cuStreamSetAttribute(stream, id, &(CUstreamAttrValue){ .priority = number });
+}
+
+static void stream_attributes(void **state)
+{
+	const CUstreamAttrID policy = CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY;
+	const CUstreamAttrID domain = CU_STREAM_ATTRIBUTE_MEM_SYNC_DOMAIN;
+	CUstream stream = new_stream(0), other = new_stream(0);
+	CUstreamAttrValue value;
+	int least, greatest;
+
+	OK(cuStreamGetAttribute(stream, CU_STREAM_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, &value));
+	assert_int_equal(value.memSyncDomainMap.default_, 0);
+	assert_int_equal(value.memSyncDomainMap.remote, 1);
+	assert_int_equal(attribute_of(stream, policy), CU_SYNC_POLICY_AUTO);
+	OK(set_attribute(stream, policy, CU_SYNC_POLICY_YIELD));
+	FAILS(set_attribute(stream, policy, 5), INVALID_VALUE);
+	assert_int_equal(attribute_of(stream, policy), CU_SYNC_POLICY_YIELD);
+	OK(set_attribute(stream, domain, CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE));
+	OK(cuStreamCopyAttributes(other, stream));
+	assert_int_equal(attribute_of(other, policy), CU_SYNC_POLICY_YIELD);
+	assert_int_equal(attribute_of(other, domain), CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE);
+
+	OK(cuCtxGetStreamPriorityRange(&least, &greatest));
+	OK(set_attribute(stream, CU_STREAM_ATTRIBUTE_PRIORITY, -100));
+	assert_int_equal(attribute_of(stream, CU_STREAM_ATTRIBUTE_PRIORITY), greatest);
+	value = (CUstreamAttrValue){ 0 };
+	OK(cuStreamSetAttribute(stream, CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW, &value));
+	FAILS(set_attribute(stream, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 0), INVALID_VALUE);
+}
+
+static void event_of_another_context_holds_only_the_stream(void **state)
+{
+	CUstream held = new_stream(CU_STREAM_NON_BLOCKING);
+	CUevent event = new_event(CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS);
+	CUcontext other;
+
+	OK(cuCtxCreate(&other, NULL, 0, 0));
+	gate_hold(held);
+	OK(cuEventRecord(event, held));
+	OK(cuStreamWaitEvent(NULL, event, 0));
+	/* The wait keeps the event's earlier place. */
+	OK(cuCtxSetCurrent(context));
+	OK(cuEventRecord(event, NULL));
+	OK(cuCtxSetCurrent(other));
+	FAILS(cuStreamQuery(NULL), NOT_READY);
+	gate_open_soon();
+	OK(cuStreamSynchronize(NULL));
+	assert_true(gate_is_open());
+	OK(cuCtxDestroy(other));
 }
 
 static void event_orders_streams(void **state)
@@ -246,6 +372,69 @@ static void threads_launch_while_another_waits(void **state)
 	assert_int_equal(read_word(word), 12);
 }
 
+static void *synchronise_legacy(void *unused)
+{
+	OK(cuCtxSetCurrent(context));
+	return synchronise(NULL);
+}
+
+static void threads_wait_for_legacy_adds_no_dependency(void **state)
+{
+	CUstream held = new_stream(0), other = new_stream(0);
+	CUdeviceptr word = new_memory(4);
+	pthread_t thread;
+
+	APPEND(other, word, 1);
+	OK(cuCtxSynchronize());
+	gate_hold(held);
+	pthread_create(&thread, NULL, synchronise_legacy, NULL);
+	nanosleep(&(struct timespec){ 0, 20000000 }, NULL);
+	APPEND(other, word, 2);
+	OK(cuStreamSynchronize(other));
+	gate_open();
+	pthread_join(thread, NULL);
+	assert_int_equal(read_word(word), 12);
+}
+
+static atomic_bool stop_recording;
+static atomic_uint records;
+
+static void *record_until_stopped(void *stream)
+{
+	CUevent event;
+
+	OK(cuCtxSetCurrent(context));
+	OK(cuEventCreate(&event, 0));
+	for (; !stop_recording; records++)
+		OK(cuEventRecord(event, stream));
+	OK(cuEventDestroy(event));
+	return NULL;
+}
+
+static void threads_query_a_full_stream(void **state)
+{
+	CUstream stream, other;
+	unsigned int seen = 0;
+	pthread_t thread;
+
+	/* CUDA does not promise this. */
+	skip_under_nvidia();
+	stream = new_stream(0);
+	gate_hold(stream);
+	pthread_create(&thread, NULL, record_until_stopped, stream);
+	while (!seen || seen != records) {
+		seen = records;
+		nanosleep(&(struct timespec){ 0, 20000000 }, NULL);
+	}
+	stop_recording = true;
+	FAILS(cuStreamQuery(stream), NOT_READY);
+	FAILS(cuStreamQuery(NULL), NOT_READY);
+	OK(cuStreamCreate(&other, 0));
+	OK(cuStreamDestroy(other));
+	gate_open();
+	pthread_join(thread, NULL);
+}
+
 int run_stream_tests(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -254,11 +443,18 @@ int run_stream_tests(void)
 		cuda_test(stream_others_are_independent),
 		cuda_test(stream_legacy_waits_for_a_destroyed_stream),
 		cuda_test(stream_legacy_wait_covers_blocking_streams),
+		cuda_test(stream_query_adds_no_dependency),
+		cuda_test(stream_many_run_beside_a_held_one),
+		cuda_test(stream_legacy_waits_among_many_destroyed_streams),
+		cuda_test(stream_attributes),
+		cuda_test(event_of_another_context_holds_only_the_stream),
 		cuda_test(event_orders_streams),
 		cuda_test(event_times),
 		cuda_test(callbacks_run_in_order),
 		cuda_test(threads_share_streams),
 		cuda_test(threads_launch_while_another_waits),
+		cuda_test(threads_wait_for_legacy_adds_no_dependency),
+		cuda_test(threads_query_a_full_stream),
 	};
 
 	return cmocka_run_group_tests_name("stream", tests, NULL, NULL);

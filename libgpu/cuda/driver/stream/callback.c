@@ -45,8 +45,8 @@ static void run_callback(void *context, int status)
 	free(callback);
 }
 
-cu_result stream_queue_callback(struct cu_stream *stream, void (*function)(void *context, int status),
-				void *context)
+cu_result stream_queue_callback(struct cu_stream *stream,
+				void (*function)(void *context, int status), void *context)
 {
 	cu_result ret = stream_lock(stream);
 	int error;

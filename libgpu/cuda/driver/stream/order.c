@@ -263,7 +263,8 @@ cu_result stream_submit(struct cu_stream *stream, const struct work *work)
 
 static int tail_wait(struct stream_tail *tail, uint64_t timeout_ns)
 {
-	return record_first(tail, tail->queued, timeout_ns) ?: gpu_event_wait(tail->end, timeout_ns);
+	return record_first(tail, tail->queued, timeout_ns) ?:
+							      gpu_event_wait(tail->end, timeout_ns);
 }
 
 /* Finished work is not pending, so that an idle stream costs the legacy stream nothing. */

@@ -71,8 +71,8 @@ void stream_unlock(struct cu_stream *stream);
 cu_result stream_submit(struct cu_stream *stream, const struct work *work);
 /* Waits for all that the stream's next work would wait for. With a zero timeout, it never blocks. */
 cu_result stream_wait(struct cu_stream *stream, uint64_t timeout_ns);
-cu_result stream_queue_callback(struct cu_stream *stream, void (*function)(void *context, int status),
-				void *context);
+cu_result stream_queue_callback(struct cu_stream *stream,
+				void (*function)(void *context, int status), void *context);
 cu_result stream_wait_foreign_event(struct cu_stream *stream, struct cu_event *event);
 
 /* Returns libgpu's errors. */
