@@ -26,8 +26,10 @@ STREAM_CALL(cudaStreamGetAttribute,
 STREAM_CALL(cudaStreamSetAttribute,
 	    (struct cu_stream *stream, unsigned int id, const union cu_attribute_value *value),
 	    cuStreamSetAttribute(stream, id, value));
-STREAM_CALL(cudaStreamCopyAttributes, (struct cu_stream *dst, struct cu_stream *src),
-	    cuStreamCopyAttributes(dst, src));
+CALL(cudaStreamCopyAttributes, (struct cu_stream *dst, struct cu_stream *src),
+     cuStreamCopyAttributes(dst, src));
+CALL(cudaStreamCopyAttributes_ptsz, (struct cu_stream *dst, struct cu_stream *src),
+     cuStreamCopyAttributes(or_per_thread(dst), or_per_thread(src)));
 STREAM_CALL(cudaStreamWaitEvent,
 	    (struct cu_stream *stream, struct cu_event *event, unsigned int flags),
 	    cuStreamWaitEvent(stream, event, flags));

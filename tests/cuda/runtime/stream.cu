@@ -176,8 +176,26 @@ static void threads_start_at_once(void **state)
 	}
 }
 
+static void stream_attributes(void **state)
+{
+	cudaStreamAttrValue value = {};
+	cudaStream_t stream;
+
+	OK(cudaStreamCreate(&stream));
+	value.syncPolicy = cudaSyncPolicySpin;
+	OK(cudaStreamSetAttribute(stream, cudaStreamAttributeSynchronizationPolicy, &value));
+	OK(cudaStreamCopyAttributes(cudaStreamPerThread, stream));
+	value = {};
+	OK(cudaStreamGetAttribute(cudaStreamPerThread, cudaStreamAttributeSynchronizationPolicy,
+				  &value));
+	assert_int_equal(value.syncPolicy, cudaSyncPolicySpin);
+	FAILS(cudaStreamSetAttribute(stream, cudaLaunchAttributeCooperative, &value), InvalidValue);
+	OK(cudaStreamDestroy(stream));
+}
+
 static const struct CMUnitTest stream_tests[] = {
 	cuda_test(stream_properties),
+	cuda_test(stream_attributes),
 	cuda_test(stream_orders_against_the_legacy_one),
 	cuda_test(shared_object_starts_afresh_in_each_load),
 	cuda_test(stream_of_the_thread_waits_for_no_other),
