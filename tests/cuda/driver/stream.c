@@ -194,7 +194,7 @@ static void stream_attributes(void **state)
 	OK(cuStreamGetAttribute(stream, CU_STREAM_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, &value));
 	assert_int_equal(value.memSyncDomainMap.default_, 0);
 	assert_int_equal(value.memSyncDomainMap.remote, 1);
-	assert_int_equal(attribute_of(stream, policy), CU_SYNC_POLICY_AUTO);
+	assert_int_equal(attribute_of(stream, policy), -1);
 	OK(set_attribute(stream, policy, CU_SYNC_POLICY_YIELD));
 	FAILS(set_attribute(stream, policy, 5), INVALID_VALUE);
 	assert_int_equal(attribute_of(stream, policy), CU_SYNC_POLICY_YIELD);

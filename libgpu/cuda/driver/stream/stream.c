@@ -22,7 +22,7 @@ static cu_result new_stream(struct cu_context *context, unsigned int flags,
 	}
 	stream->flags = flags;
 	stream->kind = flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING;
-	stream->hints.sync_policy = CU_SYNC_POLICY_AUTO;
+	stream->hints.sync_policy = -1; /* what NVIDIA's library reports until one is set */
 	stream->hints.launch.hints.sync_domain_map[CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE] = 1;
 	list_init(&stream->link);
 	*stream_out = stream;
