@@ -209,11 +209,9 @@ static cu_result get_flags(unsigned int *flags_out)
 
 static cu_result init_device(int device, unsigned int device_flags, unsigned int flags)
 {
-	cu_result error = flags & ~RT_INIT_FLAGS_ARE_VALID ? rt_InvalidValue : 0;
+	cu_result error = flags & RT_INIT_FLAGS_ARE_VALID ? set_flags_of(device, device_flags) : 0;
 	struct cu_context *context;
 
-	if (!error && flags)
-		error = set_flags_of(device, device_flags);
 	return error ?: primary_context(device, &context);
 }
 

@@ -49,6 +49,7 @@ static void device_selection(void **state)
 	OK(cudaGetDeviceCount(&count));
 	assert_true(count > 0);
 	OK(cudaInitDevice(0, 0, 0));
+	OK(cudaInitDevice(0, 0, 2)); /* unknown flags are ignored */
 	OK(cudaSetDevice(0));
 	FAILS(cudaSetDevice(count), InvalidDevice);
 	FAILS(cudaInitDevice(count, 0, 0), InvalidDevice);

@@ -211,7 +211,7 @@ cu_result cuCtxGetSharedMemConfig(unsigned int *config_out)
 cu_result cuCtxSetSharedMemConfig(unsigned int config)
 {
 	struct cu_context *context;
-	cu_result ret = context_current(&context);
+	cu_result ret = context_to_change(&context);
 
 	return ret ?: require(config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
 }
