@@ -69,7 +69,8 @@ static struct segment *append_segment(struct port *port)
 	if (!count) {
 		port->first = 0;
 		list_append(&scheduler_of(port)->backlogs, &port->link);
-		atomic_fetch_add(&scheduler_of(port)->backlog_count, 1);
+		atomic_store_explicit(&scheduler_of(port)->has_backlogs, true,
+				      memory_order_relaxed);
 	}
 	atomic_store_explicit(&port->count, count + 1, memory_order_relaxed);
 	return segment_at(port, count);
@@ -85,7 +86,9 @@ static struct segment take_segment(struct port *port)
 	atomic_store_explicit(&port->count, count, memory_order_relaxed);
 	if (!count) {
 		list_remove(&port->link);
-		atomic_fetch_sub(&scheduler_of(port)->backlog_count, 1);
+		atomic_store_explicit(&scheduler_of(port)->has_backlogs,
+				      !list_empty(&scheduler_of(port)->backlogs),
+				      memory_order_relaxed);
 	}
 	if (segment.kernel_point)
 		queue_note_kernel(port->queue, segment.kernel_point);
@@ -208,7 +211,7 @@ void backlogs_dispatch(struct scheduler *scheduler, uint64_t late_ns)
 
 void scheduler_help(struct scheduler *scheduler)
 {
-	if (!atomic_load_explicit(&scheduler->backlog_count, memory_order_relaxed) ||
+	if (!atomic_load_explicit(&scheduler->has_backlogs, memory_order_relaxed) ||
 	    pthread_mutex_trylock(&scheduler->lock))
 		return;
 	backlogs_dispatch(scheduler, 0);
@@ -229,6 +232,9 @@ void backlog_end(struct port *port, size_t begin, uint64_t kernel_point)
 	segment_at(port, begin)->starts_command = true;
 	segment_at(port, begin)->kernel_point = kernel_point;
 	dispatch(scheduler, port, begin ? DISPATCH_DELAY_NS : SEND_DELAY_NS);
+	/* Another thread will ring the doorbell, and its barrier would not drain our stores. */
+	if (segment_count(port))
+		barrier_upload_before_use();
 	/* Behind older segments, the thread has been told already. */
 	needs_thread = !begin && segment_count(port);
 	scheduler->activity += needs_thread;

@@ -35,22 +35,26 @@ static void begin_submission(struct submission *submission, const struct command
 		add_entry(submission, call->entries[i], &submission->called);
 }
 
-static void send(struct port *port, struct submission *submission, uint64_t kernel_point)
+/* Takes the scheduler's lock if the port needs it, and returns what send() needs to drop that. */
+static size_t open_port(struct port *port)
 {
-	size_t begin;
+	return port->is_direct ? 0 : backlog_begin(port);
+}
 
-	if (port->is_direct) {
+static void send(struct port *port, size_t begin, struct submission *submission,
+		 uint64_t kernel_point)
+{
+	if (!port->is_direct) {
 		for (uint32_t i = 0; i < submission->count; i++)
-			channel_add_entry(&port->channel, submission->entries[i]);
-		channel_ring_doorbell(port->queue->device, &port->channel);
-		if (kernel_point)
-			queue_note_kernel(port->queue, kernel_point);
+			backlog_add(port, submission->entries[i], submission->acquires[i]);
+		backlog_end(port, begin, kernel_point);
 		return;
 	}
-	begin = backlog_begin(port);
 	for (uint32_t i = 0; i < submission->count; i++)
-		backlog_add(port, submission->entries[i], submission->acquires[i]);
-	backlog_end(port, begin, kernel_point);
+		channel_add_entry(&port->channel, submission->entries[i]);
+	channel_ring_doorbell(port->queue->device, &port->channel);
+	if (kernel_point)
+		queue_note_kernel(port->queue, kernel_point);
 }
 
 /* Each engine runs the command's waits, which are its first words, and then its own call. */
@@ -61,11 +65,12 @@ static uint32_t send_to_other_engines(const struct command *command, uint32_t wa
 
 	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
 		const struct call *call = &command->engine_calls[engine];
+		struct port *port = &command->queue->ports[engine];
 
 		if (engine == BACKEND_ENGINE_COMPUTE || !call->entry_count)
 			continue;
 		begin_submission(&submission, command, wait_dw, call);
-		send(&command->queue->ports[engine], &submission, 0);
+		send(port, open_port(port), &submission, 0);
 		entries += submission.count;
 	}
 	return entries;
@@ -73,21 +78,21 @@ static uint32_t send_to_other_engines(const struct command *command, uint32_t wa
 
 uint32_t command_publish(const struct command *command, uint32_t word_bytes)
 {
+	uint64_t kernel_point = command_has_kernels(command) ? command->release.value : 0;
 	struct submission submission;
-	uint32_t entries = 0;
-
-	mmio_copy_lines((char *)command->data + command->data_bytes, command->words, word_bytes);
-	/* The thread that rings the doorbell may be another, whose barrier would not drain ours. */
-	if (command->engine_calls || !command->port->is_direct)
-		barrier_upload_before_use();
-	if (command->engine_calls)
-		entries = send_to_other_engines(command, command_wait_dw(command));
+	size_t begin;
 
 	begin_submission(&submission, command, command->call_dw, &command->call);
 	add_entry(&submission,
 		  push_ring_entry(command_words_va(command) + command->call_dw * sizeof(uint32_t),
 				  command_len_dw(command) - command->call_dw),
 		  &submission.own);
-	send(command->port, &submission, command_has_kernels(command) ? command->release.value : 0);
-	return entries + submission.count;
+	/* First, since taking a lock would wait for the write-combined stores. */
+	begin = open_port(command->port);
+	mmio_copy_lines((char *)command->data + command->data_bytes, command->words, word_bytes);
+	send(command->port, begin, &submission, kernel_point);
+
+	if (!command->engine_calls)
+		return submission.count;
+	return submission.count + send_to_other_engines(command, command_wait_dw(command));
 }

@@ -85,7 +85,7 @@ struct scheduler {
 
 	pthread_mutex_t create_lock; /* held while the backend creates a channel */
 	atomic_bool has_shared[BACKEND_ENGINES];
-	atomic_uint backlog_count; /* also read with no lock */
+	atomic_bool has_backlogs; /* written under the next lock */
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t changed;
