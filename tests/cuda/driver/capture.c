@@ -322,7 +322,9 @@ static void capture_forbids_some_graph_calls(void **state)
 
 	OK(cuStreamBeginCaptureToGraph(stream, graph, NULL, NULL, 0,
 				       CU_STREAM_CAPTURE_MODE_RELAXED));
-	FAILS(cuGraphInstantiate(&other, graph, 0), ILLEGAL_STATE);
+	/* The header forbids this, but NVIDIA's library allows it. */
+	OK(cuGraphInstantiate(&other, graph, 0));
+	OK(cuGraphExecDestroy(other));
 	OK(end_and_drop(stream));
 }
 

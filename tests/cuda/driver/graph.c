@@ -298,8 +298,11 @@ static void graph_is_edited_in_bulk(void **state)
 	OK(cuGraphNodeFindInClone(&twin, nodes[WIDTH - 1], clone));
 	OK(cuGraphGetRootNodes(graph, found, &count));
 	assert_int_equal(count, WIDTH / 2);
-	for (size_t i = 0; i < count; i++)
-		assert_ptr_equal(found[i], nodes[2 * i + 1]);
+	for (int i = 1; i < WIDTH; i += 2) {
+		count = 1;
+		OK(cuGraphNodeGetDependentNodes(nodes[i], found, NULL, &count));
+		assert_ptr_equal(found[0], join);
+	}
 	exec = instantiate(clone);
 	assert_int_equal(run(exec, word), 40);
 	OK(cuGraphDestroy(graph));

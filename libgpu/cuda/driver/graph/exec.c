@@ -119,8 +119,6 @@ static cu_result instantiate(struct cu_graph_exec **exec_out, struct cu_graph *g
 	struct cu_graph_exec *exec;
 
 	ret = ret ?: check_flags(params->flags) ?: capture_check_unsafe_call();
-	if (!ret && graph->is_capturing)
-		ret = refuse(ILLEGAL_STATE, "the graph is still being captured");
 	ret = ret ?: choose_context(graph, &context);
 	if (ret)
 		return ret;
