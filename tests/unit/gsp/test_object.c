@@ -195,6 +195,19 @@ static void lent_memory_must_outlast_its_channel(void **state)
 	expect_fault("until the channel is freed");
 }
 
+static void a_group_keeps_the_first_method_buffer(void **state)
+{
+	const struct flaw unmapped = { STEP_CHANNEL, 220, 0x100 };
+
+	start(STEP_CHANNEL);
+	assert_int_equal(free_object(CLIENT, STEP_CHANNEL), 0);
+	zero_vram(VRAM_CHANNEL, PAGE);
+	assert_true(run_steps(STEP_CHANNEL, STEP_SCHEDULE, &unmapped));
+	put64(host.memory, AT_METHODS, 0);
+	free_object(CLIENT, STEP_CHANNEL);
+	expect_fault("was overwritten while channel 9's group");
+}
+
 static void teardown_has_an_order(void **state)
 {
 	start(STEP_CHANNEL);
@@ -237,6 +250,7 @@ static void a_kill_is_announced(void **state)
 	assert_int_equal(get32(host.last.payload, 4), CHANNEL_ID);
 	assert_int_equal(get32(host.last.payload, 16), 31);
 	assert_int_equal(get64(host.last.payload, 28), RING_VA);
+	assert_int_not_equal(get64(host.memory, AT_METHODS + 0x4ff8), 0);
 	assert_int_equal(free_object(CLIENT, CLIENT), 0);
 	expect_no_fault();
 }
@@ -267,6 +281,7 @@ int run_object_tests(void)
 		cmocka_unit_test(each_step_needs_those_before_it),
 		cmocka_unit_test(a_channel_id_is_taken_once),
 		cmocka_unit_test(lent_memory_must_outlast_its_channel),
+		cmocka_unit_test(a_group_keeps_the_first_method_buffer),
 		cmocka_unit_test(teardown_has_an_order),
 		cmocka_unit_test(a_kill_is_announced),
 		cmocka_unit_test(the_interrupt_is_an_edge_that_can_be_retriggered),

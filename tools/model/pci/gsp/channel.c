@@ -172,30 +172,23 @@ static bool take_userd(struct gsp *gsp, struct gsp_channel *channel, const struc
 		gsp_refuse(gsp, "its USERD is not zeroed"));
 }
 
-static bool has_method_buffer(struct gsp *gsp, const struct gsp_channel *channel)
-{
-	const struct chip_address *buffer = &channel->method_buffer;
-
-	return !buffer->is_host ||
-	       chip_dma_is_mapped(gsp->chip, buffer->address, GSP_METHOD_BUFFER_BYTES, true) ||
-	       (!channel->was_enabled && chip_tolerates(gsp->chip, QUIRK_NO_METHOD_BUFFER)) ||
-	       gsp_refuse(gsp,
-			  "the method buffer of channel %u, at %#" PRIx64
-			  ", must be mapped for DMA until the channel is freed",
-			  channel->id, buffer->address);
-}
-
 static bool take_memory(struct gsp *gsp, struct gsp_channel *channel,
 			const struct channel_params *params)
 {
 	const struct memory *methods = &params->method_buffer;
 
-	channel->method_buffer =
-		(struct chip_address){ methods->address, methods->place == PLACE_HOST };
-	return take_instance(gsp, channel, params) && take_userd(gsp, channel, &params->userd) &&
-	       check_memory(gsp, methods, "the method buffer", GSP_METHOD_BUFFER_BYTES,
-			    FIRMWARE_PAGE_BYTES) &&
-	       has_method_buffer(gsp, channel);
+	channel->run_queue = field_get(params->flags, FLAG_RUN_QUEUE);
+	if (!take_instance(gsp, channel, params) || !take_userd(gsp, channel, &params->userd))
+		return false;
+	if (!channel->group->method_buffers[channel->run_queue].address) {
+		if (!check_memory(gsp, methods, "the method buffer", GSP_METHOD_BUFFER_BYTES,
+				  FIRMWARE_PAGE_BYTES))
+			return false;
+		gsp_methods_adopt(
+			gsp, channel,
+			(struct chip_address){ methods->address, methods->place == PLACE_HOST });
+	}
+	return gsp_methods_are_intact(gsp, channel);
 }
 
 /* Finds the group and the engine, and returns the address space. */
@@ -292,7 +285,7 @@ static void check_channel_free(struct gsp *gsp, struct gsp_object *object, bool 
 {
 	const struct gsp_channel *channel = object->state;
 
-	has_method_buffer(gsp, channel);
+	gsp_methods_are_intact(gsp, channel);
 	gsp_check_claims(gsp, channel);
 	gsp_context_is_intact(gsp, channel->group);
 }
@@ -300,7 +293,8 @@ static void check_channel_free(struct gsp *gsp, struct gsp_object *object, bool 
 bool gsp_channel_schedule(struct gsp *gsp, struct gsp_channel *channel, bool enables)
 {
 	channel->was_enabled |= enables;
-	if (enables && (!has_method_buffer(gsp, channel) || !gsp_context_can_run(gsp, channel)))
+	if (enables &&
+	    (!gsp_methods_are_intact(gsp, channel) || !gsp_context_can_run(gsp, channel)))
 		return false;
 	channel->is_enabled = enables;
 	chip_channel_enable(channel->running, enables);

@@ -9,6 +9,8 @@
 #define GSP_OWN_VA 0x100000000ull
 #define GSP_OWN_VA_BYTES 0x20000000ull
 
+#define GSP_RUN_QUEUES 2
+
 struct gsp_space {
 	struct chip_space *tables;
 	bool is_host_owned;
@@ -19,6 +21,7 @@ struct gsp_space {
 struct gsp_group {
 	struct gsp *gsp;
 	const struct chip_engine *engine;
+	struct chip_address method_buffers[GSP_RUN_QUEUES]; /* zero until a channel names one */
 	/* These are set while it has channels. */
 	struct gsp_space *space;
 	struct chip_group *running;
@@ -37,13 +40,20 @@ struct gsp_channel {
 	bool has_share;
 	bool is_enabled;
 	bool was_enabled;
-	struct chip_address method_buffer;
+	uint32_t run_queue;
 	uint32_t compute_objects, objects_3d, copy_objects;
 };
 
 /* group.c */
 bool gsp_group_join(struct gsp *gsp, struct gsp_channel *channel, struct gsp_space *space);
 void gsp_group_leave(struct gsp *gsp, struct gsp_channel *channel);
+
+/* methods.c */
+void gsp_methods_adopt(struct gsp *gsp, struct gsp_channel *channel, struct chip_address buffer);
+/* Whether the buffer that the channel's engine would write is still the firmware's. */
+bool gsp_methods_are_intact(struct gsp *gsp, const struct gsp_channel *channel);
+/* What the engine of a channel that has faulted does. */
+void gsp_methods_save(struct gsp *gsp, const struct gsp_channel *channel);
 
 /* channel.c */
 struct gsp_schedule_params {

@@ -29,6 +29,8 @@ static void on_kill(void *owner, const struct chip_kill *kill)
 
 	while (channel && channel->id != kill->channel_id)
 		channel = channel->next;
+	if (channel)
+		gsp_methods_save(group->gsp, channel);
 	gsp_post_kill_events(group->gsp, gsp_engine_type(channel ? channel->engine : group->engine),
 			     kill);
 }
