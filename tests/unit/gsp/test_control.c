@@ -28,6 +28,10 @@ static void a_stubbed_copy_engine_is_reported_and_refused(void **state)
 	assert_int_equal(allocate_copy_group(4), 0);
 	assert_int_not_equal(allocate_copy_group(5), 0);
 	expect_fault("copy engine 5 has no physical engine");
+
+	start(STEP_SUBDEVICE);
+	assert_int_equal(internal_control(0x20802a06, &mask, sizeof(mask)), 0);
+	assert_int_equal(mask, 0x3f0);
 }
 
 static void a_crash_leaves_a_report(void **state)

@@ -28,7 +28,11 @@ static const struct chip_engine engines[] = {
 };
 
 #define GRAPHICS_COPY_ENGINES 2
-#define DEFAULT_COPY_ENGINES 8
+/*
+ * Documented: NVIDIA's host driver assigns the physical engines, and copy engines from 4 up stay off
+ * without that (kernel_ce_gh100.c). Assumed: the firmware's own assignment has 2 and 3.
+ */
+#define DEFAULT_COPY_ENGINES 2
 
 /* In a leaf that older chips lack. Documented: GH100's stalling vectors go up to 383. */
 #define GSP_STALL_VECTOR 299
