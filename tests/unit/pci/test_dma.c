@@ -65,6 +65,15 @@ static void dma_needs_bus_mastering(void **state)
 	expect_model_fault("bus mastering is off");
 }
 
+static void setting_the_flush_page_needs_bus_mastering(void **state)
+{
+	chip_config_write(board.chip, CONFIG_COMMAND, COMMAND_MEMORY, 2);
+	reg_write(REG_FLUSH_LOWER, lower_32_bits(FLUSH_DMA));
+	expect_model_fault("flush page is set while bus mastering is off");
+	reg_write(REG_FLUSH_LOWER + 4, 0);
+	reg_write(REG_FLUSH_LOWER, 0);
+}
+
 static void a_system_barrier_needs_the_flush_page(void **state)
 {
 	invalidate(TABLES_ADDR, INVALIDATE_REMOVED);
@@ -81,6 +90,7 @@ int run_dma_tests(void)
 		board_test(dma_after_unmapping_is_a_fault),
 		board_test(a_read_only_page_takes_no_write),
 		board_test(dma_needs_bus_mastering),
+		board_test(setting_the_flush_page_needs_bus_mastering),
 		board_test(a_system_barrier_needs_the_flush_page),
 	};
 

@@ -115,6 +115,9 @@ static bool write_own(struct chip *chip, uint32_t offset, uint32_t value)
 {
 	switch (offset) {
 	case FLUSH_PAGE_LOWER:
+		/* Documented in Linux's nova-core: this write starts a flush, which may read the page. */
+		if ((value || chip->registers.flush_upper) && !chip_is_bus_master(chip))
+			chip_fault(chip, "the flush page is set while bus mastering is off");
 		chip->registers.flush_lower = value;
 		return true;
 	case FLUSH_PAGE_UPPER:
