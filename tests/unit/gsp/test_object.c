@@ -96,6 +96,7 @@ static void each_flaw_in_the_recipe_is_refused(void **state)
 		{ STEP_INITIALISE, ENTRY(0), 0x80000, "overlaps" },
 		{ STEP_INITIALISE, ENTRY(1), 0x100, "aligned to 0x1000" },
 		{ STEP_INITIALISE, ENTRY(1) + 28, 0x2 ^ 0x9, "initialised already" },
+		{ STEP_INITIALISE, ENTRY(0) + 28, FLAG(24), "expected two calls" },
 		{ STEP_COPY, 4, 9 ^ 11, "is on run list 1" },
 		{ STEP_COPY, 4, 9 ^ 1, "a copy engine's type" },
 		{ STEP_MAP, 40, 1, "(id 10) has not been promoted" },

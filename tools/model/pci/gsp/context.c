@@ -251,6 +251,12 @@ static bool promote(struct gsp *gsp, struct gsp_object *subdevice, void *data)
 			   channel->is_privileged ? " privileged" : "n ordinary", entry->id,
 			   entry->initialises ? ", initialised" : "",
 			   entry->is_unmapped ? "" : ", mapped");
+		if (entry->initialises && !entry->is_unmapped && channel->has_share &&
+		    channel->group->space->is_host_owned)
+			return gsp_refuse(
+				gsp,
+				"entry %u both initialises and maps; in a context share, expected two calls",
+				i);
 		if ((entry->initialises && !initialise(gsp, channel->group, entry)) ||
 		    (!entry->is_unmapped && !map(gsp, channel, entry)))
 			return false;
