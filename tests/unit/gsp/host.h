@@ -142,6 +142,7 @@ void expect_no_fault(void);
 int run_boot_tests(void);
 int run_control_tests(void);
 int run_quirk_tests(void);
+int run_preemption_tests(void);
 int run_queue_tests(void);
 int run_object_tests(void);
 

@@ -4,7 +4,7 @@
 int main(void)
 {
 	int failures = run_boot_tests() + run_quirk_tests() + run_queue_tests() +
-		       run_object_tests() + run_control_tests();
+		       run_object_tests() + run_control_tests() + run_preemption_tests();
 
 	return failures != 0;
 }

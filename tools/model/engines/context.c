@@ -5,8 +5,6 @@ int model_context_init(struct context *context)
 {
 	int ret = 0;
 
-	if (!context->graphics)
-		context->graphics = &context->own_graphics;
 	model_cores_init(context);
 	for (uint32_t i = 0; i < CACHE_KINDS && !ret; i++)
 		ret = model_cache_init(&context->compute.caches[i]);

@@ -43,10 +43,9 @@ struct context {
 	uint32_t sm_count;
 	uint64_t random_state;
 	uint32_t max_threads; /* that run kernels during a turn, the caller's included */
-	struct graphics_engine *graphics; /* the GPU's; NULL for one of its own */
+	struct graphics_engine *graphics; /* the GPU's */
 	bool preempts_blocks; /* it may be set between turns too */
 
-	struct graphics_engine own_graphics;
 	struct context *next_waiter; /* for the graphics engine */
 	bool was_refused; /* that engine, in this turn */
 	bool is_wanted; /* atomic; anyone may set it, to cut a long turn short */

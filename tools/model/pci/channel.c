@@ -11,6 +11,7 @@
 #define USERD_BYTES 512
 #define USERD_GET 0x88
 #define USERD_PUT 0x8c
+#define XID_PREEMPTIVE_REMOVAL 45
 #define XID_CONTAINED_ECC_ERROR 94
 #define TOKEN_CHANNEL FIELD(11, 0)
 #define TOKEN_RUNLIST FIELD(22, 16)
@@ -80,6 +81,8 @@ struct chip_group *chip_group_create(struct chip_space *space, chip_killed_fn *k
 	group->space = space;
 	group->killed = killed;
 	group->owner = owner;
+	group->context.owner = group;
+	group->context.graphics = &chip->graphics;
 	group->context.interrupt = interrupt;
 	group->context.mmu = &space->mmu;
 	group->context.spec = chip->shape.spec;
@@ -167,6 +170,7 @@ void chip_channel_destroy(struct chip_channel *channel)
 	chip_trace(chip, "channel %u of run list %u: destroyed", config->id, config->runlist);
 	chip->channels[config->runlist][config->id] = NULL;
 	model_context_remove(&channel->engines);
+	wake(channel->group);
 	free(channel);
 }
 
@@ -232,6 +236,16 @@ void chip_channel_enable(struct chip_channel *channel, bool enabled)
 	if (channel->was_rung)
 		fetch_put(channel);
 	wake(channel->group);
+}
+
+bool chip_channel_is_idle(const struct chip_channel *channel)
+{
+	const struct model_channel *engines = &channel->engines;
+
+	return channel->group->is_dead ||
+	       (!engines->grid_count &&
+		(engines->is_disabled || (ring_is_empty(&engines->host.ring) &&
+					  !engines->host.call_is_waiting && !engines->copy.count)));
 }
 
 void chip_channel_cancel(struct chip_channel *channel)
@@ -319,7 +333,35 @@ static void kill_group(struct chip_group *group)
 		group->killed(group->owner, &kill);
 }
 
-/* Assumed: contexts take turns, each with all the SMs, as in time slices. */
+bool chip_group_holds_graphics(const struct chip_group *group)
+{
+	return group->context.graphics->holder == &group->context;
+}
+
+bool chip_graphics_pause(struct chip *chip)
+{
+	chip->graphics.is_paused = true;
+	if (chip->graphics.holder)
+		wake(chip->graphics.holder->owner);
+	return !chip->graphics.holder;
+}
+
+void chip_graphics_resume(struct chip *chip)
+{
+	chip->graphics.is_paused = false;
+}
+
+void chip_graphics_reset(struct chip *chip)
+{
+	struct context *holder = chip->graphics.holder;
+
+	holder->fault = (struct model_fault){ MODEL_FAULT_KERNEL, XID_PREEMPTIVE_REMOVAL,
+					      "its work could not be preempted in time" };
+	holder->current = holder->compute.grids ? holder->compute.grids->channel : holder->channels;
+	model_graphics_leave(holder);
+	kill_group(holder->owner);
+}
+
 void chip_groups_run(struct chip *chip)
 {
 	enum activity activity = ACTIVITY_IDLE;
@@ -349,4 +391,5 @@ VENDOR_VALUE(USERD_GET, 0x88);
 VENDOR_VALUE(USERD_PUT, 0x8c);
 VENDOR_VALUE(TOKEN_CHANNEL, 0xfff);
 VENDOR_VALUE(TOKEN_RUNLIST, 0x7f0000);
+VENDOR_VALUE(XID_PREEMPTIVE_REMOVAL, 45);
 VENDOR_VALUE(XID_CONTAINED_ECC_ERROR, 94);

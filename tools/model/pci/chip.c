@@ -264,6 +264,7 @@ static void destroy_objects(struct chip *chip)
 {
 	while (chip->groups)
 		chip_group_destroy(chip->groups);
+	chip_graphics_resume(chip);
 	chip_spaces_reset(chip);
 }
 

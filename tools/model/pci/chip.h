@@ -206,6 +206,13 @@ void chip_group_destroy(struct chip_group *group);
 /* Whether it leaves the graphics engine between blocks, or only between kernels. */
 void chip_group_preempt_blocks(struct chip_group *group, bool preempts_blocks);
 
+bool chip_group_holds_graphics(const struct chip_group *group);
+/* Keeps groups from the graphics engine until it is resumed. False while one has yet to leave. */
+bool chip_graphics_pause(struct chip *chip);
+void chip_graphics_resume(struct chip *chip);
+/* Kills the group that has yet to leave. Assumed: with Xid 45. */
+void chip_graphics_reset(struct chip *chip);
+
 struct chip_channel_config {
 	uint32_t id; /* the doorbell's token is runlist << 16 | id */
 	uint32_t runlist;
@@ -224,6 +231,7 @@ struct chip_channel *chip_channel_create(struct chip_group *group,
 void chip_channel_destroy(struct chip_channel *channel);
 /* A disabled channel fetches nothing, but remembers a doorbell. */
 void chip_channel_enable(struct chip_channel *channel, bool enabled);
+bool chip_channel_is_idle(const struct chip_channel *channel);
 /* Ends its kernels, running or not. */
 void chip_channel_cancel(struct chip_channel *channel);
 /* Whether it has an object of that class. Using a class without one kills the group. */

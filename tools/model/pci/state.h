@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "model/engines/graphics.h"
 #include "model/engines/mmu.h"
 #include "model/engines/util.h"
 #include "model/engines/vram.h"
@@ -100,6 +101,7 @@ struct chip {
 
 	struct chip_space *spaces;
 	struct chip_space *bar_spaces[CHIP_BARS];
+	struct graphics_engine graphics;
 	struct chip_group *groups;
 	struct chip_group *running_group; /* during its turn */
 	struct chip_channel *channels[RUNLISTS][CHIP_CHANNELS];

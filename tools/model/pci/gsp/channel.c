@@ -273,12 +273,20 @@ static bool create_channel(struct gsp *gsp, struct gsp_object *object, void *dat
 		return false;
 	space = is_in_group ? place_in_group(gsp, object, params) :
 			      place_alone(gsp, object, params);
-	if (!space || !gsp_group_join(gsp, channel, space->state))
+	if (!space || (!channel->engine->is_copy && !gsp_pause_graphics(gsp)) ||
+	    !gsp_group_join(gsp, channel, space->state))
 		return false;
 	if (take_memory(gsp, channel, params) && start_channel(gsp, channel, params))
 		return true;
 	destroy_channel(gsp, object);
 	return false;
+}
+
+static bool can_free_channel(struct gsp *gsp, const struct gsp_object *object)
+{
+	const struct gsp_channel *channel = object->state;
+
+	return channel->engine->is_copy || gsp_pause_graphics(gsp);
 }
 
 static void check_channel_free(struct gsp *gsp, struct gsp_object *object, bool is_named)
@@ -339,6 +347,7 @@ const struct gsp_class gsp_channel_class = {
 	.params_bytes = sizeof(struct channel_params),
 	.state_bytes = sizeof(struct gsp_channel),
 	.create = create_channel,
+	.can_free = can_free_channel,
 	.check_free = check_channel_free,
 	.destroy = destroy_channel,
 	.controls = { channel_controls },

@@ -78,6 +78,11 @@ struct gsp_session {
 	struct gsp_log logs[GSP_LOGS];
 	struct gsp_queues queues;
 
+	/* The call in progress. One that must wait has had no effect, and is served again later. */
+	enum gsp_reply_fault reply_fault;
+	bool must_wait;
+	uint64_t waiting_since_ns;
+
 	uint32_t early_calls;
 	bool has_bar2;
 	struct gsp_object *objects; /* newest first */
@@ -130,6 +135,10 @@ void gsp_log_call(struct gsp *gsp, const char *text);
 /* Serves the calls that wait in the queue. False if the firmware cannot go on. */
 bool gsp_serve_calls(struct gsp *gsp);
 bool gsp_has_early_calls(struct gsp *gsp);
+
+/* preempt.c */
+/* Empties the graphics engine until the call ends. False, with no fault, if the call must wait. */
+bool gsp_pause_graphics(struct gsp *gsp);
 
 /* event.c */
 void gsp_post_start_events(struct gsp *gsp);

@@ -248,6 +248,10 @@ static bool free_object(struct gsp *gsp, const struct gsp_free_call *call)
 			return gsp_refuse(gsp, "%s %#x still uses it, and must be freed first",
 					  user->class->name, user->handle);
 	}
+	for (const struct gsp_object *each = gsp->now.objects; each; each = each->next)
+		if (each->class->can_free && is_within(each, object) &&
+		    !each->class->can_free(gsp, each))
+			return false;
 	free_tree(gsp, object);
 	return true;
 }

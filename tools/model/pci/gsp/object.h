@@ -74,6 +74,8 @@ struct gsp_class {
 	size_t state_bytes;
 	/* Leaves nothing behind if it fails. */
 	bool (*create)(struct gsp *gsp, struct gsp_object *object, void *params);
+	/* False, with no fault, if the call must wait. */
+	bool (*can_free)(struct gsp *gsp, const struct gsp_object *object);
 	/* Reports misuse when the driver frees the object, directly or with its parent. */
 	void (*check_free)(struct gsp *gsp, struct gsp_object *object, bool is_named);
 	void (*destroy)(struct gsp *gsp, struct gsp_object *object);

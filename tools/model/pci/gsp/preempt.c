@@ -5,6 +5,10 @@
  */
 #include "model/pci/gsp/channel.h"
 
+/* Documented: the timeout of NVIDIA's module in compute mode (os.c). Assumed: that it applies. */
+#define TIMEOUT_NS (30ull * NS_PER_SECOND)
+#define SHORT_TIMEOUT_NS NS_PER_SECOND
+
 #define SETS_COMPUTE_MODE FLAG(0)
 #define MODE_BETWEEN_BLOCKS 1
 
@@ -23,11 +27,39 @@ struct evict_params {
 	uint32_t handle;
 };
 
-/* Assumed: its kernels never go on, even if it is scheduled again. */
+/* Whether the call still has time to wait. If so, it is served again later. */
+static bool wait_longer(struct gsp *gsp)
+{
+	uint64_t now_ns = gpu_time_ns();
+
+	if (!gsp->now.waiting_since_ns)
+		gsp->now.waiting_since_ns = now_ns;
+	gsp->now.must_wait = now_ns - gsp->now.waiting_since_ns <
+			     (gsp_is_impatient(gsp) ? SHORT_TIMEOUT_NS : TIMEOUT_NS);
+	return gsp->now.must_wait;
+}
+
+/* Documented for a stop, and assumed for other calls: a preemption that times out kills the group. */
+bool gsp_pause_graphics(struct gsp *gsp)
+{
+	if (chip_graphics_pause(gsp->chip))
+		return true;
+	if (wait_longer(gsp))
+		return false;
+	chip_graphics_reset(gsp->chip);
+	return true;
+}
+
+/* Assumed: it waits for no other group, and its kernels never go on, even if it is scheduled again. */
 bool gsp_stop_channel(struct gsp *gsp, struct gsp_object *object, void *params)
 {
 	struct gsp_channel *channel = object->state;
+	bool is_immediate = *(const uint8_t *)params;
 
+	if (!is_immediate && !chip_channel_is_idle(channel->running) && wait_longer(gsp))
+		return false;
+	if (chip_group_holds_graphics(channel->group->running) && !gsp_pause_graphics(gsp))
+		return false;
 	chip_channel_cancel(channel->running);
 	return gsp_channel_schedule(gsp, channel, false);
 }

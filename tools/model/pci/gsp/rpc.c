@@ -7,6 +7,7 @@
 
 #define CALL_MAX_BYTES MIB /* assumed */
 #define EARLY_CALLS 2
+#define WAIT_PERIOD_NS 500000
 
 #define CONFIG_MIRROR 0x92000
 #define CONFIG_MIRROR_BYTES 0x1000
@@ -227,9 +228,9 @@ static bool is_in_order(struct gsp *gsp, const struct function *function)
 static bool serve_call(struct gsp *gsp, const struct function *function, struct gsp_message *call)
 {
 	bool is_early = gsp->now.phase != GSP_RUNNING;
-	enum gsp_reply_fault reply_fault =
-		is_early ? GSP_REPLY_FAULT_NONE : gsp_next_reply_fault(gsp);
+	enum gsp_reply_fault reply_fault = gsp->now.reply_fault;
 
+	gsp->now.must_wait = false;
 	gsp->now.irq_status &= ~GSP_IRQ_OWN;
 	if (reply_fault == GSP_REPLY_FAULT_FATAL)
 		return false;
@@ -244,8 +245,12 @@ static bool serve_call(struct gsp *gsp, const struct function *function, struct 
 		   !gsp_expect(gsp, "the payload's size", call->size_bytes,
 			       expected_bytes(function, call)) ||
 		   !function->serve(gsp, call->payload)) {
-		call->result = GSP_INVALID_ARGUMENT;
+		call->result = gsp->now.must_wait ? 0 : GSP_INVALID_ARGUMENT;
 	}
+	if (gsp->now.must_wait)
+		return true;
+	gsp->now.waiting_since_ns = 0;
+	chip_graphics_resume(gsp->chip);
 	chip_trace(gsp->chip, "GSP: %s: result %#x", gsp->subject, call->result);
 	gsp_log_call(gsp, gsp->subject);
 	if (is_early)
@@ -285,6 +290,29 @@ static bool gather(struct gsp *gsp, struct gsp_message *call, struct gsp_message
 	return true;
 }
 
+/* Gathers the next call, as far as it is in the queue. */
+static bool receive_call(struct gsp *gsp, struct gsp_message *call, bool *is_whole_out)
+{
+	const struct function *function;
+	struct gsp_message record;
+
+	*is_whole_out = false;
+	do {
+		if (!gsp_queue_receive(gsp, &record))
+			return false;
+		if (!record.payload)
+			return true;
+		if (!gather(gsp, call, &record))
+			return false;
+		function = find_function(gsp, call->function);
+	} while (function && record.size_bytes == GSP_RECORD_MAX_BYTES &&
+		 call->size_bytes < expected_bytes(function, call));
+	gsp->now.reply_fault =
+		gsp->now.phase == GSP_RUNNING ? gsp_next_reply_fault(gsp) : GSP_REPLY_FAULT_NONE;
+	*is_whole_out = true;
+	return true;
+}
+
 bool gsp_serve_calls(struct gsp *gsp)
 {
 	struct gsp_message *call = &gsp->now.queues.call;
@@ -292,20 +320,17 @@ bool gsp_serve_calls(struct gsp *gsp)
 	bool can_go_on = true;
 
 	while (can_go_on && gsp->now.phase == phase) {
-		const struct function *function;
-		struct gsp_message record;
+		bool is_whole = true;
 
-		if (!gsp_queue_receive(gsp, &record))
+		if (!gsp->now.must_wait && !receive_call(gsp, call, &is_whole))
 			return false;
-		if (!record.payload)
+		if (!is_whole)
 			break;
-		if (!gather(gsp, call, &record))
-			return false;
-		function = find_function(gsp, call->function);
-		if (function && record.size_bytes == GSP_RECORD_MAX_BYTES &&
-		    call->size_bytes < expected_bytes(function, call))
-			continue;
-		can_go_on = serve_call(gsp, function, call);
+		can_go_on = serve_call(gsp, find_function(gsp, call->function), call);
+		if (gsp->now.must_wait) {
+			chip_schedule(gsp->chip, gsp, WAIT_PERIOD_NS);
+			break;
+		}
 		free(call->payload);
 		*call = (struct gsp_message){ 0 };
 	}
