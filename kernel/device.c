@@ -12,6 +12,7 @@
 
 #include "coredump.h"
 #include "device.h"
+#include "file.h"
 #include "gsp/gsp.h"
 #include "hw/regs.h"
 #include "irq.h"
@@ -157,7 +158,7 @@ int skua_device_init(struct skua_device *sdev)
 	/* Teardown functions return no error but wedge the device, so check for that. */
 	ret = skua_device_error(sdev) ?: drm_dev_register(&sdev->drm, 0);
 	if (ret) {
-		skua_runtime_fini(sdev);
+		skua_runtime_stop(sdev);
 		return ret;
 	}
 
@@ -179,5 +180,41 @@ void skua_device_unplug(struct skua_device *sdev)
 
 	drm_dev_unplug(&sdev->drm);
 	skua_runtime_unplug(sdev);
-	skua_runtime_fini(sdev);
+	skua_runtime_stop(sdev);
+}
+
+/* So that the next kernel need not reset the card. */
+void skua_device_shutdown(struct skua_device *sdev)
+{
+	skua_device_unplug(sdev);
+	skua_irq_stop(sdev);
+	skua_gsp_stop(sdev);
+}
+
+/* Nothing is ever moved out of VRAM, so the card must be unused. Tasks are frozen. */
+int skua_device_suspend(struct skua_device *sdev)
+{
+	if (!skua_files_idle(sdev) || atomic64_read(&sdev->counters.live_buffers)) {
+		drm_err(&sdev->drm, "cannot sleep while a process uses the card\n");
+		return -EBUSY;
+	}
+
+	sdev->asleep = true;
+	skua_runtime_stop(sdev);
+	skua_irq_stop(sdev);
+	skua_gsp_stop(sdev);
+	return 0;
+}
+
+/* A wedged device stays so. */
+int skua_device_resume(struct skua_device *sdev)
+{
+	int ret = 0;
+
+	if (!skua_device_wedged(sdev))
+		ret = skua_gsp_restart(sdev) ?: skua_irq_start(sdev) ?: skua_runtime_start(sdev);
+	if (ret)
+		skua_device_wedge(sdev, "the card did not resume");
+	sdev->asleep = false;
+	return ret;
 }

@@ -30,7 +30,8 @@
  * 10. the spinlock of skua_device.waiters, which skua_device_wedge() takes
  *
  * No lock of the driver is taken under skua_vram.lock or skua_dma_list.lock. They may be taken
- * under 1 to 4. Only the interrupt handler takes skua_irq.lock, and it takes nothing under it.
+ * under 1 to 4, and skua_vram.lock under 8 too. Only the interrupt handler takes skua_irq.lock,
+ * and it takes nothing under it.
  *
  * Closing a CPU mapping can free a buffer, so mmap_lock comes before 4 and before those two.
  * No lock is held while user memory is accessed or pinned, and page faults take only
@@ -43,8 +44,8 @@
  * What touches the hardware is released with the PCI device (devm). What an open file can reach is
  * released with the DRM device (drmm). Outside probe and removal, registers and apertures are only
  * touched by an ioctl under skua_device.ioctls; between drm_dev_enter() and drm_dev_exit(); or, in
- * closing a file and freeing a buffer, under a lock that removal takes (skua_files.stop_lock,
- * skua_bar1.lock). The skua_rm_*() calls guard themselves.
+ * closing a file and freeing a buffer, under a lock that removal takes (skua_bar1.lock) or by a worker
+ * that it waits for. The skua_rm_*() calls guard themselves.
  *
  * Removal wakes the waiters, has the firmware stop every user's channels, unplugs the DRM device,
  * and then undoes the probe in reverse. So once drm_dev_enter() fails, no user's work runs any
@@ -117,6 +118,10 @@ struct skua_device {
 	struct work_struct wedge_work;
 	/** @fault_lock: held for reading to map a page of the card, and for writing to revoke all */
 	struct rw_semaphore fault_lock;
+	/** @asleep: from the start of a suspend to the end of the resume */
+	bool asleep;
+	/** @retiring: an ECC error was reported, and its page is not yet known */
+	bool retiring;
 	/** @ioctls: those that touch hardware. drm_dev_enter() would delay other cards' removal */
 	struct srcu_struct ioctls;
 	/** @removed: set before drm_dev_unplug(), so that waiters return */
@@ -139,6 +144,8 @@ struct skua_device {
 	/** @coredump: private to coredump.c */
 	struct skua_coredump *coredump;
 
+	/** @started_steps: how far runtime.c has come */
+	u32 started_steps;
 	/** @dma: the host memory that the card can reach */
 	struct skua_dma_list *dma;
 	/** @vram: the VRAM allocator */
@@ -189,6 +196,9 @@ static inline int skua_device_error(struct skua_device *sdev)
 
 int skua_device_init(struct skua_device *sdev);
 void skua_device_unplug(struct skua_device *sdev);
+void skua_device_shutdown(struct skua_device *sdev);
+int skua_device_suspend(struct skua_device *sdev);
+int skua_device_resume(struct skua_device *sdev);
 
 /* Ends the card's DMA, logs why, wakes the waiters and queues a dump. Any context. */
 __printf(2, 3) void skua_device_wedge(struct skua_device *sdev, const char *format, ...);

@@ -68,12 +68,17 @@ static void skua_pci_remove(struct pci_dev *pdev)
 	skua_device_unplug(pci_get_drvdata(pdev));
 }
 
-/* The driver's own reset happens during probe, before drvdata is set, and so wedges nothing. */
+static void skua_pci_shutdown(struct pci_dev *pdev)
+{
+	skua_device_shutdown(pci_get_drvdata(pdev));
+}
+
+/* The driver's own resets, in a probe before drvdata is set and in a resume, wedge nothing. */
 static void skua_pci_wedge(struct pci_dev *pdev, const char *reason)
 {
 	struct skua_device *sdev = pci_get_drvdata(pdev);
 
-	if (!sdev)
+	if (!sdev || sdev->asleep)
 		return;
 
 	skua_device_wedge(sdev, "%s", reason);
@@ -99,20 +104,24 @@ static const struct pci_error_handlers skua_pci_error_handlers = {
 	.reset_prepare = skua_pci_reset_prepare,
 };
 
-/* Nothing is ever moved out of VRAM, so sleep would lose it. */
 static int skua_pm_suspend(struct device *dev)
 {
-	dev_err(dev, "system sleep is not supported; unbind the driver first\n");
-	return -EBUSY;
+	return skua_device_suspend(dev_get_drvdata(dev));
 }
 
-static DEFINE_SIMPLE_DEV_PM_OPS(skua_pm_ops, skua_pm_suspend, NULL);
+static int skua_pm_resume(struct device *dev)
+{
+	return skua_device_resume(dev_get_drvdata(dev));
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(skua_pm_ops, skua_pm_suspend, skua_pm_resume);
 
 static struct pci_driver skua_pci_driver = {
 	.name = KBUILD_MODNAME,
 	.id_table = skua_pci_ids,
 	.probe = skua_pci_probe,
 	.remove = skua_pci_remove,
+	.shutdown = skua_pci_shutdown,
 	.err_handler = &skua_pci_error_handlers,
 	.driver.pm = pm_sleep_ptr(&skua_pm_ops),
 };

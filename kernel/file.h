@@ -8,6 +8,7 @@
 #include <drm/skua_drm.h>
 
 #include "fifo/channel.h"
+#include "fifo/job.h"
 #include "mm/vm.h"
 
 struct drm_device;
@@ -28,11 +29,17 @@ struct skua_file {
 	u64 id;
 	/** @link: in skua_files.open */
 	struct list_head link;
+	/** @close_work: stops the file once it is closed; holds a reference */
+	struct work_struct close_work;
+	/** @closed: @close_work has done so */
+	struct completion closed;
 	/** @vm: its address space */
 	struct skua_vm vm;
 
 	/** @queue_lock: held to create or destroy a queue; protects @groups and @next_queue_id */
 	struct mutex queue_lock;
+	/** @job: while it runs, it has what @queue_lock protects; see skua_job_lock() */
+	struct skua_job job;
 	/** @groups: by &enum drm_skua_engine */
 	struct skua_group groups[SKUA_ENGINE_COUNT];
 	/** @next_queue_id: ids are not soon reused, so that a stale one is refused */
@@ -52,6 +59,8 @@ struct skua_file {
 
 int skua_files_init(struct skua_device *sdev);
 void skua_files_stop(struct skua_device *sdev);
+bool skua_files_idle(struct skua_device *sdev);
+void skua_files_queue_work(struct skua_device *sdev, struct work_struct *work);
 void skua_files_print(struct skua_device *sdev, struct drm_printer *p);
 
 int skua_file_open(struct drm_device *drm, struct drm_file *drm_file);

@@ -29,6 +29,10 @@ struct skua_irq {
 	spinlock_t lock;
 	/** @subtrees: those that have a vector in use */
 	u32 subtrees;
+	/** @message_count: of MSI-X, or one for MSI */
+	u32 message_count;
+	/** @test_vector: one of the engines' */
+	u32 test_vector;
 	/** @gsp: GSP's vector */
 	u32 gsp[MAX_LEAVES];
 	/** @nonstall: the engines' vectors */
@@ -143,6 +147,7 @@ static int irq_request_messages(struct skua_device *sdev)
 		if (ret)
 			return ret;
 	}
+	sdev->irq->message_count = count;
 	return devm_add_action_or_reset(&pdev->dev, irq_disable_all, sdev);
 }
 
@@ -158,6 +163,23 @@ static int irq_self_test(struct skua_device *sdev, u32 nonstall_vector)
 
 	drm_err(&sdev->drm, "a test interrupt on vector %u did not arrive\n", nonstall_vector);
 	return -EIO;
+}
+
+/* Call it after each boot of the firmware. */
+int skua_irq_start(struct skua_device *sdev)
+{
+	irq_disable_all(sdev);
+	irq_enable(sdev);
+	/* GSP's line has been up since its first message, and must drop to rise again. */
+	skua_gsp_interrupt(sdev);
+	return irq_self_test(sdev, sdev->irq->test_vector);
+}
+
+void skua_irq_stop(struct skua_device *sdev)
+{
+	irq_disable_all(sdev);
+	for (u32 i = 0; i < sdev->irq->message_count; i++)
+		synchronize_irq(pci_irq_vector(to_pci_dev(sdev->drm.dev), i));
 }
 
 int skua_irq_init(struct skua_device *sdev)
@@ -181,13 +203,7 @@ int skua_irq_init(struct skua_device *sdev)
 	if (ret)
 		return ret;
 
+	irq->test_vector = vectors.nonstall[0];
 	irq_disable_all(sdev);
-	ret = irq_request_messages(sdev);
-	if (ret)
-		return ret;
-
-	irq_enable(sdev);
-	/* GSP's line has been up since its first message, and must drop to rise again. */
-	skua_gsp_interrupt(sdev);
-	return irq_self_test(sdev, vectors.nonstall[0]);
+	return irq_request_messages(sdev) ?: skua_irq_start(sdev);
 }

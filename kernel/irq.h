@@ -5,5 +5,7 @@
 struct skua_device;
 
 int skua_irq_init(struct skua_device *sdev);
+int skua_irq_start(struct skua_device *sdev);
+void skua_irq_stop(struct skua_device *sdev);
 
 #endif

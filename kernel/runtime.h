@@ -7,6 +7,7 @@ struct skua_device;
 
 int skua_runtime_init(struct skua_device *sdev);
 void skua_runtime_unplug(struct skua_device *sdev);
-void skua_runtime_fini(struct skua_device *sdev);
+int skua_runtime_start(struct skua_device *sdev);
+void skua_runtime_stop(struct skua_device *sdev);
 
 #endif

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
+#include <linux/cred.h>
+#include <linux/moduleparam.h>
+
 #include <drm/drm_managed.h>
 
 #include "device.h"
@@ -7,10 +10,15 @@
 #include "hw/regs.h"
 #include "mm/bar2.h"
 #include "mm/bo.h"
+#include "mm/dma.h"
 #include "mm/vm.h"
 #include "mm/vram.h"
 #include "refuse.h"
 #include "trace.h"
+
+static unsigned int channels_per_user = (SKUA_CHANNEL_ID_MAX + 1) / 2;
+module_param(channels_per_user, uint, 0644);
+MODULE_PARM_DESC(channels_per_user, "The most channel ids of a card for one user (default: 1024)");
 
 /** struct skua_channels - All channels of the card. */
 struct skua_channels {
@@ -34,40 +42,68 @@ int skua_channels_init(struct skua_device *sdev)
 	return 0;
 }
 
-/* Finds a free id in a block of @owner, or in an unused block for NULL. Returns zero if none. */
-static u32 skua_channels_free_id(struct skua_channels *channels, const struct skua_vm *owner)
+/*
+ * Finds a free id in a block of the channel's address space, or else in an unused block if its user
+ * has fewer than @max_blocks. The firmware assumes that a block of ids shares one USERD page, so a
+ * block has one owner.
+ */
+static int skua_channels_free_id(struct skua_channels *channels, const struct skua_channel *channel,
+				 u32 max_blocks)
 {
+	u32 user_blocks = 0, unused_id = 0;
+
 	lockdep_assert_held(&channels->lock);
 
 	for (u32 first = 0; first < SKUA_CHANNEL_ID_MAX; first += SKUA_USERDS_PER_PAGE) {
-		const struct skua_vm *found = NULL;
+		const struct skua_channel *found = NULL;
 		u32 free_id = 0;
 
 		for (u32 id = first; id < first + SKUA_USERDS_PER_PAGE; id++) {
 			if (channels->by_id[id])
-				found = channels->by_id[id]->vm;
+				found = channels->by_id[id];
 			else if (!free_id && id >= SKUA_CHANNEL_ID_MIN)
 				free_id = id;
 		}
-		if (free_id && found == owner)
+		if (!found)
+			unused_id = unused_id ?: free_id;
+		else if (free_id && found->vm == channel->vm)
 			return free_id;
+		else
+			user_blocks += uid_eq(found->user, channel->user);
 	}
-	return 0;
+	if (user_blocks >= max_blocks)
+		return -EDQUOT;
+	return unused_id ?: -ENOSPC;
 }
 
-/* The firmware assumes that a block of ids shares one USERD page, so a block has one owner. */
-static int skua_channel_claim_id(struct skua_channel *channel)
+static int skua_channel_take_id(struct skua_channel *channel, u32 max_blocks)
 {
 	struct skua_channels *channels = channel->vm->sdev->channels;
+	int id;
 
 	spin_lock(&channels->lock);
-	channel->id = skua_channels_free_id(channels, channel->vm) ?:
-		      skua_channels_free_id(channels, NULL);
-	if (channel->id)
-		channels->by_id[channel->id] = channel;
+	id = skua_channels_free_id(channels, channel, max_blocks);
+	if (id > 0) {
+		channel->id = id;
+		channels->by_id[id] = channel;
+	}
 	spin_unlock(&channels->lock);
 
-	return channel->id ? 0 : -ENOSPC;
+	return min(id, 0);
+}
+
+static int skua_channel_claim_id(struct skua_channel *channel)
+{
+	u32 max_blocks = DIV_ROUND_UP_ULL(READ_ONCE(channels_per_user), SKUA_USERDS_PER_PAGE);
+	struct skua_device *sdev = channel->vm->sdev;
+	int ret;
+
+	ret = skua_channel_take_id(channel, max_blocks);
+	if (ret == -EDQUOT && (channel->vm->kind != SKUA_VM_USER || capable(CAP_SYS_RESOURCE)))
+		ret = skua_channel_take_id(channel, U32_MAX);
+	if (ret == -EDQUOT)
+		return skua_refuse(sdev, -ENOSPC, "the user has reached channels_per_user");
+	return ret ? skua_refuse(sdev, ret, "the card has no channel left") : 0;
 }
 
 static u32 skua_channel_userd_offset(const struct skua_channel *channel)
@@ -84,7 +120,6 @@ u32 skua_channel_put_offset(const struct skua_channel *channel)
 static int skua_channel_alloc_memory(struct skua_channel *channel)
 {
 	struct skua_device *sdev = channel->vm->sdev;
-	struct skua_dma *method_buffer;
 	struct skua_bo *userd;
 
 	userd = skua_bo_create_userd(sdev,
@@ -93,30 +128,12 @@ static int skua_channel_alloc_memory(struct skua_channel *channel)
 		return PTR_ERR(userd);
 	channel->userd = userd;
 
-	method_buffer = skua_dma_alloc_contiguous(sdev, sdev->info.method_buffer_size);
-	if (IS_ERR(method_buffer))
-		return PTR_ERR(method_buffer);
-	channel->method_buffer = method_buffer;
-
 	return skua_vram_alloc(sdev, &channel->instance, SKUA_INSTANCE_SIZE, SKUA_INSTANCE_SIZE,
 			       true);
 }
 
-static void skua_channel_release(struct skua_channel *channel)
-{
-	struct skua_device *sdev = channel->vm->sdev;
-
-	spin_lock(&sdev->channels->lock);
-	sdev->channels->by_id[channel->id] = NULL;
-	spin_unlock(&sdev->channels->lock);
-
-	skua_vram_free(sdev, &channel->instance);
-	skua_dma_free(channel->method_buffer);
-	if (channel->userd)
-		skua_bo_put(channel->userd);
-}
-
-static int skua_channel_register(struct skua_channel *channel)
+/* Creates it in the firmware, stopped and with no objects. Its vm and group must exist there. */
+int skua_channel_register(struct skua_channel *channel, struct skua_dma *method_buffer)
 {
 	struct skua_device *sdev = channel->vm->sdev;
 	struct skua_group *group = channel->group;
@@ -131,13 +148,15 @@ static int skua_channel_register(struct skua_channel *channel)
 		.instance_vram_addr = skua_backing_addr(&channel->instance),
 		.userd_vram_addr = skua_backing_addr(&channel->userd->vram) +
 				   skua_channel_userd_offset(channel),
-		.method_buffer_dma_addr = skua_backing_addr(&channel->method_buffer->backing),
+		.method_buffer_dma_addr = skua_backing_addr(&method_buffer->backing),
 	};
+	int ret = skua_rm_channel_create(sdev, &channel->vm->rm, &channel->rm, &args);
 
-	return skua_rm_channel_create(sdev, &channel->vm->rm, &channel->rm, &args);
+	channel->registered = !ret;
+	return ret;
 }
 
-/* Creates a stopped channel with no objects. @vm and @group must exist in the firmware. */
+/* Gives @channel an id and memory. It does not call the firmware. */
 int skua_channel_init(struct skua_channel *channel, struct skua_vm *vm, struct skua_group *group,
 		      u64 ring_va, u32 ring_entries)
 {
@@ -146,25 +165,34 @@ int skua_channel_init(struct skua_channel *channel, struct skua_vm *vm, struct s
 	*channel = (struct skua_channel){
 		.vm = vm,
 		.group = group,
+		.user = vm->kind == SKUA_VM_USER ? current_uid() : INVALID_UID,
 		.ring_va = ring_va,
 		.ring_entries = ring_entries,
 	};
 	ret = skua_channel_claim_id(channel);
 	if (ret)
-		return skua_refuse(vm->sdev, ret, "the card has no channel left");
+		return ret;
 
 	ret = skua_channel_alloc_memory(channel);
-	if (!ret)
-		ret = skua_channel_register(channel);
 	if (ret)
-		skua_channel_release(channel);
+		skua_channel_fini(channel);
 	return ret;
 }
 
 void skua_channel_fini(struct skua_channel *channel)
 {
-	skua_rm_channel_destroy(channel->vm->sdev, &channel->rm);
-	skua_channel_release(channel);
+	struct skua_device *sdev = channel->vm->sdev;
+
+	if (channel->registered)
+		skua_rm_channel_destroy(sdev, &channel->rm);
+
+	spin_lock(&sdev->channels->lock);
+	sdev->channels->by_id[channel->id] = NULL;
+	spin_unlock(&sdev->channels->lock);
+
+	skua_vram_free(sdev, &channel->instance);
+	if (channel->userd)
+		skua_bo_put(channel->userd);
 }
 
 int skua_channel_submit(struct skua_channel *channel, u32 put)

@@ -2,6 +2,8 @@
 #ifndef SKUA_FIFO_CHANNEL_H
 #define SKUA_FIFO_CHANNEL_H
 
+#include <linux/uidgid.h>
+
 #include "gsp/rm.h"
 #include "mm/memory.h"
 
@@ -28,6 +30,10 @@ struct skua_group {
 	u32 channel_count;
 	/** @context: what they share on the graphics engine; otherwise NULL */
 	struct skua_context *context;
+	/** @method_buffer: where a copy engine saves the methods of any of them when it faults */
+	struct skua_dma *method_buffer;
+	/** @registered: the firmware has it */
+	bool registered;
 	/** @rm: the firmware's side */
 	struct skua_rm_group rm;
 	/** @fault_order: zero, or its fault's sequence number; written under skua_channels.lock */
@@ -44,6 +50,8 @@ struct skua_channel {
 	struct skua_group *group;
 	/** @id: unique on the card */
 	u32 id;
+	/** @user: whose share it counts against; invalid for the kernel's */
+	kuid_t user;
 	/** @ring_va: the GPU address of the ring */
 	u64 ring_va;
 	/** @ring_entries: its size */
@@ -52,8 +60,8 @@ struct skua_channel {
 	struct skua_backing instance;
 	/** @userd: a page that holds its control block, and nothing else */
 	struct skua_bo *userd;
-	/** @method_buffer: where the copy engine saves methods when it faults */
-	struct skua_dma *method_buffer;
+	/** @registered: the firmware has it */
+	bool registered;
 	/** @rm: the firmware's side */
 	struct skua_rm_channel rm;
 };
@@ -63,6 +71,7 @@ void skua_channels_print(struct skua_device *sdev, struct drm_printer *p);
 
 int skua_channel_init(struct skua_channel *channel, struct skua_vm *vm, struct skua_group *group,
 		      u64 ring_va, u32 ring_entries);
+int skua_channel_register(struct skua_channel *channel, struct skua_dma *method_buffer);
 void skua_channel_fini(struct skua_channel *channel);
 u32 skua_channel_put_offset(const struct skua_channel *channel);
 int skua_channel_submit(struct skua_channel *channel, u32 put);

@@ -6,6 +6,7 @@
 #include "device.h"
 #include "fifo/channel.h"
 #include "fifo/context.h"
+#include "mm/dma.h"
 #include "mm/vm.h"
 #include "mm/vram.h"
 
@@ -102,23 +103,38 @@ void skua_context_print(const struct skua_context *context, struct drm_printer *
 }
 
 /* The first graphics object makes the firmware save the image that later contexts start from. */
-static int skua_golden_create_image(struct skua_vm *vm, struct skua_context *context)
+static int skua_golden_run_channel(struct skua_vm *vm, struct skua_context *context,
+				   struct skua_dma *method_buffer)
 {
 	struct skua_device *sdev = vm->sdev;
 	struct skua_channel channel;
 	int ret;
 
-	ret = skua_vm_attach(vm);
-	if (ret)
-		return ret;
 	ret = skua_channel_init(&channel, vm, NULL, 0, SKUA_GOLDEN_RING_ENTRIES);
 	if (ret)
 		return ret;
 
-	ret = skua_rm_channel_promote(sdev, &channel.rm, context->kind, context->addrs);
+	ret = skua_channel_register(&channel, method_buffer);
+	if (!ret)
+		ret = skua_rm_channel_promote(sdev, &channel.rm, context->kind, context->addrs,
+					      SKUA_PROMOTE_MEMORY | SKUA_PROMOTE_ADDRESSES);
 	if (!ret)
 		ret = skua_rm_channel_add_object(sdev, &channel.rm, SKUA_RM_OBJECT_GRAPHICS);
 	skua_channel_fini(&channel);
+	return ret;
+}
+
+static int skua_golden_create_image(struct skua_vm *vm, struct skua_context *context)
+{
+	struct skua_dma *method_buffer;
+	int ret;
+
+	method_buffer = skua_dma_alloc_contiguous(vm->sdev, vm->sdev->info.method_buffer_size);
+	if (IS_ERR(method_buffer))
+		return PTR_ERR(method_buffer);
+
+	ret = skua_vm_attach(vm) ?: skua_golden_run_channel(vm, context, method_buffer);
+	skua_dma_free(method_buffer);
 	return ret;
 }
 

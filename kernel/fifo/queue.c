@@ -44,78 +44,32 @@ static int skua_queue_check_room(struct skua_file *file)
 	return 0;
 }
 
-/* Lets the file reach @channel, by id and by mmap(). */
-static int skua_queue_publish(struct skua_file *file, struct skua_channel *channel,
-			      struct drm_skua_queue_create *args)
+/* A job. If its caller was killed, the queue stays until the file is closed. */
+static int skua_queue_start(struct skua_file *file, struct skua_channel *channel, u32 id)
 {
-	struct drm_gem_object *userd = &channel->userd->gem;
-	int ret;
+	int ret = skua_group_start(channel);
 
-	ret = drm_gem_create_mmap_offset(userd);
-	if (ret)
-		return ret;
-	ret = drm_vma_node_allow(&userd->vma_node, file->drm_file);
-	if (ret)
-		return ret;
-	ret = xa_alloc_cyclic(&file->queues, &args->id, channel, xa_limit_31b, &file->next_queue_id,
-			      GFP_KERNEL_ACCOUNT);
-	if (ret < 0) {
-		drm_vma_node_revoke(&userd->vma_node, file->drm_file);
-		return ret;
-	}
-
-	args->token = channel->rm.token;
-	args->put_offset = skua_channel_put_offset(channel);
-	args->put_mmap_offset = drm_vma_node_offset_addr(&userd->vma_node);
-	return 0;
-}
-
-static int skua_queue_create(struct skua_file *file, struct skua_channel *channel,
-			     struct drm_skua_queue_create *args)
-{
-	int ret;
-
-	guard(mutex)(&file->queue_lock);
-
-	ret = skua_queue_check_room(file);
-	if (ret)
-		return ret;
-	ret = skua_group_add(&file->groups[args->engine], channel, args->ring_va,
-			     args->ring_entries);
-	if (ret)
-		return skua_refuse(file->sdev, ret, "cannot make a channel");
-	ret = skua_queue_publish(file, channel, args);
 	if (ret) {
-		skua_group_remove(channel);
+		xa_release(&file->queues, id);
+		kfree(channel);
 		return ret;
 	}
 
 	atomic64_inc(&file->sdev->counters.live_queues);
-	trace_skua_queue_create(file->sdev, file->id, args->id, channel->id);
+	trace_skua_queue_create(file->sdev, file->id, id, channel->id);
+	/* The id is reserved, so this allocates nothing. */
+	xa_store(&file->queues, id, channel, GFP_NOWAIT);
 	return 0;
 }
 
-int skua_queue_create_ioctl(struct skua_file *file, struct drm_skua_queue_create *args)
+/* A job. The file can no longer reach @channel. */
+static int skua_queue_free(struct skua_file *file, struct skua_channel *channel, u32 id)
 {
-	struct skua_channel *channel;
-	int ret;
-
-	if (args->flags)
-		return skua_refuse_flags(file->sdev);
-	if (args->engine >= SKUA_ENGINE_COUNT)
-		return skua_refuse(file->sdev, -EINVAL, "unknown engine %u", args->engine);
-	args->engine = array_index_nospec(args->engine, SKUA_ENGINE_COUNT);
-	ret = skua_queue_check_ring(file, args->ring_va, args->ring_entries);
-	if (ret)
-		return ret;
-
-	channel = kmalloc(sizeof(*channel), GFP_KERNEL_ACCOUNT);
-	if (!channel)
-		return -ENOMEM;
-	ret = skua_queue_create(file, channel, args);
-	if (ret)
-		kfree(channel);
-	return ret;
+	trace_skua_queue_destroy(file->sdev, file->id, id, channel->id);
+	skua_group_remove(channel);
+	kfree(channel);
+	atomic64_dec(&file->sdev->counters.live_queues);
+	return 0;
 }
 
 static int skua_queue_refuse_id(struct skua_file *file, u32 id)
@@ -127,34 +81,143 @@ static int skua_queue_destroy(struct skua_file *file, u32 id)
 {
 	struct skua_channel *channel;
 
-	guard(mutex)(&file->queue_lock);
-
 	mutex_lock(&file->submit_lock);
 	channel = xa_erase(&file->queues, id);
 	mutex_unlock(&file->submit_lock);
 	if (!channel)
 		return skua_queue_refuse_id(file, id);
 
-	trace_skua_queue_destroy(file->sdev, file->id, id, channel->id);
 	drm_vma_node_revoke(&channel->userd->gem.vma_node, file->drm_file);
-	skua_group_remove(channel);
-	kfree(channel);
-	atomic64_dec(&file->sdev->counters.live_queues);
+	return skua_job_run(file, skua_queue_free, channel, id);
+}
+
+/* Lets the file map the put pointer. */
+static int skua_queue_publish(struct skua_file *file, struct skua_channel *channel,
+			      struct drm_skua_queue_create *args)
+{
+	struct drm_gem_object *userd = &channel->userd->gem;
+	int ret;
+
+	ret = drm_gem_create_mmap_offset(userd);
+	if (!ret)
+		ret = drm_vma_node_allow(&userd->vma_node, file->drm_file);
+	if (ret)
+		return ret;
+
+	args->token = channel->rm.token;
+	args->put_offset = skua_channel_put_offset(channel);
+	args->put_mmap_offset = drm_vma_node_offset_addr(&userd->vma_node);
 	return 0;
 }
 
-void skua_queue_destroy_all(struct skua_file *file)
+/* Here and not in the job, so that the memory is charged to the caller. */
+static struct skua_channel *skua_queue_prepare(struct skua_file *file,
+					       struct drm_skua_queue_create *args)
+{
+	struct skua_channel *channel __free(kfree) = kmalloc(sizeof(*channel), GFP_KERNEL_ACCOUNT);
+	int ret;
+
+	if (!channel)
+		return ERR_PTR(-ENOMEM);
+	ret = xa_alloc_cyclic(&file->queues, &args->id, NULL, xa_limit_31b, &file->next_queue_id,
+			      GFP_KERNEL_ACCOUNT);
+	if (ret < 0)
+		return ERR_PTR(ret);
+
+	ret = skua_group_prepare(&file->groups[args->engine], channel, args->ring_va,
+				 args->ring_entries);
+	if (ret) {
+		xa_release(&file->queues, args->id);
+		return ERR_PTR(ret);
+	}
+	return_ptr(channel);
+}
+
+static int skua_queue_create(struct skua_file *file, struct drm_skua_queue_create *args)
+{
+	struct skua_channel *channel;
+	int ret;
+
+	ret = skua_queue_check_room(file);
+	if (ret)
+		return ret;
+
+	channel = skua_queue_prepare(file, args);
+	ret = PTR_ERR_OR_ZERO(channel) ?: skua_job_run(file, skua_queue_start, channel, args->id);
+	if (ret)
+		return skua_refuse(file->sdev, ret, "cannot make a channel");
+
+	ret = skua_queue_publish(file, channel, args);
+	if (ret)
+		skua_queue_destroy(file, args->id);
+	return ret;
+}
+
+int skua_queue_create_ioctl(struct skua_file *file, struct drm_skua_queue_create *args)
+{
+	int ret;
+
+	if (args->flags)
+		return skua_refuse_flags(file->sdev);
+	if (args->engine >= SKUA_ENGINE_COUNT)
+		return skua_refuse(file->sdev, -EINVAL, "unknown engine %u", args->engine);
+	args->engine = array_index_nospec(args->engine, SKUA_ENGINE_COUNT);
+	ret = skua_queue_check_ring(file, args->ring_va, args->ring_entries);
+	if (ret)
+		return ret;
+
+	ret = skua_job_lock(file);
+	if (ret)
+		return ret;
+	ret = skua_queue_create(file, args);
+	mutex_unlock(&file->queue_lock);
+	return ret;
+}
+
+/* Call it while the DRM file exists. No ioctl of the file may be running or follow. */
+void skua_queue_revoke_all(struct skua_file *file)
 {
 	struct skua_channel *channel;
 	unsigned long id;
 
 	xa_for_each(&file->queues, id, channel)
-		skua_queue_destroy(file, id);
+		drm_vma_node_revoke(&channel->userd->gem.vma_node, file->drm_file);
+}
+
+/* After skua_queue_revoke_all(). */
+void skua_queue_destroy_all(struct skua_file *file)
+{
+	struct skua_channel *channel;
+	unsigned long id;
+
+	flush_work(&file->job.work);
+
+	guard(mutex)(&file->queue_lock);
+
+	/* Freeing a channel waits for running work, which another one could keep supplying. */
+	xa_for_each(&file->queues, id, channel)
+		skua_rm_channel_stop(file->sdev, &channel->rm);
+	xa_for_each(&file->queues, id, channel) {
+		/* The status ioctl does not hold up removal. */
+		scoped_guard(mutex, &file->submit_lock)
+			xa_erase(&file->queues, id);
+		skua_queue_free(file, channel, id);
+	}
 }
 
 int skua_queue_destroy_ioctl(struct skua_file *file, struct drm_skua_queue_destroy *args)
 {
-	return args->flags ? skua_refuse_flags(file->sdev) : skua_queue_destroy(file, args->id);
+	int ret;
+
+	if (args->flags)
+		return skua_refuse_flags(file->sdev);
+
+	ret = skua_job_lock(file);
+	if (ret)
+		return ret;
+	ret = skua_queue_destroy(file, args->id);
+	mutex_unlock(&file->queue_lock);
+	return ret;
 }
 
 /* The group that faulted first, or else any. */

@@ -8,6 +8,7 @@ struct skua_file;
 
 #define SKUA_MAX_QUEUES_PER_FILE 64
 
+void skua_queue_revoke_all(struct skua_file *file);
 void skua_queue_destroy_all(struct skua_file *file);
 
 int skua_queue_create_ioctl(struct skua_file *file, struct drm_skua_queue_create *args);

@@ -21,17 +21,21 @@
 #define RM_SET_PAGE_DIRECTORY 0x00801813
 #define RM_UNSET_PAGE_DIRECTORY 0x00801814
 #define RM_PROMOTE_CONTEXT 0x2080012b
+#define RM_EVICT_CONTEXT 0x2080012c
 #define RM_GET_GPC_MASK 0x20800137
 #define RM_GET_TPC_MASK 0x20800138
 #define RM_GET_SM_ORDER 0x20800a22
 #define RM_GET_CONTEXT_BUFFERS 0x20800a32
 #define RM_GET_INTERRUPT_TABLE 0x20800a5c
 #define RM_GET_ENGINE_TABLE 0x20801112
+#define RM_SET_PREEMPTION 0x20801210
+#define RM_GET_RETIRED_PAGES 0x20801348
+#define RM_GET_EMPTY_COPY_ENGINES 0x20802a06
 #define RM_GET_METHOD_BUFFER_SIZE 0x20802a08
 #define RM_COPY_RESERVED_PDES 0x90f10106
 #define RM_SCHEDULE_GROUP 0xa06c0101
-#define RM_SCHEDULE_CHANNEL 0xa06f0103
 #define RM_BIND_CHANNEL 0xa06f0104
+#define RM_STOP_CHANNEL 0xa06f0112
 
 /* cl2080_notification.h. Up to these, the engine table's numbers are the same. */
 #define RM_ENGINE_GRAPHICS 1
@@ -139,6 +143,7 @@ struct rm_memory {
 #define RM_CHANNEL_USERD_INDEX GENMASK(10, 8)
 #define RM_CHANNEL_USERD_PAGE GENMASK(20, 12)
 #define RM_CHANNEL_USERD_PAGE_FIXED BIT(21)
+#define RM_CHANNEL_DENY_PRIVILEGED_METHODS BIT(22)
 
 /* For internal_flags; g_kernel_channel_nvoc.h */
 #define RM_CHANNEL_LEVEL_ADMIN BIT(0)
@@ -171,6 +176,46 @@ struct rm_channel_params {
 struct rm_schedule {
 	u8 enable;
 	u8 unused;
+};
+
+/* NVA06F_CTRL_STOP_CHANNEL_PARAMS, likewise */
+struct rm_stop {
+	u8 immediate;
+};
+
+/* NV2080_CTRL_GPU_EVICT_CTX_PARAMS, in ctrl2080gpu.h */
+struct rm_evict {
+	u32 engine_type;
+	u32 caller;
+	u32 unused;
+	u32 client;
+	u32 channel;
+};
+
+#define RM_PREEMPTION_SET_COMPUTE BIT(0)
+#define RM_PREEMPT_BETWEEN_BLOCKS 1
+
+/* NV2080_CTRL_GR_SET_CTXSW_PREEMPTION_MODE_PARAMS, in ctrl2080gr.h */
+struct rm_preemption {
+	u32 flags;
+	u32 group;
+	u32 unused0;
+	u32 compute_mode;
+	u64 unused1[2];
+};
+
+#define RM_MAX_RETIRED_PAGES 512
+
+/* NV2080_CTRL_FB_GET_DYNAMIC_OFFLINED_PAGES_PARAMS, in ctrl2080fb.h */
+struct rm_retired_pages {
+	struct {
+		u64 number; /* of a page of 4 KiB */
+		u8 unused[8];
+	} pages[64];
+	u32 count;
+	u32 first_index;
+	u8 more;
+	u8 unused[7];
 };
 
 #define RM_COPY_PARAMS_BY_ENGINE_TYPE 1

@@ -70,6 +70,7 @@ enum gsp_function {
 	GSP_EVENT_MMU_FAULT_QUEUED = 0x1005,
 	GSP_EVENT_ERROR_TEXT = 0x1006,
 	GSP_EVENT_LOCKDOWN = 0x101c,
+	GSP_EVENT_DIAGNOSTIC = 0x1020,
 	GSP_EVENT_FECS_ERROR = 0x1021,
 	GSP_EVENT_RECOVERY_ACTION = 0x1022,
 };
@@ -201,6 +202,9 @@ struct gsp_free {
 
 /* nverror.h */
 #define GSP_XID_MMU_FAULT 31
+#define GSP_XID_ECC_DOUBLE_BIT 48
+#define GSP_XID_ECC_CONTAINED 94
+#define GSP_XID_ECC_UNCONTAINED 95
 #define GSP_XID_ECC_NOTICE 141
 
 /* rpc_rc_triggered_v17_02; a journal follows */
@@ -228,6 +232,20 @@ struct gsp_error_text {
 struct gsp_notice {
 	u32 subject;
 	u8 value;
+} __packed;
+
+/* GPU_RECOVERY_EVENT_TYPE, in g_gpu_nvoc.h */
+#define GSP_RECOVERY_REFRESH 0
+
+/* NV2080CtrlNocatJournalInsertRecord, in ctrl2080nvd.h, up to its binary part */
+struct gsp_diagnostic {
+	u8 unused0[16];
+	u8 type;
+	u8 unused1[7];
+	char source[65];
+	u8 unused2[7];
+	u64 error;
+	char engine[65];
 } __packed;
 
 /* rpc_run_cpu_sequencer_v17_00 */

@@ -45,6 +45,22 @@ int skua_rm_group_create(struct skua_device *sdev, struct skua_rm_vm *vm,
 	return ret;
 }
 
+/* Preemption between instructions needs a trap handler that no public source describes. */
+int skua_rm_group_allow_preemption(struct skua_device *sdev, struct skua_rm_group *group)
+{
+	const struct rm_preemption params = {
+		.flags = RM_PREEMPTION_SET_COMPUTE,
+		.group = group->handle,
+		.compute_mode = RM_PREEMPT_BETWEEN_BLOCKS,
+	};
+
+	guard(mutex)(&sdev->gsp->lock);
+
+	return skua_device_error(sdev) ?:
+	       skua_rpc_control(sdev->gsp, group->vm->client, SKUA_HANDLE_SUBDEVICE,
+				RM_SET_PREEMPTION, &params, sizeof(params));
+}
+
 int skua_rm_group_destroy(struct skua_device *sdev, struct skua_rm_group *group)
 {
 	guard(mutex)(&sdev->gsp->lock);
@@ -80,7 +96,7 @@ static void channel_describe(struct skua_device *sdev, const struct skua_rm_chan
 		params->flags |= RM_CHANNEL_PRIVILEGED;
 		params->internal_flags |= RM_CHANNEL_LEVEL_ADMIN;
 	} else {
-		params->flags |= RM_CHANNEL_DENY_PHYSICAL_COPY;
+		params->flags |= RM_CHANNEL_DENY_PHYSICAL_COPY | RM_CHANNEL_DENY_PRIVILEGED_METHODS;
 	}
 
 	/* A channel in a group has the group's address space, and must not name one. */
@@ -119,14 +135,8 @@ int skua_rm_channel_create(struct skua_device *sdev, struct skua_rm_vm *vm,
 	if (!ret)
 		ret = skua_rpc_alloc(gsp, vm->client, parent, handle, sdev->chip->channel_class,
 				     &params, sizeof(params));
-	if (ret)
-		return ret;
-
-	ret = skua_context_join(gsp, channel);
-	if (ret)
-		skua_rpc_free(gsp, vm->client, handle);
-	else if (vm->user)
-		gsp->user_channels[channel->id] = vm->client;
+	if (!ret && vm->user)
+		gsp->user_channels[channel->id] = channel;
 	return ret;
 }
 
@@ -176,20 +186,46 @@ int skua_rm_channel_start(struct skua_device *sdev, struct skua_rm_channel *chan
 	if (ret)
 		return ret;
 
-	if (channel->group)
-		return skua_rpc_control(gsp, client, channel->group->handle, RM_SCHEDULE_GROUP,
-					&schedule, sizeof(schedule));
-	return skua_rpc_control(gsp, client, handle, RM_SCHEDULE_CHANNEL, &schedule,
-				sizeof(schedule));
+	ret = skua_rpc_control(gsp, client, channel->group->handle, RM_SCHEDULE_GROUP, &schedule,
+			       sizeof(schedule));
+	channel->started = !ret;
+	return ret;
 }
 
-static int channel_free(struct skua_gsp *gsp, u32 client, u32 id)
+/* If this fails, what counts is whether the channel can still be freed. */
+static void channel_stop(struct skua_gsp *gsp, struct skua_rm_channel *channel)
 {
-	int ret = skua_rpc_free(gsp, client, SKUA_HANDLE_CHANNEL(id));
+	u32 client = channel->vm->client, handle = SKUA_HANDLE_CHANNEL(channel->id);
+	const struct rm_stop stop = { .immediate = true };
+	const struct rm_evict evict = {
+		.engine_type = RM_ENGINE_GRAPHICS,
+		.caller = client,
+		.client = client,
+		.channel = handle,
+	};
 
-	if (!ret)
-		gsp->user_channels[id] = 0;
-	return ret;
+	if (!channel->started)
+		return;
+	channel->started = false;
+
+	if (!skua_rpc_control(gsp, client, handle, RM_STOP_CHANNEL, &stop, sizeof(stop)) &&
+	    channel->engine->type == RM_ENGINE_GRAPHICS)
+		skua_rpc_control(gsp, client, SKUA_HANDLE_SUBDEVICE, RM_EVICT_CONTEXT, &evict,
+				 sizeof(evict));
+}
+
+void skua_rm_channel_stop(struct skua_device *sdev, struct skua_rm_channel *channel)
+{
+	guard(mutex)(&sdev->gsp->lock);
+
+	channel_stop(sdev->gsp, channel);
+}
+
+static int channel_free(struct skua_gsp *gsp, struct skua_rm_channel *channel)
+{
+	channel_stop(gsp, channel);
+	gsp->user_channels[channel->id] = NULL;
+	return skua_rpc_free(gsp, channel->vm->client, SKUA_HANDLE_CHANNEL(channel->id));
 }
 
 int skua_rm_channel_destroy(struct skua_device *sdev, struct skua_rm_channel *channel)
@@ -201,7 +237,7 @@ int skua_rm_channel_destroy(struct skua_device *sdev, struct skua_rm_channel *ch
 	/* Removal has freed it already. */
 	if (channel->vm->user && !gsp->user_channels[channel->id])
 		return 0;
-	return channel_free(gsp, channel->vm->client, channel->id);
+	return channel_free(gsp, channel);
 }
 
 /* For removal: ends all users' work. No channel can follow, since @sdev->removed is set. */
@@ -213,5 +249,8 @@ void skua_gsp_stop_users(struct skua_device *sdev)
 
 	for (u32 id = SKUA_CHANNEL_ID_MIN; id <= SKUA_CHANNEL_ID_MAX; id++)
 		if (gsp->user_channels[id])
-			channel_free(gsp, gsp->user_channels[id], id);
+			channel_stop(gsp, gsp->user_channels[id]);
+	for (u32 id = SKUA_CHANNEL_ID_MIN; id <= SKUA_CHANNEL_ID_MAX; id++)
+		if (gsp->user_channels[id])
+			channel_free(gsp, gsp->user_channels[id]);
 }

@@ -100,9 +100,10 @@ int skua_context_query(struct skua_gsp *gsp)
 	return 0;
 }
 
-static int context_promote(struct skua_gsp *gsp, struct skua_rm_channel *channel,
-			   enum skua_ctx_kind kind, const struct skua_ctx_buffer_addr *addrs,
-			   bool is_new)
+int skua_rm_channel_promote(struct skua_device *sdev, struct skua_rm_channel *channel,
+			    enum skua_ctx_kind kind,
+			    const struct skua_ctx_buffer_addr addrs[SKUA_CTX_BUFFER_COUNT],
+			    u32 what)
 {
 	struct rm_promote params = {
 		.engine_type = RM_ENGINE_GRAPHICS,
@@ -111,57 +112,31 @@ static int context_promote(struct skua_gsp *gsp, struct skua_rm_channel *channel
 	};
 
 	for (int id = 0; id < SKUA_CTX_BUFFER_COUNT; id++) {
-		const struct skua_ctx_buffer_info *buffer = &gsp->sdev->info.ctx_buffers[id];
+		const struct skua_ctx_buffer_info *buffer = &sdev->info.ctx_buffers[id];
 		struct rm_promote_entry *entry = &params.entries[params.entry_count];
 		u32 use = buffer->use[kind];
 
-		if (!use)
-			continue;
-
-		params.entry_count++;
-		entry->buffer_id = descs[id].id;
-		if (use & SKUA_CTX_MAP)
-			entry->va = addrs[id].va;
-		else
-			entry->unmapped = true;
-
-		if (is_new && (use & SKUA_CTX_ALLOCATE) && descs[id].firmware_fills) {
+		if (what & SKUA_PROMOTE_MEMORY && use & SKUA_CTX_ALLOCATE &&
+		    descs[id].firmware_fills) {
 			entry->initialize = true;
 			entry->vram_addr = addrs[id].vram_addr;
 			entry->size = buffer->size;
 			entry->attributes = RM_PROMOTE_VRAM_UNCACHED;
 		}
-	}
-	return skua_rpc_control(gsp, params.client, SKUA_HANDLE_SUBDEVICE, RM_PROMOTE_CONTEXT,
-				&params, sizeof(params));
-}
+		if (what & SKUA_PROMOTE_ADDRESSES && use & SKUA_CTX_MAP)
+			entry->va = addrs[id].va;
+		else if (entry->initialize)
+			entry->unmapped = true;
+		else
+			continue;
 
-int skua_rm_channel_promote(struct skua_device *sdev, struct skua_rm_channel *channel,
-			    enum skua_ctx_kind kind,
-			    const struct skua_ctx_buffer_addr addrs[SKUA_CTX_BUFFER_COUNT])
-{
-	struct skua_rm_group *group = channel->group;
-	int ret;
+		entry->buffer_id = descs[id].id;
+		params.entry_count++;
+	}
 
 	guard(mutex)(&sdev->gsp->lock);
 
-	ret = skua_device_error(sdev) ?: context_promote(sdev->gsp, channel, kind, addrs, true);
-	if (!ret && group) {
-		memcpy(group->context, addrs, sizeof(group->context));
-		group->has_context = true;
-	}
-	return ret;
-}
-
-/*
- * In an address space that the driver owns, a channel cannot be scheduled until its context's
- * addresses have been promoted for that very channel; see nvGpuOpsBindChannelResources().
- */
-int skua_context_join(struct skua_gsp *gsp, struct skua_rm_channel *channel)
-{
-	struct skua_rm_group *group = channel->group;
-
-	if (!group || !group->has_context)
-		return 0;
-	return context_promote(gsp, channel, SKUA_CTX_USER, group->context, false);
+	return skua_device_error(sdev) ?:
+	       skua_rpc_control(sdev->gsp, params.client, SKUA_HANDLE_SUBDEVICE, RM_PROMOTE_CONTEXT,
+				&params, sizeof(params));
 }

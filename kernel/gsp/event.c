@@ -6,6 +6,7 @@
 #include "device.h"
 #include "gsp/private.h"
 #include "gsp/rpc.h"
+#include "hw/regs.h"
 
 /* Any user can cause a fault, so what follows from one must not flood the log. */
 #define event_log(gsp, format, ...) \
@@ -18,6 +19,16 @@ static void on_sequencer(struct skua_gsp *gsp, void *payload, size_t size)
 	if (ret)
 		skua_device_wedge(gsp->sdev, "the firmware's register sequence failed (%pe)",
 				  ERR_PTR(ret));
+}
+
+/* The interrupt's thread reads the list of retired pages, since a call may be in progress now. */
+static void note_ecc_error(struct skua_gsp *gsp, u32 xid)
+{
+	if (xid != GSP_XID_ECC_DOUBLE_BIT && xid != GSP_XID_ECC_CONTAINED &&
+	    xid != GSP_XID_ECC_UNCONTAINED)
+		return;
+	gsp->ecc_errors++;
+	WRITE_ONCE(gsp->sdev->retiring, true);
 }
 
 static void on_channel_killed(struct skua_gsp *gsp, void *payload, size_t size)
@@ -40,6 +51,7 @@ static void on_channel_killed(struct skua_gsp *gsp, void *payload, size_t size)
 	drm_dbg(&gsp->sdev->drm, "channel %u of engine %u killed: Xid %u, type %u, address %#llx\n",
 		fault.channel_id, event->engine_type, fault.xid, event->fault_type, fault.va);
 
+	note_ecc_error(gsp, fault.xid);
 	skua_channel_killed(gsp->sdev, &fault);
 	wake_up_all(&gsp->sdev->waiters);
 }
@@ -53,6 +65,7 @@ static void on_error_text(struct skua_gsp *gsp, void *payload, size_t size)
 {
 	const struct gsp_error_text *event = payload;
 
+	note_ecc_error(gsp, event->xid);
 	event_log(gsp, "Xid %u: %*pEp\n", event->xid,
 		  (int)strnlen(event->text, sizeof(event->text)), event->text);
 }
@@ -73,9 +86,26 @@ static void on_fecs_error(struct skua_gsp *gsp, void *payload, size_t size)
 static void on_recovery_action(struct skua_gsp *gsp, void *payload, size_t size)
 {
 	const struct gsp_notice *event = payload;
+	u32 needs;
 
-	event_log(gsp, "the firmware %s recovery action %u\n",
-		  event->value ? "asks for" : "no longer needs", event->subject);
+	if (event->subject != GSP_RECOVERY_REFRESH) {
+		event_log(gsp, "the firmware %s recovery action %u\n",
+			  event->value ? "asks for" : "no longer needs", event->subject);
+		return;
+	}
+
+	needs = skua_read(gsp->sdev, SKUA_RECOVERY);
+	if (needs & SKUA_RECOVERY_RESET)
+		skua_device_wedge(gsp->sdev, "the firmware asks for a reset");
+	else if (needs & SKUA_RECOVERY_DRAIN_AND_RESET)
+		event_log(gsp, "the firmware asks for a reset once the card is idle\n");
+}
+
+/* A healthy firmware sends these too, so they are only kept for a dump. */
+static void on_diagnostic(struct skua_gsp *gsp, void *payload, size_t size)
+{
+	memcpy_and_pad(&gsp->diagnostics[gsp->diagnostic_count++ % SKUA_GSP_DIAGNOSTICS],
+		       sizeof(*gsp->diagnostics), payload, size, 0);
 }
 
 static const struct {
@@ -88,6 +118,7 @@ static const struct {
 	{ GSP_EVENT_MMU_FAULT_QUEUED, 0, on_mmu_fault_queued },
 	{ GSP_EVENT_ERROR_TEXT, sizeof(struct gsp_error_text), on_error_text },
 	{ GSP_EVENT_LOCKDOWN, sizeof(u8), on_lockdown },
+	{ GSP_EVENT_DIAGNOSTIC, 0, on_diagnostic },
 	{ GSP_EVENT_FECS_ERROR, sizeof(struct gsp_notice), on_fecs_error },
 	{ GSP_EVENT_RECOVERY_ACTION, sizeof(struct gsp_notice), on_recovery_action },
 };

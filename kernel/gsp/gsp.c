@@ -9,6 +9,7 @@
 
 #include <linux/dma-mapping.h>
 #include <linux/pci.h>
+#include <linux/slab.h>
 
 #include <drm/drm_managed.h>
 #include <drm/drm_print.h>
@@ -35,7 +36,7 @@ static int gsp_reset_card(struct skua_device *sdev)
 
 	drm_info(&sdev->drm, "earlier firmware was not stopped (WPR2 is up): resetting the card\n");
 
-	/* The driver core holds the device's lock during probe. */
+	/* The driver core holds the device's lock during probe and resume. */
 	ret = pci_reset_function_locked(to_pci_dev(sdev->drm.dev));
 	if (ret) {
 		drm_err(&sdev->drm, "the reset failed (%pe); power-cycle the card\n", ERR_PTR(ret));
@@ -62,32 +63,30 @@ static int gsp_prepare_card(struct skua_device *sdev)
 	return wpr2_is_up(sdev) ? gsp_reset_card(sdev) : 0;
 }
 
-/* The GPU reads this page to push its earlier writes out to host memory. */
-static int gsp_set_flush_page(struct skua_device *sdev)
-{
-	dma_addr_t dma_addr;
-
-	if (!dmam_alloc_coherent(sdev->drm.dev, PAGE_SIZE, &dma_addr, GFP_KERNEL))
-		return -ENOMEM;
-
-	sdev->chip->set_flush_page(sdev, dma_addr);
-	return 0;
-}
-
-static int gsp_boot(struct skua_gsp *gsp, const struct skua_boot_data *data)
+static int gsp_boot(struct skua_gsp *gsp)
 {
 	struct skua_device *sdev = gsp->sdev;
 	int ret;
 
 	guard(mutex)(&gsp->lock);
 
+	gsp->stopped = false;
+	gsp->ready = false;
+	gsp->lockdown = false;
+	skua_msgq_reset(&gsp->msgq);
+	skua_log_reset(gsp);
+
+	/* In this order, since setting the page starts a flush. */
+	pci_set_master(to_pci_dev(sdev->drm.dev));
+	sdev->chip->set_flush_page(sdev, gsp->flush_dma_addr);
+
 	ret = skua_boot_data_queue_calls(gsp);
 	if (!ret)
-		ret = sdev->chip->boot->start(sdev, data);
+		ret = sdev->chip->boot->start(sdev);
 	if (ret)
 		return ret;
 
-	skua_write(sdev, SKUA_GSP_OS_VERSION, data->fw->descriptor.app_version);
+	skua_write(sdev, SKUA_GSP_OS_VERSION, gsp->app_version);
 	if (!(skua_read(sdev, SKUA_GSP_CPU_CONTROL) & SKUA_GSP_CPU_ACTIVE)) {
 		skua_device_wedge(sdev, "GSP did not start");
 		return -EIO;
@@ -104,7 +103,7 @@ static void gsp_unload(struct skua_gsp *gsp)
 
 	guard(mutex)(&gsp->lock);
 
-	if (!gsp->ready || skua_device_wedged(sdev))
+	if (!gsp->ready || gsp->stopped || skua_device_wedged(sdev))
 		return;
 
 	if (skua_rpc_call(gsp, GSP_CALL_UNLOAD, &params, sizeof(params)) ||
@@ -112,23 +111,58 @@ static void gsp_unload(struct skua_gsp *gsp)
 		      SKUA_BOOT_STEP_TIMEOUT_US) ||
 	    sdev->chip->boot->stop(sdev))
 		skua_device_wedge(sdev, "the firmware did not stop");
+	else
+		sdev->chip->set_flush_page(sdev, 0);
 }
 
 /* Whether or not the firmware stops, the card cannot reach host memory afterwards. */
-static void gsp_stop(void *data)
+void skua_gsp_stop(struct skua_device *sdev)
 {
-	struct skua_gsp *gsp = data;
-	struct pci_dev *pdev = to_pci_dev(gsp->sdev->drm.dev);
+	struct pci_dev *pdev = to_pci_dev(sdev->drm.dev);
+	struct skua_gsp *gsp = sdev->gsp;
 
 	gsp_unload(gsp);
 	pci_clear_master(pdev);
 	pci_wait_for_pending_transaction(pdev);
 
-	scoped_guard(mutex, &gsp->lock)
-		gsp->stopped = true;
+	guard(mutex)(&gsp->lock);
 
+	gsp->stopped = true;
+}
+
+static void gsp_finish(void *data)
+{
+	struct skua_gsp *gsp = data;
+	struct pci_dev *pdev = to_pci_dev(gsp->sdev->drm.dev);
+
+	skua_gsp_stop(gsp->sdev);
 	/* A dump reads the registers and the logs, which go next. */
 	skua_coredump_finish(gsp->sdev);
+
+	/* A boot that failed early leaves no WPR2, so the next probe would not reset the card. */
+	if (!gsp->ready && pci_device_is_present(pdev))
+		pci_reset_function_locked(pdev);
+}
+
+/* After skua_gsp_stop(). The files are not read again, since their copies are still in place. */
+int skua_gsp_restart(struct skua_device *sdev)
+{
+	struct skua_gpu_info *before __free(kfree) =
+		kmemdup(&sdev->info, sizeof(*before), GFP_KERNEL);
+	int ret;
+
+	if (!before)
+		return -ENOMEM;
+
+	memset(&sdev->info, 0, sizeof(sdev->info));
+	ret = gsp_prepare_card(sdev) ?: gsp_boot(sdev->gsp);
+	if (!ret && memcmp(sdev->info.regions, before->regions, sizeof(before->regions))) {
+		drm_err(&sdev->drm, "the firmware reports other VRAM regions than before\n");
+		ret = -EPROTO;
+	}
+	if (ret)
+		sdev->info = *before;
+	return ret;
 }
 
 static int gsp_start(struct skua_gsp *gsp, const struct skua_firmware *fw)
@@ -139,8 +173,8 @@ static int gsp_start(struct skua_gsp *gsp, const struct skua_firmware *fw)
 	int ret;
 
 	ret = gsp_prepare_card(sdev);
-	if (!ret)
-		ret = gsp_set_flush_page(sdev);
+	if (!ret && !dmam_alloc_coherent(dev, PAGE_SIZE, &gsp->flush_dma_addr, GFP_KERNEL))
+		ret = -ENOMEM;
 	if (!ret)
 		ret = skua_msgq_init(&gsp->msgq, dev);
 	if (!ret)
@@ -151,12 +185,12 @@ static int gsp_start(struct skua_gsp *gsp, const struct skua_firmware *fw)
 		return ret;
 
 	/* Added after the allocations above, this action runs before they are freed. */
-	pci_set_master(to_pci_dev(dev));
-	ret = devm_add_action_or_reset(dev, gsp_stop, gsp);
+	ret = devm_add_action_or_reset(dev, gsp_finish, gsp);
 	if (ret)
 		return ret;
 
-	return gsp_boot(gsp, &data);
+	gsp->app_version = fw->descriptor.app_version;
+	return gsp_boot(gsp);
 }
 
 static void gsp_release(struct drm_device *drm, void *data)
@@ -241,6 +275,8 @@ void skua_gsp_interrupt(struct skua_device *sdev)
 	guard(mutex)(&gsp->lock);
 
 	skua_rpc_drain(gsp);
+	if (READ_ONCE(sdev->retiring) && gsp->has_allocator && skua_retired_read(gsp))
+		skua_device_wedge(sdev, "the pages with ECC errors are not known");
 	if (!gsp->lockdown)
 		skua_write(sdev, SKUA_GSP_IRQ_RETRIGGER, SKUA_GSP_IRQ_RETRIGGER_NOW);
 }

@@ -21,6 +21,10 @@ struct skua_gsp_vectors {
 };
 
 int skua_gsp_init(struct skua_device *sdev);
+void skua_gsp_stop(struct skua_device *sdev);
+int skua_gsp_restart(struct skua_device *sdev);
+bool skua_gsp_stalled(struct skua_device *sdev);
+int skua_gsp_retire_pages(struct skua_device *sdev);
 int skua_gsp_query_vectors(struct skua_device *sdev, struct skua_gsp_vectors *vectors);
 void skua_gsp_interrupt(struct skua_device *sdev);
 void skua_gsp_stop_users(struct skua_device *sdev);

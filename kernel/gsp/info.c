@@ -124,8 +124,9 @@ static int query_virtual_gpcs(struct skua_gsp *gsp)
 		return -ENOMEM;
 
 	ret = skua_rpc_get_info(gsp, RM_GET_SM_ORDER, order, sizeof(*order));
+	/* Only clusters need it. */
 	if (ret)
-		return ret;
+		return skua_rpc_declined(gsp, ret) ? 0 : ret;
 
 	list = &order->engines[0];
 	if (list->sm_count > ARRAY_SIZE(list->sms))
@@ -175,15 +176,19 @@ static int query_engines(struct skua_gsp *gsp)
 {
 	struct skua_engine engines[RM_ENGINE_COPY9 + 1] = {};
 	struct skua_gpu_info *info = &gsp->sdev->info;
+	u32 empty = 0;
 	int ret;
 
-	ret = read_engine_table(gsp, engines);
+	/* The table's copy engines are logical, and work only if physical ones are assigned. */
+	ret = skua_rpc_get_info(gsp, RM_GET_EMPTY_COPY_ENGINES, &empty, sizeof(empty));
+	if (!ret)
+		ret = read_engine_table(gsp, engines);
 	if (ret)
 		return ret;
 
 	info->graphics = engines[RM_ENGINE_GRAPHICS];
 	for (u32 type = RM_ENGINE_COPY0; type <= RM_ENGINE_COPY9; type++) {
-		if (!engines[type].type)
+		if (!engines[type].type || empty & BIT(type - RM_ENGINE_COPY0))
 			continue;
 		if (engines[type].runlist != info->graphics.runlist)
 			info->copy_engines[info->copy_engine_count++] = engines[type];

@@ -82,11 +82,11 @@ struct skua_gpu_info {
 	u8 virtual_gpc_sms[SKUA_MAX_VIRTUAL_GPCS];
 	/** @l2_size: in bytes */
 	u64 l2_size;
-	/** @method_buffer_size: of a channel's fault method buffer, in bytes */
+	/** @method_buffer_size: of a group's fault method buffer, in bytes */
 	u32 method_buffer_size;
 	/** @graphics: the engine that runs kernels */
 	struct skua_engine graphics;
-	/** @copy_engines: those that do not share the graphics run list */
+	/** @copy_engines: those that work, and do not share the graphics run list */
 	struct skua_engine copy_engines[SKUA_MAX_COPY_ENGINES];
 	/** @copy_engine_count: at least one */
 	u32 copy_engine_count;

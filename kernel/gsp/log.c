@@ -26,19 +26,26 @@ static const struct {
 int skua_log_create(struct skua_gsp *gsp, unsigned int index, const char **region_name,
 		    dma_addr_t *dma_addr)
 {
-	struct gsp_log_header *log;
-
-	log = dmam_alloc_coherent(gsp->sdev->drm.dev, GSP_LOG_SIZE, dma_addr, GFP_KERNEL);
-	if (!log)
+	gsp->logs[index].data =
+		dmam_alloc_coherent(gsp->sdev->drm.dev, GSP_LOG_SIZE, dma_addr, GFP_KERNEL);
+	if (!gsp->logs[index].data)
 		return -ENOMEM;
 
-	for (int i = 0; i < ARRAY_SIZE(log->pages); i++)
-		log->pages[i] = *dma_addr + i * GSP_PAGE_SIZE;
-
-	gsp->logs[index].data = log;
 	gsp->logs[index].size = GSP_LOG_SIZE;
+	gsp->log_dma_addrs[index] = *dma_addr;
 	*region_name = log_names[index].region;
 	return 0;
+}
+
+/* A firmware that boots reads each log's header, and then writes over it. */
+void skua_log_reset(struct skua_gsp *gsp)
+{
+	for (int i = 0; i < SKUA_GSP_LOG_COUNT; i++) {
+		struct gsp_log_header *log = memset(gsp->logs[i].data, 0, GSP_LOG_SIZE);
+
+		for (int page = 0; page < ARRAY_SIZE(log->pages); page++)
+			log->pages[page] = gsp->log_dma_addrs[i] + page * GSP_PAGE_SIZE;
+	}
 }
 
 /* Unregistering the DRM device removes the files, and so comes before the logs are freed. */
@@ -69,6 +76,21 @@ static void dump_calls(struct skua_gsp *gsp, struct drm_printer *p)
 	}
 }
 
+static void dump_diagnostics(struct skua_gsp *gsp, struct drm_printer *p)
+{
+	u32 count = gsp->diagnostic_count;
+
+	drm_puts(p, "\nlast diagnostic records:\n");
+	for (u32 i = count - min_t(u32, count, SKUA_GSP_DIAGNOSTICS); i != count; i++) {
+		const struct gsp_diagnostic *record = &gsp->diagnostics[i % SKUA_GSP_DIAGNOSTICS];
+
+		drm_printf(p, "%u: type %u, error %#llx, engine %*pEp: %*pEp\n", i, record->type,
+			   record->error, (int)strnlen(record->engine, sizeof(record->engine)),
+			   record->engine, (int)strnlen(record->source, sizeof(record->source)),
+			   record->source);
+	}
+}
+
 static void dump_log(const struct debugfs_blob_wrapper *log, struct drm_printer *p)
 {
 	for (size_t offset = 0; offset < log->size; offset += DUMP_ROW_BYTES) {
@@ -85,7 +107,9 @@ void skua_gsp_dump(struct skua_device *sdev, struct drm_printer *p)
 
 	guard(mutex)(&gsp->lock);
 
+	skua_crash_print(sdev, p);
 	dump_calls(gsp, p);
+	dump_diagnostics(gsp, p);
 	for (int i = 0; i < SKUA_GSP_LOG_COUNT; i++) {
 		drm_printf(p, "\n%s (rows of zeroes left out):\n", log_names[i].file);
 		dump_log(&gsp->logs[i], p);

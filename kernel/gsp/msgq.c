@@ -33,6 +33,20 @@ int skua_msgq_init(struct skua_msgq *msgq, struct device *dev)
 	msgq->command = block + COMMAND_OFFSET;
 	msgq->status = block + STATUS_OFFSET;
 	msgq->own_read_slot = (u32 *)(msgq->command + 1);
+	skua_msgq_reset(msgq);
+	return 0;
+}
+
+/* Empties both queues, for a firmware that is yet to boot. */
+void skua_msgq_reset(struct skua_msgq *msgq)
+{
+	msgq->peer_read_slot = NULL;
+	msgq->write_slot = 0;
+	msgq->read_slot = 0;
+	msgq->sent = 0;
+	msgq->received = 0;
+	memset(msgq->status, 0, GSP_PAGE_SIZE);
+	*msgq->own_read_slot = 0;
 	*msgq->command = (struct gsp_queue_header){
 		.size = GSP_QUEUE_SIZE,
 		.slot_size = GSP_PAGE_SIZE,
@@ -41,7 +55,6 @@ int skua_msgq_init(struct skua_msgq *msgq, struct device *dev)
 		.read_slot_offset = sizeof(*msgq->command),
 		.slots_offset = GSP_PAGE_SIZE,
 	};
-	return 0;
 }
 
 void skua_msgq_describe(const struct skua_msgq *msgq, struct gsp_rm_args *args)

@@ -40,6 +40,7 @@ struct skua_msgq {
 };
 
 int skua_msgq_init(struct skua_msgq *msgq, struct device *dev);
+void skua_msgq_reset(struct skua_msgq *msgq);
 void skua_msgq_describe(const struct skua_msgq *msgq, struct gsp_rm_args *args);
 int skua_msgq_link(struct skua_msgq *msgq);
 

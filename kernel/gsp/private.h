@@ -10,10 +10,12 @@
 #include "gsp/msgq.h"
 #include "gsp/rm.h"
 
+struct drm_printer;
 struct skua_boot_data;
 
 #define SKUA_GSP_LOG_COUNT 5
 #define SKUA_GSP_HISTORY 16
+#define SKUA_GSP_DIAGNOSTICS 8
 
 /* The driver picks the handles. Those of clients are unique on the card, the rest in a client. */
 #define SKUA_HANDLE_CLIENT(n) (0xc1d00000 + (n))
@@ -39,6 +41,14 @@ struct skua_gsp {
 
 	/** @logs: host memory that the firmware logs to */
 	struct debugfs_blob_wrapper logs[SKUA_GSP_LOG_COUNT];
+	/** @log_dma_addrs: their addresses for the card */
+	dma_addr_t log_dma_addrs[SKUA_GSP_LOG_COUNT];
+	/** @flush_dma_addr: the page that the GPU reads to push its writes out to host memory */
+	dma_addr_t flush_dma_addr;
+	/** @app_version: the bootloader's */
+	u32 app_version;
+	/** @call_deadline: in jiffies, when the call in progress counts as stalled; zero if none */
+	unsigned long call_deadline;
 	/** @internal_client: the firmware's own client, which answers questions about the card */
 	u32 internal_client;
 	/** @internal_subdevice: that client's subdevice, which takes those controls */
@@ -56,12 +66,20 @@ struct skua_gsp {
 	bool stopped;
 	/** @lockdown: the firmware has closed its registers for now */
 	bool lockdown;
+	/** @has_allocator: the VRAM allocator exists, and is told of retired pages */
+	bool has_allocator;
+	/** @ecc_errors: reports of uncorrectable ones so far */
+	u32 ecc_errors;
 	/** @clients: the numbers for SKUA_HANDLE_CLIENT() */
 	struct ida clients;
-	/** @user_channels: by id, the client of each user's channel that the firmware has, or 0 */
-	u32 user_channels[SKUA_CHANNEL_ID_MAX + 1];
+	/** @user_channels: by id, each user's channel that the firmware has, or NULL */
+	struct skua_rm_channel *user_channels[SKUA_CHANNEL_ID_MAX + 1];
 	/** @history: the last messages sent, by their sequence numbers */
 	struct skua_gsp_record history[SKUA_GSP_HISTORY];
+	/** @diagnostics: the last that the firmware sent, as a ring */
+	struct gsp_diagnostic diagnostics[SKUA_GSP_DIAGNOSTICS];
+	/** @diagnostic_count: how many it has sent */
+	u32 diagnostic_count;
 };
 
 /* boot_data.c */
@@ -71,6 +89,7 @@ int skua_boot_data_queue_calls(struct skua_gsp *gsp);
 /* log.c */
 int skua_log_create(struct skua_gsp *gsp, unsigned int index, const char **region_name,
 		    dma_addr_t *dma_addr);
+void skua_log_reset(struct skua_gsp *gsp);
 
 /* event.c and sequencer.c */
 void skua_event_handle(struct skua_gsp *gsp, struct gsp_message *message);
@@ -79,6 +98,11 @@ int skua_sequencer_run(struct skua_device *sdev, struct gsp_sequence *sequence, 
 /* info.c and context.c */
 int skua_info_query(struct skua_gsp *gsp);
 int skua_context_query(struct skua_gsp *gsp);
-int skua_context_join(struct skua_gsp *gsp, struct skua_rm_channel *channel);
+
+/* crash.c */
+void skua_crash_print(struct skua_device *sdev, struct drm_printer *p);
+
+/* retired.c */
+int skua_retired_read(struct skua_gsp *gsp);
 
 #endif

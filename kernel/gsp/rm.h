@@ -18,8 +18,12 @@
  * When a destroy call returns zero, the GPU no longer uses the object's memory, even after removal.
  * One that fails has wedged the device, and that memory must never be reused.
  *
- * A channel is set up by skua_rm_channel_create(); skua_rm_channel_promote(), if it is the
- * first of a graphics context; skua_rm_channel_add_object(); and skua_rm_channel_start().
+ * A channel is set up by skua_rm_channel_create(), skua_rm_channel_add_object() and
+ * skua_rm_channel_start(). On the graphics engine, the context's memory is promoted before its
+ * first object, and its addresses after each channel's object, as NVIDIA's driver does.
+ *
+ * Creating, stopping or destroying a channel on the graphics engine waits for the blocks that run
+ * there, whoever's they are, until the firmware gives up on them. All other calls wait behind it.
  */
 
 struct skua_device;
@@ -57,14 +61,13 @@ struct skua_rm_group {
 	struct skua_rm_vm *vm;
 	u32 handle;
 	u32 share;
-	bool has_context;
-	struct skua_ctx_buffer_addr context[SKUA_CTX_BUFFER_COUNT];
 };
 
 struct skua_rm_channel {
 	struct skua_rm_vm *vm;
 	const struct skua_engine *engine;
 	struct skua_rm_group *group;
+	bool started;
 	u32 id; /* public */
 	u32 token; /* public: the value for the doorbell */
 	u32 flags, internal_flags; /* public: as the firmware was given them, for debugfs */
@@ -88,9 +91,12 @@ struct skua_rm_channel_args {
 	u64 instance_vram_addr;
 	/** @userd_vram_addr: SKUA_USERD_SIZE zeroed bytes, aligned to that */
 	u64 userd_vram_addr;
-	/** @method_buffer_dma_addr: skua_gpu_info.method_buffer_size contiguous bytes */
+	/** @method_buffer_dma_addr: its group's, of skua_gpu_info.method_buffer_size bytes */
 	dma_addr_t method_buffer_dma_addr;
 };
+
+#define SKUA_PROMOTE_MEMORY BIT(0)
+#define SKUA_PROMOTE_ADDRESSES BIT(1)
 
 enum skua_rm_object { SKUA_RM_OBJECT_GRAPHICS, SKUA_RM_OBJECT_COMPUTE, SKUA_RM_OBJECT_COPY };
 
@@ -119,7 +125,9 @@ int skua_rm_vm_destroy(struct skua_device *sdev, struct skua_rm_vm *vm);
 /* Channels that are scheduled, and killed, together. On the graphics engine, in one context. */
 int skua_rm_group_create(struct skua_device *sdev, struct skua_rm_vm *vm,
 			 struct skua_rm_group *group, const struct skua_engine *engine);
-/* Call it when the group's last channel is gone, and only then release the context's buffers. */
+/* Lets other contexts run between its blocks. Call it once it has a compute object. */
+int skua_rm_group_allow_preemption(struct skua_device *sdev, struct skua_rm_group *group);
+/* Call it when the last channel is gone, and only then free the context and the method buffer. */
 int skua_rm_group_destroy(struct skua_device *sdev, struct skua_rm_group *group);
 
 int skua_rm_channel_create(struct skua_device *sdev, struct skua_rm_vm *vm,
@@ -127,12 +135,16 @@ int skua_rm_channel_create(struct skua_device *sdev, struct skua_rm_vm *vm,
 			   const struct skua_rm_channel_args *args);
 int skua_rm_channel_promote(struct skua_device *sdev, struct skua_rm_channel *channel,
 			    enum skua_ctx_kind kind,
-			    const struct skua_ctx_buffer_addr addrs[SKUA_CTX_BUFFER_COUNT]);
+			    const struct skua_ctx_buffer_addr addrs[SKUA_CTX_BUFFER_COUNT],
+			    u32 what);
 /* At most one of each kind. Objects are freed with their channel. */
 int skua_rm_channel_add_object(struct skua_device *sdev, struct skua_rm_channel *channel,
 			       enum skua_rm_object object);
 /* Binds the channel to its engine and puts it on the run list. The golden one never starts. */
 int skua_rm_channel_start(struct skua_device *sdev, struct skua_rm_channel *channel);
+/* Takes it off its engine for good, without waiting for its work. A second call does nothing. */
+void skua_rm_channel_stop(struct skua_device *sdev, struct skua_rm_channel *channel);
+/* Stops it first. */
 int skua_rm_channel_destroy(struct skua_device *sdev, struct skua_rm_channel *channel);
 
 /*

@@ -13,6 +13,7 @@
 #include <drm/drm_print.h>
 
 #include "device.h"
+#include "gsp/gsp.h"
 #include "gsp/private.h"
 #include "gsp/rpc.h"
 #include "hw/regs.h"
@@ -20,6 +21,7 @@
 #define MIN_TIMEOUT_MS 100u
 #define MIN_PAUSE_US 10u
 #define MAX_PAUSE_US 1000u
+#define STALL_JIFFIES HZ
 
 /*
  * A call about a channel can wait for a user's kernel to end, or for the firmware to give up on it.
@@ -137,6 +139,25 @@ static int rpc_receive(struct skua_gsp *gsp)
 	return ret;
 }
 
+/*
+ * No interrupt tells of a halt during the boot. Afterwards one does, and the firmware halts on
+ * purpose when it is unloaded.
+ */
+static bool rpc_boot_halted(struct skua_gsp *gsp, const struct rpc_timer *timer)
+{
+	u32 control;
+
+	if (gsp->ready || gsp->lockdown || timer->pause_us < MAX_PAUSE_US)
+		return false;
+	control = skua_read(gsp->sdev, SKUA_GSP_CPU_CONTROL);
+	if ((control & SKUA_READ_ERROR_ANY) == SKUA_READ_ERROR_PREFIX ||
+	    !(control & SKUA_GSP_CPU_HALTED))
+		return false;
+
+	skua_device_wedge(gsp->sdev, "the firmware halted while booting");
+	return true;
+}
+
 /* Leaves the awaited message in the queue's buffer. */
 static int rpc_await(struct skua_gsp *gsp, u32 function, struct rpc_timer *timer)
 {
@@ -145,6 +166,8 @@ static int rpc_await(struct skua_gsp *gsp, u32 function, struct rpc_timer *timer
 	do {
 		ret = rpc_receive(gsp);
 		if (ret == -EAGAIN) {
+			if (rpc_boot_halted(gsp, timer))
+				return -EIO;
 			timer_pause(timer);
 			continue;
 		}
@@ -165,9 +188,11 @@ static int rpc_exchange(struct skua_gsp *gsp, const struct rpc *rpc, struct rpc_
 	const struct gsp_message *reply = gsp->msgq.message;
 	int ret;
 
+	WRITE_ONCE(gsp->call_deadline, (jiffies + STALL_JIFFIES) | 1);
 	ret = rpc_send(gsp, rpc);
 	if (!ret)
 		ret = rpc_await(gsp, rpc->function, timer);
+	WRITE_ONCE(gsp->call_deadline, 0);
 	if (ret == -ETIMEDOUT) {
 		skua_device_wedge(gsp->sdev, "firmware timeout in call %u (%#x)", rpc->function,
 				  rpc->detail);
@@ -310,6 +335,20 @@ int skua_rpc_get_info(struct skua_gsp *gsp, u32 command, void *params, size_t si
 			   size, params);
 }
 
+/* Whether @ret, of a call, means only that the firmware does not offer it. */
+bool skua_rpc_declined(struct skua_gsp *gsp, int ret)
+{
+	return ret == -EIO && !skua_device_wedged(gsp->sdev);
+}
+
+/* Whether a call has gone unanswered for long, as while it waits for a kernel. Needs no lock. */
+bool skua_gsp_stalled(struct skua_device *sdev)
+{
+	unsigned long deadline = READ_ONCE(sdev->gsp->call_deadline);
+
+	return deadline && time_after(jiffies, deadline);
+}
+
 /*
  * Frees an object and all below it. If that fails, the GPU may go on using the object's memory, so
  * the device is wedged. Once the card has stopped it uses nothing, and there is nothing to free.
@@ -338,6 +377,8 @@ int skua_rpc_wait_ready(struct skua_gsp *gsp, unsigned int timeout_ms)
 	int ret;
 
 	while (skua_msgq_link(&gsp->msgq)) {
+		if (rpc_boot_halted(gsp, &timer))
+			return -EIO;
 		if (!timer_running(&timer)) {
 			skua_device_wedge(gsp->sdev, "the firmware did not set up its queue");
 			return -ETIMEDOUT;

@@ -16,6 +16,7 @@ int skua_rpc_alloc(struct skua_gsp *gsp, u32 client, u32 parent, u32 handle, u32
 int skua_rpc_control(struct skua_gsp *gsp, u32 client, u32 handle, u32 command, const void *params,
 		     size_t size);
 int skua_rpc_get_info(struct skua_gsp *gsp, u32 command, void *params, size_t size);
+bool skua_rpc_declined(struct skua_gsp *gsp, int ret);
 int skua_rpc_free(struct skua_gsp *gsp, u32 client, u32 handle);
 
 int skua_rpc_wait_ready(struct skua_gsp *gsp, unsigned int timeout_ms);

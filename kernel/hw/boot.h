@@ -28,7 +28,7 @@ struct skua_boot_data {
  * struct skua_boot_ops - One way of booting GSP.
  *
  * A probe calls the operations in the order of this structure, up to @start. Those return zero, or
- * log the cause and return a negative errno.
+ * log the cause and return a negative errno. A resume calls them again, except @prepare.
  */
 struct skua_boot_ops {
 	/** @files: those needed besides the bootloader and the resource manager */
@@ -43,7 +43,7 @@ struct skua_boot_ops {
 	 */
 	int (*prepare)(struct skua_device *sdev, const struct skua_boot_data *data);
 	/** @start: sets up WPR2 and starts the bootloader on GSP; called under skua_gsp.lock */
-	int (*start)(struct skua_device *sdev, const struct skua_boot_data *data);
+	int (*start)(struct skua_device *sdev);
 	/**
 	 * @stop: takes WPR2 down once the resource manager has suspended itself; called under
 	 * skua_gsp.lock. On an error the caller wedges the device.

@@ -7,6 +7,7 @@
  * it. Its boot parameters point to the data of gsp/boot_data.c.
  */
 
+#include <linux/bitfield.h>
 #include <linux/crc32.h>
 #include <linux/dma-mapping.h>
 #include <linux/iopoll.h>
@@ -23,7 +24,7 @@
 
 /* What skua_device.boot_state points to. */
 struct fmc_state {
-	u64 image_dma_addr;
+	struct fsp_chain_of_trust chain;
 	dma_addr_t params_dma_addr;
 };
 
@@ -68,7 +69,13 @@ static int fmc_parse(struct skua_fw_file *file, struct skua_firmware *fw)
 
 static int fsp_boot_check_mode(struct skua_device *sdev)
 {
-	if (skua_read(sdev, SKUA_SECURITY_MODE) & SKUA_SECURITY_MODE_CONFIDENTIAL) {
+	u32 mode = skua_read(sdev, SKUA_SECURITY_MODE);
+
+	if (FIELD_GET(SKUA_SECURITY_MODE_MULTI_GPU, mode) == SKUA_MULTI_GPU_PROTECTED_PCIE) {
+		drm_err(&sdev->drm, "protected PCIe mode is on, and is not supported\n");
+		return -ENODEV;
+	}
+	if (mode & SKUA_SECURITY_MODE_CONFIDENTIAL) {
 		drm_err(&sdev->drm, "confidential computing mode is on, and is not supported\n");
 		return -ENODEV;
 	}
@@ -80,6 +87,8 @@ static int fsp_boot_prepare(struct skua_device *sdev, const struct skua_boot_dat
 	struct device *dev = sdev->drm.dev;
 	struct gsp_boot_params *params;
 	struct fmc_state *fmc;
+	u64 image_dma_addr;
+	int ret;
 
 	fmc = devm_kzalloc(dev, sizeof(*fmc), GFP_KERNEL);
 	if (!fmc)
@@ -98,8 +107,11 @@ static int fsp_boot_prepare(struct skua_device *sdev, const struct skua_boot_dat
 		.regions_dma_addr = data->regions_dma_addr,
 	};
 
-	return skua_firmware_share(sdev, &data->fw->boot_parts[SKUA_FMC_IMAGE],
-				   &fmc->image_dma_addr);
+	ret = skua_firmware_share(sdev, &data->fw->boot_parts[SKUA_FMC_IMAGE], &image_dma_addr);
+	if (!ret)
+		skua_fsp_describe(sdev, &fmc->chain, data->fw, image_dma_addr,
+				  fmc->params_dma_addr);
+	return ret;
 }
 
 static bool read_is_locked(u32 value)
@@ -153,13 +165,13 @@ static int fmc_wait(struct skua_device *sdev, dma_addr_t params_dma_addr)
 	return 0;
 }
 
-static int fsp_boot_start(struct skua_device *sdev, const struct skua_boot_data *data)
+static int fsp_boot_start(struct skua_device *sdev)
 {
 	const struct fmc_state *fmc = sdev->boot_state;
 	int ret;
 
 	drm_dbg(&sdev->drm, "asking FSP to start the firmware\n");
-	ret = skua_fsp_start_gsp(sdev, data->fw, fmc->image_dma_addr, fmc->params_dma_addr);
+	ret = skua_fsp_start_gsp(sdev, &fmc->chain);
 	if (ret)
 		return ret;
 	return fmc_wait(sdev, fmc->params_dma_addr);

@@ -42,6 +42,8 @@ struct skua_chip {
 
 	/** @vram_window_reg: the register that moves the VRAM window of BAR0 */
 	u32 vram_window_reg;
+	/** @gsp_emem_port: the host's port to GSP's EMEM */
+	u32 gsp_emem_port;
 	/** @dma_bits: the width of a host address */
 	u32 dma_bits;
 	/** @irq_leaves: leaf registers in the interrupt tree */

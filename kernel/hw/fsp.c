@@ -123,17 +123,13 @@ static int fsp_call(struct skua_device *sdev, u32 type, const void *payload, siz
 	return 0;
 }
 
-int skua_fsp_start_gsp(struct skua_device *sdev, const struct skua_firmware *fw,
-		       dma_addr_t fmc_dma_addr, dma_addr_t boot_params_dma_addr)
+/* Fills in @chain, which is zeroed. */
+void skua_fsp_describe(struct skua_device *sdev, struct fsp_chain_of_trust *chain,
+		       const struct skua_firmware *fw, dma_addr_t fmc_dma_addr,
+		       dma_addr_t boot_params_dma_addr)
 {
 	const struct skua_fsp_config *config = sdev->chip->fsp;
 	const struct skua_blob *parts = fw->boot_parts;
-	struct fsp_chain_of_trust *chain;
-	int ret;
-
-	chain = kzalloc(sizeof(*chain), GFP_KERNEL);
-	if (!chain)
-		return -ENOMEM;
 
 	chain->version = config->chain_of_trust_version;
 	chain->size = sizeof(*chain);
@@ -144,8 +140,9 @@ int skua_fsp_start_gsp(struct skua_device *sdev, const struct skua_firmware *fw,
 	memcpy(chain->public_key, parts[SKUA_FMC_PUBLIC_KEY].data, config->key_size);
 	memcpy(chain->signature, parts[SKUA_FMC_SIGNATURE].data, config->signature_size);
 	chain->boot_params_dma_addr = boot_params_dma_addr;
+}
 
-	ret = fsp_call(sdev, FSP_TYPE_CHAIN_OF_TRUST, chain, sizeof(*chain));
-	kfree(chain);
-	return ret;
+int skua_fsp_start_gsp(struct skua_device *sdev, const struct fsp_chain_of_trust *chain)
+{
+	return fsp_call(sdev, FSP_TYPE_CHAIN_OF_TRUST, chain, sizeof(*chain));
 }

@@ -5,6 +5,8 @@
 
 #include "hw/boot.h"
 
+struct fsp_chain_of_trust;
+
 /** struct skua_fsp_config - What differs among the chips that have FSP. */
 struct skua_fsp_config {
 	/** @boot_status_reg: the register that says whether FSP has booted */
@@ -25,8 +27,10 @@ enum skua_fmc_part { SKUA_FMC_IMAGE, SKUA_FMC_HASH, SKUA_FMC_PUBLIC_KEY, SKUA_FM
 extern const struct skua_boot_ops skua_boot_fsp;
 
 int skua_fsp_wait_ready(struct skua_device *sdev);
-int skua_fsp_start_gsp(struct skua_device *sdev, const struct skua_firmware *fw,
-		       dma_addr_t fmc_dma_addr, dma_addr_t boot_params_dma_addr);
+void skua_fsp_describe(struct skua_device *sdev, struct fsp_chain_of_trust *chain,
+		       const struct skua_firmware *fw, dma_addr_t fmc_dma_addr,
+		       dma_addr_t boot_params_dma_addr);
+int skua_fsp_start_gsp(struct skua_device *sdev, const struct fsp_chain_of_trust *chain);
 void skua_fsp_dump(struct skua_device *sdev, struct drm_printer *p);
 
 #endif

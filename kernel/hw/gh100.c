@@ -51,6 +51,7 @@ const struct skua_chip skua_chip_gh100 = {
 	.vram_size_mib = gh100_vram_size_mib,
 	.doorbell_token = gh100_doorbell_token,
 	.vram_window_reg = GH100_VRAM_WINDOW_BASE,
+	.gsp_emem_port = 6,
 	.dma_bits = 52,
 	.irq_leaves = 16,
 	.config_mirror = 0x92000,

@@ -24,6 +24,11 @@
 #define SKUA_BOOT_42				0x000a00
 #define   SKUA_BOOT_42_CHIP_ID			GENMASK(29, 20)
 
+/* ampere/ga100/dev_bus.h and its addendum */
+#define SKUA_RECOVERY				0x001478
+#define   SKUA_RECOVERY_RESET			BIT(0)
+#define   SKUA_RECOVERY_DRAIN_AND_RESET		BIT(1)
+
 /* hopper/gh100/dev_fb.h and turing/tu102/dev_fb.h */
 #define SKUA_WPR2_END				0x1fa828
 #define   SKUA_WPR2_END_ADDR			GENMASK(31, 4)
@@ -42,8 +47,15 @@
 #define   SKUA_GSP_MAILBOX0_SUSPENDED		0x80000000
 #define SKUA_GSP_MAILBOX1			0x110044
 #define SKUA_GSP_OS_VERSION			0x110080
+#define SKUA_GSP_DEBUG_INFO			0x110094
 #define SKUA_GSP_HWCFG2				0x1100f4
 #define   SKUA_GSP_HWCFG2_LOCKDOWN		BIT(13)
+#define SKUA_GSP_DMEM(port)			(0x1101c0 + 8 * (port))
+#define SKUA_GSP_EMEM(port)			(0x110ac0 + 8 * (port))
+#define   SKUA_GSP_MEMORY_OFFSET		GENMASK(15, 2)
+#define   SKUA_GSP_MEMORY_READ_ADVANCES		BIT(25)
+#define   SKUA_GSP_MEMORY_DATA			4	/* after either */
+#define SKUA_GSP_SCRATCH(group, i)		(0x110300 + 16 * (group) + 4 * (i))
 #define SKUA_GSP_IRQ_RETRIGGER			0x1103e8
 #define   SKUA_GSP_IRQ_RETRIGGER_NOW		BIT(0)
 #define SKUA_GSP_DOORBELL			0x110c00

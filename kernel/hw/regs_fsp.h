@@ -11,6 +11,8 @@
 /* hopper/gh100/dev_gc6_island.h and its addendum */
 #define SKUA_SECURITY_MODE			0x1182cc
 #define   SKUA_SECURITY_MODE_CONFIDENTIAL	BIT(0)
+#define   SKUA_SECURITY_MODE_MULTI_GPU		GENMASK(6, 5)
+#define     SKUA_MULTI_GPU_PROTECTED_PCIE	1
 
 /* hopper/gh100/dev_fsp_pri.h */
 #define SKUA_FSP_SCRATCH(i)			(0x8f0320 + 4 * (i))

@@ -47,11 +47,16 @@ int skua_bar1_init(struct skua_device *sdev)
 		return ret;
 
 	sdev->bar1 = bar1;
-	return skua_pgtable_init(&bar1->pgtable, sdev, SKUA_SPACE_BAR1);
+	return 0;
+}
+
+int skua_bar1_start(struct skua_device *sdev)
+{
+	return skua_pgtable_init(&sdev->bar1->pgtable, sdev, SKUA_SPACE_BAR1);
 }
 
 /* Buffers may outlive this, but their CPU mappings have been revoked. */
-void skua_bar1_fini(struct skua_device *sdev)
+void skua_bar1_stop(struct skua_device *sdev)
 {
 	guard(mutex)(&sdev->bar1->lock);
 

@@ -8,7 +8,8 @@ struct skua_backing;
 struct skua_device;
 
 int skua_bar1_init(struct skua_device *sdev);
-void skua_bar1_fini(struct skua_device *sdev);
+int skua_bar1_start(struct skua_device *sdev);
+void skua_bar1_stop(struct skua_device *sdev);
 
 int skua_bar1_map(struct skua_device *sdev, const struct skua_backing *backing,
 		  struct drm_mm_node *node);

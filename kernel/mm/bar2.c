@@ -217,9 +217,7 @@ static void skua_bar2_build_tables(struct skua_device *sdev)
 int skua_bar2_init(struct skua_device *sdev)
 {
 	const struct skua_pci_bar *bar = &sdev->bars[SKUA_BAR_INSTANCE];
-	const struct skua_mmu_ops *mmu = sdev->chip->mmu;
 	struct skua_bar2 *bar2;
-	u64 tables_size;
 	int ret;
 
 	if (bar->size / 2 < SKUA_BAR2_SIZE) {
@@ -236,10 +234,21 @@ int skua_bar2_init(struct skua_device *sdev)
 	bar2->cpu = devm_ioremap_wc(sdev->drm.dev, bar->start, SKUA_BAR2_SIZE);
 	if (!bar2->cpu)
 		return -ENOMEM;
-	bar2->directories = skua_mmu_upper_levels(mmu);
-	bar2->window_vram_addr = U64_MAX;
-	hash_init(bar2->by_frame);
+	bar2->directories = skua_mmu_upper_levels(sdev->chip->mmu);
 	sdev->bar2 = bar2;
+	return 0;
+}
+
+int skua_bar2_start(struct skua_device *sdev)
+{
+	const struct skua_mmu_ops *mmu = sdev->chip->mmu;
+	struct skua_bar2 *bar2 = sdev->bar2;
+	u64 tables_size;
+	int ret;
+
+	bar2->window_vram_addr = U64_MAX;
+	memset(bar2->slots, 0, sizeof(bar2->slots));
+	hash_init(bar2->by_frame);
 
 	tables_size = (bar2->directories + SKUA_BAR2_LEAF_TABLES) * SKUA_TABLE_SIZE;
 	ret = skua_vram_alloc_dirty(sdev, &bar2->tables, tables_size, SKUA_TABLE_SIZE, true);
@@ -253,7 +262,7 @@ int skua_bar2_init(struct skua_device *sdev)
 	return ret;
 }
 
-void skua_bar2_fini(struct skua_device *sdev)
+void skua_bar2_stop(struct skua_device *sdev)
 {
 	skua_bar2_flush(sdev);
 	if (!skua_rm_set_bar2_pde(sdev, 0))

@@ -8,7 +8,8 @@
 struct skua_device;
 
 int skua_bar2_init(struct skua_device *sdev);
-void skua_bar2_fini(struct skua_device *sdev);
+int skua_bar2_start(struct skua_device *sdev);
+void skua_bar2_stop(struct skua_device *sdev);
 
 void skua_bar2_write(struct skua_device *sdev, u64 vram_addr, const u64 *words, size_t count);
 void skua_bar2_write32(struct skua_device *sdev, u64 vram_addr, u32 value);

@@ -5,6 +5,8 @@
  */
 #include <linux/bitfield.h>
 #include <linux/delay.h>
+#include <linux/pci.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "device.h"
@@ -25,6 +27,7 @@
 
 #define SKUA_SCRUB_SPIN_US 30
 #define SKUA_SCRUB_SLEEP_US 50
+#define SKUA_SCRUB_SLOW_US USEC_PER_SEC
 #define SKUA_SCRUB_TIMEOUT_US (10 * USEC_PER_SEC)
 
 /* What the channel reads and writes, in host memory. Only one batch is ever in flight. */
@@ -44,6 +47,8 @@ struct skua_scrubber {
 	struct skua_group group;
 	/** @channel: the channel */
 	struct skua_channel channel;
+	/** @shared: users copy on its engine too, and so can delay it for any time */
+	bool shared;
 	/** @dma: the memory of @page */
 	struct skua_dma *dma;
 	/** @lock: held from the start of a batch until it is done; protects the members below */
@@ -116,6 +121,7 @@ static void skua_scrubber_fill(struct skua_scrubber *scrubber, u64 vram_addr, u3
 static int skua_scrubber_wait(struct skua_scrubber *scrubber)
 {
 	struct skua_device *sdev = scrubber->vm.sdev;
+	struct pci_dev *pdev = to_pci_dev(sdev->drm.dev);
 	ktime_t start = ktime_get();
 
 	for (;;) {
@@ -123,10 +129,15 @@ static int skua_scrubber_wait(struct skua_scrubber *scrubber)
 
 		if (le64_to_cpu(READ_ONCE(scrubber->page->batches_done)) == scrubber->batches)
 			return 0;
-		if (waited_us > SKUA_SCRUB_TIMEOUT_US)
+		if (waited_us > SKUA_SCRUB_TIMEOUT_US && !scrubber->shared)
 			skua_device_wedge(sdev, "the copy engine timed out clearing VRAM");
-		if (skua_device_wedged(sdev))
-			return -EIO;
+		if (waited_us > SKUA_SCRUB_SLOW_US && !pci_device_is_present(pdev))
+			skua_device_wedge(sdev, "the copy engine does not answer");
+		if (skua_device_error(sdev))
+			return skua_device_error(sdev);
+		/* The batch goes on. Whoever gets its memory next has it scrubbed after that. */
+		if (fatal_signal_pending(current))
+			return -EINTR;
 
 		if (waited_us < SKUA_SCRUB_SPIN_US)
 			cpu_relax();
@@ -152,11 +163,10 @@ static int skua_scrubber_batch(struct skua_scrubber *scrubber, struct skua_scrub
 	bool last;
 	int ret;
 
-	guard(mutex)(&scrubber->lock);
-
-	/* The GPU may still read a batch that timed out, so do not overwrite it. */
-	if (skua_device_wedged(sdev))
-		return -EIO;
+	/* The GPU may still read a batch that was given up, so do not overwrite it. */
+	ret = skua_scrubber_wait(scrubber);
+	if (ret)
+		return ret;
 
 	skua_scrubber_begin(scrubber);
 	do {
@@ -194,7 +204,7 @@ static int skua_scrub_by_cpu(struct skua_device *sdev, const struct skua_extent 
 	return skua_device_wedged(sdev) ? -EIO : 0;
 }
 
-/* Zeroes whole pages of VRAM, and waits for that. Returns zero, or -EIO if the device is wedged. */
+/* Zeroes whole pages of VRAM, and waits. Fails if the device does, or the caller is killed. */
 int skua_scrub(struct skua_device *sdev, const struct skua_extent *extents, u32 count)
 {
 	struct skua_scrub_cursor cursor = { .extent = extents, .end = extents + count };
@@ -202,8 +212,12 @@ int skua_scrub(struct skua_device *sdev, const struct skua_extent *extents, u32 
 
 	if (!sdev->scrubber)
 		return skua_scrub_by_cpu(sdev, extents, count);
-	while (!ret && cursor.extent != cursor.end)
+	while (!ret && cursor.extent != cursor.end) {
+		if (mutex_lock_killable(&sdev->scrubber->lock))
+			return -EINTR;
 		ret = skua_scrubber_batch(sdev->scrubber, &cursor);
+		mutex_unlock(&sdev->scrubber->lock);
+	}
 	return ret;
 }
 
@@ -246,7 +260,8 @@ int skua_scrubber_init(struct skua_device *sdev)
 	mutex_init(&scrubber->lock);
 	skua_vm_init(&scrubber->vm, sdev, SKUA_VM_KERNEL);
 	scrubber->group.vm = &scrubber->vm;
-	/* Users copy on other engines, and should not delay each other's allocations. */
+	/* Users copy on the first two, and should not delay each other's allocations. */
+	scrubber->shared = sdev->info.copy_engine_count <= 2;
 	scrubber->group.engine =
 		&sdev->info.copy_engines[min(2U, sdev->info.copy_engine_count - 1)];
 

@@ -9,7 +9,7 @@
 
 /** struct skua_vram - One buddy allocator from address zero, so blocks are naturally aligned. */
 struct skua_vram {
-	/** @lock: protects @buddy, @reserved and @quarantined_bytes */
+	/** @lock: protects all but @size */
 	struct mutex lock;
 	/** @buddy: the allocator */
 	struct gpu_buddy buddy;
@@ -17,6 +17,12 @@ struct skua_vram {
 	struct list_head reserved;
 	/** @quarantined_bytes: what was freed while the device was wedged */
 	u64 quarantined_bytes;
+	/** @retired: pages with an ECC error. Those before @withheld_count are in @reserved */
+	u64 retired[SKUA_MAX_RETIRED_PAGES];
+	/** @retired_count: of @retired */
+	u32 retired_count;
+	/** @withheld_count: the others were in use when last tried */
+	u32 withheld_count;
 	/** @size: what the driver can allocate from, in bytes */
 	u64 size;
 };
@@ -91,6 +97,51 @@ int skua_vram_init(struct skua_device *sdev)
 	return 0;
 }
 
+/* Reserves the retired pages that are free by now. */
+static int skua_vram_withhold(struct skua_vram *vram)
+{
+	lockdep_assert_held(&vram->lock);
+
+	for (u32 i = vram->withheld_count; i < vram->retired_count; i++) {
+		int ret = skua_vram_reserve(vram, vram->retired[i], vram->retired[i] + SZ_4K);
+
+		if (ret == -ENOMEM)
+			return ret;
+		if (ret)
+			continue;
+		swap(vram->retired[i], vram->retired[vram->withheld_count]);
+		vram->withheld_count++;
+	}
+	return 0;
+}
+
+/* The page is never handed out again. Whoever has it now keeps it. */
+void skua_vram_retire(struct skua_device *sdev, u64 vram_addr)
+{
+	struct skua_vram *vram = sdev->vram;
+
+	guard(mutex)(&vram->lock);
+
+	for (u32 i = 0; i < vram->retired_count; i++) {
+		if (vram->retired[i] == vram_addr)
+			return;
+	}
+	if (vram_addr >= vram->buddy.size || vram->retired_count == ARRAY_SIZE(vram->retired))
+		return;
+	vram->retired[vram->retired_count++] = vram_addr;
+	skua_vram_withhold(vram);
+}
+
+/* After an ECC error, any free page may be the bad one until the firmware has named it. */
+static int skua_vram_await_retired(struct skua_device *sdev)
+{
+	/* Pairs with skua_retired_read(). */
+	if (wait_event_killable(sdev->waiters,
+				!smp_load_acquire(&sdev->retiring) || skua_device_wedged(sdev)))
+		return -EINTR;
+	return 0;
+}
+
 /* The largest page that divides @size. */
 u8 skua_vram_page_shift(u64 size)
 {
@@ -104,7 +155,7 @@ static int skua_vram_take_blocks(struct skua_vram *vram, struct list_head *block
 {
 	guard(mutex)(&vram->lock);
 
-	if (size > vram->buddy.avail)
+	if (skua_vram_withhold(vram) || size > vram->buddy.avail)
 		return -ENOMEM;
 	if (gpu_buddy_alloc_blocks(&vram->buddy, 0, vram->buddy.size, size, align, blocks,
 				   contiguous ? GPU_BUDDY_CONTIGUOUS_ALLOCATION : 0))
@@ -159,7 +210,7 @@ static void skua_vram_put_blocks(struct skua_device *sdev, struct skua_backing *
  * @align: of each extent; a power of two, at least 4 KiB. It decides the page size
  * @contiguous: make one extent
  *
- * Return: zero or -ENOMEM.
+ * Return: zero, -ENOMEM, or -EINTR if the caller was killed.
  */
 int skua_vram_alloc_dirty(struct skua_device *sdev, struct skua_backing *backing, u64 size,
 			  u64 align, bool contiguous)
@@ -170,7 +221,9 @@ int skua_vram_alloc_dirty(struct skua_device *sdev, struct skua_backing *backing
 					  .in_vram = true };
 	INIT_LIST_HEAD(&backing->blocks);
 
-	ret = skua_vram_take_blocks(sdev->vram, &backing->blocks, size, align, contiguous);
+	ret = skua_vram_await_retired(sdev);
+	if (!ret)
+		ret = skua_vram_take_blocks(sdev->vram, &backing->blocks, size, align, contiguous);
 	if (ret)
 		return ret;
 	ret = skua_vram_list_extents(sdev, backing, size, contiguous);
@@ -226,6 +279,8 @@ void skua_vram_print(struct skua_device *sdev, struct drm_printer *p)
 	drm_printf(p, "usable_bytes %llu\n", vram->size);
 	drm_printf(p, "free_bytes %llu\n", vram->buddy.avail);
 	drm_printf(p, "quarantined_bytes %llu\n", vram->quarantined_bytes);
+	for (u32 i = 0; i < vram->retired_count; i++)
+		drm_printf(p, "retired %#llx\n", vram->retired[i]);
 	for (u32 i = 0; i < info->region_count; i++)
 		drm_printf(p, "region %#llx size %#llx\n", info->regions[i].vram_addr,
 			   info->regions[i].size);

@@ -12,7 +12,10 @@ struct skua_device;
 /* VRAM is managed in whole frames, so a frame that holds one of our pages is all ours. */
 #define SKUA_VRAM_FRAME_SIZE SZ_64K
 
+#define SKUA_MAX_RETIRED_PAGES 512
+
 int skua_vram_init(struct skua_device *sdev);
+void skua_vram_retire(struct skua_device *sdev, u64 vram_addr);
 
 int skua_vram_alloc_dirty(struct skua_device *sdev, struct skua_backing *backing, u64 size,
 			  u64 align, bool contiguous);

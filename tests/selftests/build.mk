@@ -11,7 +11,7 @@ SELFTESTS += $(addprefix $(SELFTEST_DIR)/,$(SELFTEST_NAMES))
 TEST_FILES += $(if $(SANITIZE),,$(patsubst %.c,$(BUILD)/%,$(wildcard tests/selftests/long/*.c)))
 
 # Those that launch kernels do so through libgpu.
-SELFTESTS_WITH_LIBGPU := $(addprefix $(SELFTEST_DIR)/,fuzz isolation launch reload)
+SELFTESTS_WITH_LIBGPU := $(addprefix $(SELFTEST_DIR)/,fuzz isolation launch reload sharing)
 $(SELFTESTS_WITH_LIBGPU): $(LIBGPU_SO) | $(TEST_CUBINS)
 $(SELFTESTS_WITH_LIBGPU): SELFTEST_LDLIBS := $(LIBGPU_SO) -Wl,-rpath,'$$ORIGIN/../../lib'
 

@@ -63,6 +63,22 @@ TEST_F(fault, wakes_its_own_waiters_while_another_process_goes_on)
 	EXPECT_EQ(0, peer_join(&bystander));
 }
 
+/* The engine saves its methods in a buffer that came with the first. */
+TEST_F(fault, after_the_groups_first_queue_is_gone)
+{
+	const struct queue_options options = { .engine = variant->engine };
+	struct client *client = &self->client;
+	uint64_t hole = client_reserve(client, HUGE_PAGE);
+	struct queue first, second;
+
+	queue_open(&first, client, options);
+	queue_open(&second, client, options);
+	queue_close(&first);
+	push_fill(&second, hole, 1, WORD);
+	EXPECT_TRUE(queue_faults_at(&second, hole));
+	EXPECT_TRUE(card_works());
+}
+
 TEST_F(fault, lasts_until_the_queue_is_destroyed)
 {
 	const struct queue_options options = { .engine = variant->engine };

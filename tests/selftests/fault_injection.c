@@ -8,7 +8,7 @@
 #include "lib/pci.h"
 
 /* The calls that a file's first queue takes. */
-#define FIRST_QUEUE_CALLS 13
+#define FIRST_QUEUE_CALLS 15
 #define SHORT_WEDGES 2
 #define WORKERS 2
 #define FLOOD_ROUNDS 300

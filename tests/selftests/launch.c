@@ -30,7 +30,7 @@ TEST_F(launch, while_another_process_holds_the_gpu)
 		uint32_t *open;
 
 		runner_open(&runner);
-		open = runner_hold(&runner);
+		open = runner_hold(&runner, 1, SECOND_NS);
 		peer_tell(&holder);
 		peer_await(&holder);
 		__atomic_store_n(open, 1, __ATOMIC_RELEASE);
@@ -56,7 +56,7 @@ static void __attribute__((noreturn)) launch_and_stay(struct peer *test)
 	runner_open(&runner);
 	must_gpu(gpu_host_register(runner.device, registered, 4 * SMALL_PAGE, 0));
 	must_gpu(gpu_memory_alloc(runner.device, 4 * HUGE_PAGE, 0, &vram));
-	runner_hold(&runner);
+	runner_hold(&runner, ENDLESS_BLOCKS, MILLISECOND_NS);
 	runner_store_word(&runner, vram, 1);
 	must_gpu(gpu_copy(runner.stream, (uintptr_t)registered, vram, 4 * SMALL_PAGE));
 	runner_store_word(&runner, (uintptr_t)registered, 1);

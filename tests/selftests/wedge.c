@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A firmware or MMU that stops answering, and a reset behind the driver's back. Model only. */
+#include <linux/netlink.h>
 #include <linux/pci_regs.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
 
 #include "lib/fixture.h"
 #include "lib/pci.h"
@@ -34,6 +38,7 @@ FIXTURE_VARIANT(wedge)
 {
 	enum injected_fault fault;
 	int (*notice)(struct queue *queue);
+	const char *in_dump;
 };
 /* clang-format on */
 
@@ -41,8 +46,11 @@ CLIENT_FIXTURE(wedge, NEEDS_MODEL | NEEDS_RELOAD | NEEDS_COUNTERS);
 
 /* clang-format off */
 FIXTURE_VARIANT_ADD(wedge, mute_firmware) { INJECT_FIRMWARE_MUTE, call_firmware };
-FIXTURE_VARIANT_ADD(wedge, halted_firmware) { INJECT_FIRMWARE_HALT, just_wait };
+FIXTURE_VARIANT_ADD(wedge, halted_firmware) { INJECT_FIRMWARE_HALT, just_wait,
+					      "cause: panic (0xf2)\n  pc: 0x1234560\n" };
 FIXTURE_VARIANT_ADD(wedge, stuck_tlb) { INJECT_TLB_STUCK, invalidate_tlb };
+FIXTURE_VARIANT_ADD(wedge, reset_requested) { INJECT_NEEDS_RESET | INJECT_DIAGNOSTIC, just_wait,
+					      "error 0x1234, engine GSP: injected assertion" };
 /* clang-format on */
 
 /* Reads the card's dump and dismisses it. The caller frees the result. */
@@ -117,6 +125,7 @@ static void wedge_and_take_dump(struct __test_metadata *_metadata,
 	EXPECT_EQ(0, peer_join(&user));
 	dump = take_dump();
 	EXPECT_EQ(0, strncmp(dump, DUMP_START, strlen(DUMP_START)));
+	EXPECT_TRUE(!variant->in_dump || strstr(dump, variant->in_dump));
 	free(dump);
 }
 
@@ -164,6 +173,31 @@ TEST_F(wedged, card_reaches_no_memory_and_is_not_reached)
 	card_unbind();
 	card_bind("skua");
 	EXPECT_TRUE(card_works());
+}
+
+TEST_F(wedged, card_is_announced_by_a_uevent)
+{
+	const struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = 1 };
+	struct pollfd events = { .events = POLLIN };
+	struct utsname kernel;
+	char event[2048];
+	ssize_t size;
+
+	must(uname(&kernel));
+	if (strverscmp(kernel.release, "6.15") < 0)
+		SKIP(return, "Linux has this uevent from 6.15");
+	events.fd = must(socket(AF_NETLINK, SOCK_DGRAM, NETLINK_KOBJECT_UEVENT));
+	must(bind(events.fd, (const struct sockaddr *)&address, sizeof(address)));
+
+	model_inject(INJECT_FIRMWARE_HALT);
+	do {
+		ASSERT_EQ(1, poll(&events, 1, TIMEOUT_NS / MILLISECOND_NS));
+		size = must(read(events.fd, event, sizeof(event)));
+	} while (!memmem(event, size, "WEDGED=rebind", sizeof("WEDGED=rebind")));
+
+	free(take_dump());
+	card_unbind();
+	card_bind("skua");
 }
 
 static int reset_through_sysfs(struct queue *queue)

@@ -48,9 +48,14 @@ uint32_t model_read(enum model_register offset)
 	return card_config(offset);
 }
 
-void model_inject(uint32_t faults)
+void model_write(enum model_register offset, uint32_t value)
 {
 	model_require();
 	card_mark_changed();
-	require(!pci_device_cfg_write_u32(card_pci(), faults, MODEL_INJECT));
+	require(!pci_device_cfg_write_u32(card_pci(), value, offset));
+}
+
+void model_inject(uint32_t faults)
+{
+	model_write(MODEL_INJECT, faults);
 }

@@ -14,6 +14,7 @@ enum model_register {
 	MODEL_BAR_ACCESSES = 0xf0,
 	MODEL_TLB_INVALIDATIONS = 0xf4,
 	MODEL_DMA_PAGES = 0xf8,
+	MODEL_RETIRED_PAGE = 0xfc,
 };
 
 enum injected_fault {
@@ -25,6 +26,10 @@ enum injected_fault {
 	INJECT_FSP_REFUSES = 1 << 5,
 	INJECT_FSP_MUTE = 1 << 6,
 	INJECT_FMC_FAILS = 1 << 7,
+	INJECT_ECC_ERROR = 1 << 12,
+	INJECT_NEEDS_RESET = 1 << 13,
+	INJECT_DIAGNOSTIC = 1 << 14,
+	INJECT_SHORT_PATIENCE = 1 << 15,
 };
 
 #define INJECT_REPLY(number) ((number) << 8)
@@ -36,6 +41,7 @@ uint32_t card_config(unsigned int offset);
 /* These fail the test unless LIBGPU_TEST_EMULATED is set and the card says that it is the model. */
 void model_require(void);
 uint32_t model_read(enum model_register offset);
+void model_write(enum model_register offset, uint32_t value);
 void model_inject(uint32_t faults);
 
 #endif

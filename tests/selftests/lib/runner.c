@@ -91,15 +91,15 @@ void runner_mix_words(struct runner *runner, uint64_t states, uint64_t values, u
 	launch(runner, "mix_words", count, GPU_ARG(states), GPU_ARG(values), GPU_ARG(count));
 }
 
-uint32_t *runner_hold(struct runner *runner)
+uint32_t *runner_hold(struct runner *runner, uint32_t blocks, uint64_t limit_ns)
 {
 	struct gate *gate = runner_host(runner, sizeof(*gate));
 	uint64_t deadline_ns;
 
-	gate->limit_ns = env_is_set("LIBGPU_TEST_EMULATED") ? 2 * TIMEOUT_NS : SECOND_NS;
-	launch(runner, "hold", 1, GPU_ARG(gate));
+	gate->limit_ns = limit_ns;
+	launch(runner, "hold", (blocks - 1) * BLOCK_THREADS + 1, GPU_ARG(gate));
 	deadline_ns = deadline();
-	while (__atomic_load_n(&gate->state, __ATOMIC_ACQUIRE) != GATE_HOLDING)
+	while (!__atomic_load_n(&gate->state, __ATOMIC_ACQUIRE))
 		require(poll_until(deadline_ns));
 	return &gate->open;
 }

@@ -6,7 +6,7 @@
 
 /* A probe makes more calls than this, and the first of them query the card. */
 #define LEAST_CALLS 25
-#define QUERIES 10
+#define QUERIES 11
 
 /* The next probe would reset the card itself, which would clear the injected fault. */
 static void clean_up(void)
@@ -101,7 +101,7 @@ TEST_F_TIMEOUT(probe, says_where_the_boot_stopped, 600)
 		{ INJECT_FSP_REFUSES, -EIO, "FSP refused the firmware" },
 		{ INJECT_FSP_MUTE, -ETIMEDOUT, "FSP did not answer" },
 		{ INJECT_FMC_FAILS, -EIO, "the FMC failed with error" },
-		{ INJECT_FIRMWARE_HALT, 0, "device wedged" },
+		{ INJECT_FIRMWARE_HALT, -EIO, "the firmware halted while booting" },
 		{ INJECT_FIRMWARE_MUTE, -ETIMEDOUT, "the firmware did not set up its queue" },
 		{ INJECT_TLB_STUCK, -EIO, "a TLB invalidation timed out" },
 	};
@@ -114,9 +114,12 @@ TEST_F_TIMEOUT(probe, says_where_the_boot_stopped, 600)
 		model_inject(boots[i].fault);
 		result = card_try_bind("skua");
 		EXPECT_LT(result, 0);
-		EXPECT_EQ(boots[i].result ?: result, result);
+		EXPECT_EQ(boots[i].result, result);
 		EXPECT_TRUE(log_has(boots[i].words));
 		card_check_released();
+		/* Only a reset clears this, and a failed boot ends with one. */
+		if (boots[i].fault != INJECT_TLB_STUCK)
+			EXPECT_EQ(0, model_read(MODEL_INJECT));
 		must(file_write(card_sysfs("reset"), "1"));
 	}
 	card_bind("skua");
