@@ -244,8 +244,8 @@ enum drm_skua_engine {
  * and store @token to the doorbell. Without the read, the doorbell can arrive first and the work is
  * not seen. Or use &struct drm_skua_queue_submit. The put pointer starts at zero.
  *
- * Fails with -EINVAL unless the ring is mapped, with -ENOSPC if the file or the card has no queue
- * left, and with -EIO while a faulted queue of the file has not been destroyed.
+ * Fails with -EINVAL unless the ring is mapped, with -ENOSPC if the file, its user or the card has
+ * no queue left, and with -EIO while a faulted queue of the file has not been destroyed.
  */
 struct drm_skua_queue_create {
 	/** @engine: an &enum drm_skua_engine */
