@@ -1103,14 +1103,15 @@ struct gpu_launch_desc {
  * @kernel: a kernel of the stream's device
  * @desc: it and the arguments are copied before the call returns
  *
- * May stall on a full queue. A kernel that needs more local memory than any before it allocates
- * that, as gpu_memory_alloc() does, and starts only after the work queued so far on all streams.
- * The first that can call printf() or malloc() allocates the print buffer or the heap likewise.
+ * May stall on a full queue. The first kernel that needs local memory, printf() or malloc()
+ * allocates memory for that, as gpu_memory_alloc() does. So does one whose stack is larger than
+ * 1,280 bytes and than any before it, and it starts only after the work queued so far on all
+ * streams.
  *
  * Return: 0; -EINVAL if the arguments do not match the parameters, or the cluster the grid; -ERANGE
  * if the grid, cluster, block or shared memory is beyond a limit of the device or the kernel, or a
- * cooperative grid does not fit on the device at once; -ENOMEM if such an allocation fails;
- * -ENOTSUP if the kernel needs something that libgpu lacks.
+ * cooperative grid does not fit on the device at once; -ENOMEM if local memory cannot grow, or
+ * another such allocation fails; -ENOTSUP if the kernel needs something that libgpu lacks.
  */
 int gpu_launch(struct gpu_stream *stream, struct gpu_kernel *kernel,
 	       const struct gpu_launch_desc *desc);

@@ -87,7 +87,8 @@ static void independent_streams_all_run_at_once(void)
 {
 	uint32_t *words = pinned(RESIDENT_STREAMS * sizeof(*words)), expected[RESIDENT_STREAMS];
 	struct gpu_kernel *hold = find_kernel("basic", "hold");
-	size_t count = fx.in_guest ? 20 : RESIDENT_STREAMS;
+	/* On the model, each waiting kernel slows the others. */
+	size_t count = fx.on_model ? 34 : RESIDENT_STREAMS;
 	struct gpu_stream *streams[RESIDENT_STREAMS];
 	struct gate *gates[RESIDENT_STREAMS];
 

@@ -38,7 +38,7 @@ model=$BUILD/bin/gpu-model-pci
 ram=1G
 # Emulated, string instructions are the slow way to copy.
 cpu=max,la57=off,erms=off,fsrm=off
-vram_mib=2048
+vram_mib=3072
 kernel_arguments='console=ttyS0 loglevel=3 panic=-1 panic_on_warn=1 oops=panic'
 kernel_arguments+=' intel_iommu=on iommu.strict=1'
 # Emulated, these only cost time, and a busy host would fail the checks of the clocks.
