@@ -64,7 +64,7 @@ struct stresser {
 	struct gpu_stream *streams[STRESS_MAX_STREAMS];
 	uint64_t blocked_until[STRESS_MAX_STREAMS]; /* the phase in which each can become idle */
 	bool may_block; /* this turn's work may queue behind a hold */
-	_Atomic(const char *) call; /* the latest, for the report of a false wait */
+	const char *_Atomic call; /* the latest, for the report of a false wait */
 	struct gpu_event *event, *start, *end;
 	struct shared_buffer *held[STRESS_HELD];
 	uint8_t *pageable;
