@@ -99,6 +99,8 @@ static void __attribute__((noreturn)) launch_under_trace(void)
 	struct runner runner;
 	uint64_t free_bytes;
 
+	/* The first launch then earns the private channel, as some hundred would by default. */
+	setenv("LIBGPU_CHANNEL_COST_NS", "0", 1);
 	runner_open(&runner);
 	state = runner_host(&runner, sizeof(*state));
 	runner_store_word(&runner, (uintptr_t)state, 0);
