@@ -322,7 +322,9 @@ void stress_prepare(uint32_t threads, uint32_t streams_per_thread, bool has_hold
 	uint64_t seconds =
 		number_from_environment("LIBGPU_TEST_SECONDS", !fx.in_guest, MAX_SECONDS);
 	uint64_t seed = number_from_environment("LIBGPU_TEST_SEED", 1, UINT64_MAX);
-	size_t largest_bytes = fx.in_guest ? 128 * KIB : fx.on_model ? 5 * MIB : 12 * MIB;
+	/* On a busy machine, the model under TSan can take longer over megabytes than a hold lasts. */
+	size_t model_bytes = has_holds ? 256 * KIB : 5 * MIB;
+	size_t largest_bytes = fx.in_guest ? 128 * KIB : fx.on_model ? model_bytes : 12 * MIB;
 
 	threads = fx.in_guest ? 2 : threads;
 	duration_ns = seconds * SECOND_NS;
