@@ -8,7 +8,7 @@
 
 quirks=(old-registers shifted-flush-page eight-leaves unmap-without-barrier early-mailbox-read
 	all-gsp-interrupts three-logs no-host-page-size client-as-own-parent filled-instance-block
-	dirty-userd no-method-buffer page-pool-index schedule-before-context)
+	dirty-userd no-method-buffer schedule-before-context)
 
 if [ -z "${SKUA_GUEST-}" ]; then
 	skip_without_guest

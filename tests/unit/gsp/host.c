@@ -95,6 +95,16 @@ static void make_release(void)
 		.image = part("the image", 0, IMAGE_BYTES),
 		.bootloader_code_offset = 0x1000,
 		.bootloader_data_offset = 0xa00,
+		.context_sizes = {
+			[0x00] = { 0x10a00, 0x1000 },
+			[0x10] = { 0x4000, 0x1000 },
+			[0x11] = { 0x3000, 0x100 },
+			[0x12] = { 0x20000, 0x100 },
+			[0x13] = { 0x60000, 0x1000 },
+			[0x14] = { 0x8000, 0x100 },
+			[0x17] = { 0x10000, 0x1000 },
+			[0x18] = { 0x8000, 0x1000 },
+		},
 	};
 }
 
@@ -223,7 +233,7 @@ void prepare_boot(void)
 void host_open(void)
 {
 	const struct chip_options options = { .vram_bytes = VRAM_BYTES,
-					      .sm_count = 8,
+					      .sm_count = host.sm_count ?: 8,
 					      .copy_engines = host.copy_engines,
 					      .quirks = host.quirks,
 					      .attach = attach };

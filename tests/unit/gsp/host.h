@@ -87,6 +87,7 @@ struct host {
 	struct chip *chip;
 	uint32_t quirks; /* that the next chip tolerates */
 	uint32_t copy_engines; /* that it has */
+	uint32_t sm_count; /* likewise; 0 for 8 */
 	uint32_t sent, received;
 	struct message last; /* received */
 	uint8_t memory[MEMORY_BYTES] __attribute__((aligned(PAGE)));

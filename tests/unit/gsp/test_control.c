@@ -9,6 +9,36 @@ static uint32_t internal_control(uint32_t command, void *params, uint32_t size_b
 	return control(INTERNAL_CLIENT, INTERNAL_SUBDEVICE, command, params, size_bytes);
 }
 
+/* What an H200 reported: GPC, TPC in it, TPC, virtual GPC and migratable TPC. */
+static void the_sm_order_is_the_cards(void **state)
+{
+	static const char measured[] =
+		"1/0/0/0/0 2/0/1/1/0 3/0/2/2/0 4/0/3/3/0 5/0/4/4/0 6/0/5/5/0 "
+		"0/0/6/6/0 7/0/7/7/0 1/3/8/0/1 2/3/9/1/1 3/3/10/2/1 4/3/11/3/1 "
+		"5/3/12/4/1 6/3/13/5/1 0/3/14/6/1 7/3/15/7/1 1/6/16/0/2 2/6/17/1/2 "
+		"3/6/18/2/2 4/6/19/3/2 5/6/20/4/2 6/6/21/5/2 0/6/22/6/2 7/6/23/7/2 "
+		"1/1/24/0/3 2/1/25/1/3 3/1/26/2/3 4/1/27/3/3 5/1/28/4/3 6/1/29/5/3 "
+		"0/1/30/6/3 7/1/31/7/3 2/4/32/1/4 3/4/33/2/4 4/4/34/3/4 5/4/35/4/4 "
+		"6/4/36/5/4 0/4/37/6/4 7/4/38/7/4 2/7/39/1/5 3/7/40/2/5 4/7/41/3/5 "
+		"5/7/42/4/5 6/7/43/5/5 0/7/44/6/5 7/7/45/7/5 2/2/46/1/6 3/2/47/2/6 "
+		"4/2/48/3/6 5/2/49/4/6 6/2/50/5/6 0/2/51/6/6 7/2/52/7/6 2/5/53/1/7 "
+		"3/5/54/2/7 4/5/55/3/7 5/5/56/4/7 6/5/57/5/7 0/5/58/6/7 7/5/59/7/7 "
+		"0/8/60/6/8 7/8/61/7/8 1/4/62/11/0 1/7/63/14/0 1/2/64/17/0 1/5/65/19/0 ";
+	static uint16_t orders[8][1442];
+	char text[2 * sizeof(measured)], *end = text;
+
+	host.sm_count = 132;
+	start(0);
+	host.sm_count = 0;
+	assert_int_equal(internal_control(0x20800a22, orders, sizeof(orders)), 0);
+	for (size_t tpc = 0; tpc < 66; tpc++) {
+		const uint16_t *sm = &orders[0][12 * tpc];
+
+		end += sprintf(end, "%u/%u/%u/%u/%u ", sm[0], sm[1], sm[3], sm[4], sm[5]);
+	}
+	assert_string_equal(text, measured);
+}
+
 static uint32_t allocate_copy_group(uint32_t instance)
 {
 	const uint32_t params[5] = { 0, 0, 0, 9 + instance };
@@ -169,6 +199,7 @@ int run_control_tests(void)
 		cmocka_unit_test(a_crash_leaves_a_report),
 		cmocka_unit_test(the_preemption_mode_needs_a_context),
 		cmocka_unit_test(a_channel_is_stopped_before_its_context_is_evicted),
+		cmocka_unit_test(the_sm_order_is_the_cards),
 		cmocka_unit_test(retired_pages_are_listed_in_parts),
 		cmocka_unit_test(a_reset_request_is_in_the_register_and_not_the_event),
 		cmocka_unit_test(nothing_survives_d3),

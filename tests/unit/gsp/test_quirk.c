@@ -116,16 +116,6 @@ static bool give_no_method_buffer(void)
 	return run_to(STEP_GOLDEN_FREE, &unmapped);
 }
 
-static bool size_the_page_pool_by_another(void)
-{
-	uint32_t sizes[8 * 26][2] = { 0 };
-
-	assert_true(boot());
-	assert_int_equal(
-		control(INTERNAL_CLIENT, INTERNAL_SUBDEVICE, 0x20800a32, sizes, sizeof(sizes)), 0);
-	return sizes[0x0d][0] >= sizes[0x12][0];
-}
-
 static bool schedule_before_the_context(void)
 {
 	return run_to(STEP_BIND, NULL) && run_steps(STEP_SCHEDULE, STEP_SCHEDULE, NULL);
@@ -148,7 +138,6 @@ static const struct {
 					  "block at 0x220000 is not zeroed" },
 	[QUIRK_DIRTY_USERD] = { leave_userd_dirty, "USERD is not zeroed" },
 	[QUIRK_NO_METHOD_BUFFER] = { give_no_method_buffer, "must be mapped for DMA" },
-	[QUIRK_PAGE_POOL_INDEX] = { size_the_page_pool_by_another },
 	[QUIRK_SCHEDULE_BEFORE_CONTEXT] = { schedule_before_the_context, "has no context" },
 };
 

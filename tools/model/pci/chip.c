@@ -206,6 +206,10 @@ uint64_t chip_run(struct chip *chip)
 	return due_ns > now_ns ? due_ns - now_ns : 0;
 }
 
+/* Measured on an H200, for its 132 SMs. */
+static const uint32_t product_tpc_masks[CHIP_MAX_GPCS] = { 0x1ff, 0x1bf, 0x1bf, 0x1bf,
+							   0x1bf, 0x1ff, 0xff,	0x1bf };
+
 /* Assumed: the sizes of the BARs. */
 static struct chip_shape describe(const struct model_spec *spec, const struct chip_options *options)
 {
@@ -229,6 +233,8 @@ static struct chip_shape describe(const struct model_spec *spec, const struct ch
 		for (uint32_t tpc = gpc; tpc < tpc_count; tpc += gpc_count)
 			shape.tpc_masks[gpc] = shape.tpc_masks[gpc] << 1 | 1;
 	}
+	if (options->sm_count == spec->product_sms)
+		memcpy(shape.tpc_masks, product_tpc_masks, sizeof(product_tpc_masks));
 	return shape;
 }
 

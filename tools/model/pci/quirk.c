@@ -16,7 +16,6 @@ const char *const quirk_names[QUIRK_COUNT] = {
 	[QUIRK_FILLED_INSTANCE_BLOCK] = "filled-instance-block",
 	[QUIRK_DIRTY_USERD] = "dirty-userd",
 	[QUIRK_NO_METHOD_BUFFER] = "no-method-buffer",
-	[QUIRK_PAGE_POOL_INDEX] = "page-pool-index",
 	[QUIRK_SCHEDULE_BEFORE_CONTEXT] = "schedule-before-context",
 };
 

@@ -16,6 +16,14 @@ struct firmware_part {
 	char digest[SHA384_DIGEST_STRING_LENGTH]; /* as sha384sum prints it */
 };
 
+#define FIRMWARE_CONTEXT_SIZES 26
+
+/* Of a graphics context's buffer. An alignment of 0 means that there is no such buffer. */
+struct buffer_size {
+	uint32_t size_bytes;
+	uint32_t alignment;
+};
+
 struct firmware_release {
 	struct firmware_part fmc;
 	struct firmware_part fmc_key;
@@ -27,6 +35,7 @@ struct firmware_release {
 	uint64_t bootloader_data_offset;
 	uint64_t bootloader_manifest_offset;
 	uint32_t app_version;
+	struct buffer_size context_sizes[FIRMWARE_CONTEXT_SIZES];
 };
 
 extern const struct firmware_release firmware_570_144;

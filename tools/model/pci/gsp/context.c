@@ -6,16 +6,11 @@
  */
 #include "model/pci/gsp/channel.h"
 
-#define SIZE_ENTRIES (8 * 26) /* for each of 8 graphics engines; only the first is present */
-#define INDEX_PREEMPTION_PAGE_POOL 0x0d
+#define SIZE_ENTRIES \
+	(8 * FIRMWARE_CONTEXT_SIZES) /* for each of 8 graphics engines; only the first is present */
 #define SIZE_ABSENT UINT32_MAX
 #define SUBCONTEXT_HEADERS_BYTES (64 * FIRMWARE_PAGE_BYTES)
 #define ATTRIBUTE_APERTURE FIELD(1, 0)
-
-struct buffer_size {
-	uint32_t size_bytes;
-	uint32_t alignment;
-};
 
 struct promotion {
 	uint64_t vram_addr;
@@ -47,71 +42,53 @@ struct buffer_kind {
 	const char *name;
 	enum buffer_use use;
 	uint32_t size_index;
-	struct buffer_size size;
 	bool is_access_map;
 };
 
-/* The sizes are assumed, and far below the card's, since the guest is slow. */
 static const struct buffer_kind kinds[GSP_BUFFER_IDS] = {
-	[GSP_BUFFER_MAIN] = { "the main context buffer (id 0)",
-			      USE_OWN,
-			      0x00,
-			      { 0x10a00, 0x1000 } },
-	[GSP_BUFFER_PATCH] = { "the patch buffer (id 2)", USE_OWN, 0x10, { 0x4000, 0x1000 } },
-	[GSP_BUFFER_BUNDLE] = { "the bundle buffer (id 3)", USE_3D, 0x11, { 0x3000, 0x100 } },
-	[GSP_BUFFER_PAGE_POOL] = { "the page pool (id 4)", USE_3D, 0x12, { 0x20000, 0x100 } },
-	[GSP_BUFFER_ATTRIBUTE] = { "the attribute buffer (id 5)",
-				   USE_3D,
-				   0x13,
-				   { 0x60000, 0x1000 } },
-	[GSP_BUFFER_RTV] = { "the RTV buffer (id 6)", USE_3D, 0x14, { 0x8000, 0x100 } },
-	[GSP_BUFFER_EVENTS] = { "the FECS event buffer (id 9)",
-				USE_SHARED,
-				0x17,
-				{ 0x10000, 0x1000 } },
-	[GSP_BUFFER_ACCESS_MAP] = { "the access map (id 10)",
-				    USE_SHARED,
-				    0x18,
-				    { 0x8000, 0x1000 },
-				    true },
-	[GSP_BUFFER_OPEN_ACCESS_MAP] = { "the unrestricted access map (id 11)",
-					 USE_SHARED,
-					 0x18,
-					 { 0x8000, 0x1000 },
+	[GSP_BUFFER_MAIN] = { "the main context buffer (id 0)", USE_OWN, 0x00 },
+	[GSP_BUFFER_PATCH] = { "the patch buffer (id 2)", USE_OWN, 0x10 },
+	[GSP_BUFFER_BUNDLE] = { "the bundle buffer (id 3)", USE_3D, 0x11 },
+	[GSP_BUFFER_PAGE_POOL] = { "the page pool (id 4)", USE_3D, 0x12 },
+	[GSP_BUFFER_ATTRIBUTE] = { "the attribute buffer (id 5)", USE_3D, 0x13 },
+	[GSP_BUFFER_RTV] = { "the RTV buffer (id 6)", USE_3D, 0x14 },
+	[GSP_BUFFER_EVENTS] = { "the FECS event buffer (id 9)", USE_SHARED, 0x17 },
+	[GSP_BUFFER_ACCESS_MAP] = { "the access map (id 10)", USE_SHARED, 0x18, true },
+	[GSP_BUFFER_OPEN_ACCESS_MAP] = { "the unrestricted access map (id 11)", USE_SHARED, 0x18,
 					 true },
 };
 
 static bool get_sizes(struct gsp *gsp, struct gsp_object *subdevice, void *params)
 {
+	const struct buffer_size *known = gsp->release->context_sizes;
 	struct buffer_size *sizes = params;
 
 	for (int i = 0; i < SIZE_ENTRIES; i++)
-		sizes[i] = (struct buffer_size){ SIZE_ABSENT, SIZE_ABSENT };
-	for (int id = 0; id < GSP_BUFFER_IDS; id++) {
-		if (kinds[id].name)
-			sizes[kinds[id].size_index] = kinds[id].size;
-	}
-	/* Another buffer, which nouveau takes for the page pool. Assumed: it is smaller. */
-	sizes[INDEX_PREEMPTION_PAGE_POOL] = kinds[GSP_BUFFER_PAGE_POOL].size;
-	if (!chip_tolerates(gsp->chip, QUIRK_PAGE_POOL_INDEX))
-		sizes[INDEX_PREEMPTION_PAGE_POOL].size_bytes /= 2;
+		sizes[i] = i < FIRMWARE_CONTEXT_SIZES && known[i].alignment ?
+				   known[i] :
+				   (struct buffer_size){ SIZE_ABSENT, SIZE_ABSENT };
 	return true;
 }
 
-static uint64_t needed_bytes(int id)
+static struct buffer_size size_of(const struct gsp *gsp, int id)
 {
-	uint64_t size_bytes = kinds[id].size.size_bytes;
+	return gsp->release->context_sizes[kinds[id].size_index];
+}
+
+static uint64_t needed_bytes(const struct gsp *gsp, int id)
+{
+	uint64_t size_bytes = size_of(gsp, id).size_bytes;
 
 	if (id == GSP_BUFFER_MAIN)
 		return round_up_to(size_bytes, FIRMWARE_PAGE_BYTES) + SUBCONTEXT_HEADERS_BYTES;
 	return size_bytes;
 }
 
-static uint64_t va_alignment(int id)
+static uint64_t va_alignment(const struct gsp *gsp, int id)
 {
-	uint64_t alignment = kinds[id].size.alignment;
+	uint64_t alignment = size_of(gsp, id).alignment;
 
-	while (id == GSP_BUFFER_ATTRIBUTE && alignment < needed_bytes(id))
+	while (id == GSP_BUFFER_ATTRIBUTE && alignment < needed_bytes(gsp, id))
 		alignment *= 2;
 	return alignment;
 }
@@ -134,15 +111,16 @@ static bool initialise(struct gsp *gsp, struct gsp_group *group, const struct pr
 	if (vram_addr_of(gsp, group, entry->id))
 		return gsp_refuse(gsp, "%s is initialised already, for %s", kind->name,
 				  is_shared ? "every context" : "the channel's group");
-	if (entry->size_bytes < needed_bytes(entry->id) ||
-	    entry->vram_addr % kind->size.alignment ||
+	if (entry->size_bytes < needed_bytes(gsp, entry->id) ||
+	    entry->vram_addr % size_of(gsp, entry->id).alignment ||
 	    field_get(entry->attributes, ATTRIBUTE_APERTURE))
 		return gsp_refuse(gsp,
 				  "%s has %#" PRIx64 " bytes at %#" PRIx64
 				  " with attributes %#x, expected %#" PRIx64
 				  " or more of VRAM, aligned to %#x",
 				  kind->name, entry->size_bytes, entry->vram_addr,
-				  entry->attributes, needed_bytes(entry->id), kind->size.alignment);
+				  entry->attributes, needed_bytes(gsp, entry->id),
+				  size_of(gsp, entry->id).alignment);
 	if (!gsp_vram_is_free(gsp, range) || !gsp_vram_is_zero(gsp, range))
 		return false;
 	gsp_claim(gsp, is_shared ? (void *)gsp : group, range, true);
@@ -182,7 +160,7 @@ static bool check_page(struct gsp *gsp, const struct gsp_group *group, int id, u
 		return gsp_refuse(gsp,
 				  "%s is not mapped at %#" PRIx64 "; expected all %#" PRIx64
 				  " bytes to be, from its promotion until its channels are freed",
-				  name, va, needed_bytes(id));
+				  name, va, needed_bytes(gsp, id));
 	if (page.physical.is_host)
 		return gsp_refuse(gsp, "%s is mapped to host memory at %#" PRIx64 ", expected VRAM",
 				  name, va);
@@ -198,11 +176,11 @@ static bool check_page(struct gsp *gsp, const struct gsp_group *group, int id, u
 
 static bool check_mapping(struct gsp *gsp, const struct gsp_group *group, int id, uint64_t va)
 {
-	for (uint64_t offset = 0; offset < needed_bytes(id); offset += FIRMWARE_PAGE_BYTES) {
+	for (uint64_t offset = 0; offset < needed_bytes(gsp, id); offset += FIRMWARE_PAGE_BYTES) {
 		if (!check_page(gsp, group, id, va, offset))
 			return false;
 	}
-	return check_page(gsp, group, id, va, needed_bytes(id) - 1);
+	return check_page(gsp, group, id, va, needed_bytes(gsp, id) - 1);
 }
 
 static bool map(struct gsp *gsp, const struct gsp_channel *channel, const struct promotion *entry)
@@ -210,11 +188,11 @@ static bool map(struct gsp *gsp, const struct gsp_channel *channel, const struct
 	const struct buffer_kind *kind = &kinds[entry->id];
 	struct gsp_group *group = channel->group;
 
-	if (!entry->va || entry->va % va_alignment(entry->id))
+	if (!entry->va || entry->va % va_alignment(gsp, entry->id))
 		return gsp_refuse(gsp,
 				  "%s is at address %#" PRIx64
 				  ", expected a non-zero multiple of %#" PRIx64,
-				  kind->name, entry->va, va_alignment(entry->id));
+				  kind->name, entry->va, va_alignment(gsp, entry->id));
 	if (kind->use != USE_3D && !vram_addr_of(gsp, group, entry->id))
 		return gsp_refuse(gsp, "%s is mapped but was never initialised", kind->name);
 	if (entry->id == GSP_BUFFER_OPEN_ACCESS_MAP && !channel->is_privileged)
@@ -245,7 +223,8 @@ static bool promote(struct gsp *gsp, struct gsp_object *subdevice, void *data)
 
 		if (entry->id >= GSP_BUFFER_IDS || !kinds[entry->id].name)
 			return gsp_refuse(
-				gsp, "entry %u is for buffer %u, whose size was reported as absent",
+				gsp,
+				"entry %u is for buffer %u, which is not modelled or was reported as absent",
 				i, entry->id);
 		chip_trace(gsp->chip, "GSP: promotion for a%s channel: buffer %u%s%s",
 			   channel->is_privileged ? " privileged" : "n ordinary", entry->id,
@@ -369,7 +348,6 @@ VENDOR_FIELD(promote_params, channel, 16, 4);
 VENDOR_FIELD(promote_params, count, 40, 4);
 VENDOR_FIELD(promote_params, entries, 48, 512);
 VENDOR_VALUE(SIZE_ENTRIES, 0xd0);
-VENDOR_VALUE(INDEX_PREEMPTION_PAGE_POOL, 0xd);
 VENDOR_VALUE(SIZE_ABSENT, 0xffffffff);
 VENDOR_VALUE(ATTRIBUTE_APERTURE, 3);
 VENDOR_VALUE(GSP_BUFFER_MAIN, 0);

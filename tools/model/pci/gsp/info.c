@@ -9,7 +9,7 @@
 #include "model/pci/gsp/object.h"
 
 #define GPU_NAME "NVIDIA H100 model"
-#define USABLE_PERFORMANCE 6 /* assumed */
+#define USABLE_PERFORMANCE 24 /* measured on an H200 */
 
 #define GRAPHICS_ENGINES 8
 #define MAX_ORDERED_SMS 240
@@ -84,6 +84,9 @@ struct interrupt_table {
 	uint8_t subtrees[14];
 };
 
+/* Measured on an H200, up to copy engine 4. */
+#define FAULT_ID_GRAPHICS 384
+#define FAULT_ID_COPY_0 43
 #define RUNLIST_REGISTERS 0xc00000 /* assumed, like the stride */
 #define RUNLIST_REGISTER_BYTES 0x400
 
@@ -92,7 +95,8 @@ struct engine_entry {
 	uint32_t tag;
 	uint32_t type;
 	uint32_t runlist;
-	uint32_t unmodelled[6];
+	uint32_t mmu_fault_id;
+	uint32_t unmodelled[5];
 	uint32_t instance;
 	uint32_t runlist_registers;
 	uint32_t is_host_driven;
@@ -207,7 +211,35 @@ static bool get_tpc_mask(struct gsp *gsp, struct gsp_object *subdevice, void *pa
 	return true;
 }
 
-/* Assumed: no TPC can migrate, and without partitions only the first engine has SMs. */
+/*
+ * Measured on an H200, for its 132 SMs: the virtual GPCs take turns while they have TPCs. The lone
+ * TPCs come last, with numbers that are not consecutive.
+ */
+static void order_as_product(const struct model_spec *spec, struct sm_order *order)
+{
+	static const uint8_t gpcs[] = { 1, 2, 3, 4, 5, 6, 0, 7, 1, 1, 1, 1 };
+	static const uint8_t virtual_gpcs[] = { 0, 1, 2, 3, 4, 5, 6, 7, 11, 14, 17, 19 };
+	static const uint8_t tpcs[] = { 0, 3, 6, 1, 4, 7, 2, 5, 8 };
+	uint32_t in_gpc[CHIP_MAX_GPCS] = { 0 }, in_virtual_gpc[COUNT_OF(gpcs)] = { 0 };
+	struct ordered_sm *sm = order->sms;
+
+	for (uint32_t turn = 0; sm < order->sms + order->sm_count; turn++) {
+		uint32_t rounds = COUNT_OF(tpcs) * CHIP_MAX_GPCS;
+		uint32_t index =
+			turn < rounds ? turn % CHIP_MAX_GPCS : turn - rounds + CHIP_MAX_GPCS;
+
+		if (in_virtual_gpc[index] == spec->product_gpc_sms[index])
+			continue;
+		for (uint32_t i = 0; i < MODEL_SMS_PER_TPC; i++, sm++) {
+			sm->gpc = gpcs[index];
+			sm->tpc_in_gpc = tpcs[in_gpc[sm->gpc]++ / MODEL_SMS_PER_TPC];
+			sm->virtual_gpc = virtual_gpcs[index];
+			sm->migratable_tpc = in_virtual_gpc[index]++ / MODEL_SMS_PER_TPC;
+		}
+	}
+}
+
+/* Assumed: the order of any other number of SMs, and that only the first engine has SMs. */
 static bool get_sm_order(struct gsp *gsp, struct gsp_object *subdevice, void *params)
 {
 	const struct model_spec *spec = chip_shape(gsp->chip)->spec;
@@ -229,6 +261,8 @@ static bool get_sm_order(struct gsp *gsp, struct gsp_object *subdevice, void *pa
 			.virtual_gpc = model_gpc_of(spec, sm_id, sm_count),
 		};
 	}
+	if (sm_count == spec->product_sms)
+		order_as_product(spec, order);
 	return true;
 }
 
@@ -274,6 +308,8 @@ static bool get_engines(struct gsp *gsp, struct gsp_object *subdevice, void *par
 		entry->tag = i;
 		entry->type = gsp_engine_type(engine);
 		entry->runlist = engine->runlist;
+		entry->mmu_fault_id =
+			engine->is_copy ? FAULT_ID_COPY_0 + engine->instance : FAULT_ID_GRAPHICS;
 		entry->instance = engine->instance;
 		entry->runlist_registers =
 			RUNLIST_REGISTERS + engine->runlist * RUNLIST_REGISTER_BYTES;
@@ -388,6 +424,7 @@ VENDOR_FIELD(engine_entry, descriptor, 0, 4);
 VENDOR_FIELD(engine_entry, tag, 4, 4);
 VENDOR_FIELD(engine_entry, type, 8, 4);
 VENDOR_FIELD(engine_entry, runlist, 12, 4);
+VENDOR_FIELD(engine_entry, mmu_fault_id, 16, 4);
 VENDOR_FIELD(engine_entry, instance, 40, 4);
 VENDOR_FIELD(engine_entry, runlist_registers, 44, 4);
 VENDOR_FIELD(engine_entry, is_host_driven, 48, 4);
