@@ -30,7 +30,6 @@ REWRITES = [
     (r"GSP: (free) of (.*) \w+ in client .*: result .*", r"\1 \2"),
     (r"GSP: (registry .*)", r"\1"),
     (r"GSP: promotion for an? (\w+) channel: buffer (.*)", r"promote \1 \2"),
-    (r"(read|write) +(BAR\d) .*", r"\1 \2"),
     (r"(interrupt): (MSI\S*) .*", r"\1 \2"),
     (r"(tolerated .*)", r"\1"),
     (r"(reset)", r"\1"),
@@ -46,6 +45,9 @@ def register_operation(verb, offset, value):
 
 
 def operation_of(line):
+    # First, since nouveau zeroes context buffers in millions of these.
+    if line.startswith(("read  BAR", "write BAR")):
+        return " ".join(line.split(maxsplit=2)[:2])
     if found := re.fullmatch(r"(read|write) +(0x\w+) = (\w+)", line):
         return register_operation(found[1], int(found[2], 16), int(found[3], 16))
     if found := re.fullmatch(r"(.*): word @(\d+) = \w+", line):
