@@ -12,6 +12,7 @@
 /* The launch method takes a descriptor's address in these units, on every chip. */
 #define PUSH_LAUNCH_ALIGN 256
 #define PUSH_ACQUIRE_DW 6
+#define PUSH_BARRIER_DW 5
 #define PUSH_INTERRUPT_DW 2
 #define PUSH_RELEASE_DW 6 /* without the barrier that for_cpu adds */
 

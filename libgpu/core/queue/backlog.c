@@ -129,9 +129,10 @@ static void add_shared_entry(struct channel *channel, struct shared_host *host, 
 		uint32_t *words =
 			host->report_words[written / REPORT_EVERY_ENTRIES % PROGRESS_REPORTS];
 
+		/* Every release to host memory needs the barrier, and any queue may have written. */
 		push_release(&(struct push){ words },
-			     &(struct release){ (uintptr_t)&host->entries_done, written });
-		channel_add_entry(channel, push_ring_entry((uintptr_t)words, PUSH_RELEASE_DW));
+			     &(struct release){ (uintptr_t)&host->entries_done, written, true });
+		channel_add_entry(channel, push_ring_entry((uintptr_t)words, REPORT_DW));
 	}
 	channel_add_entry(channel, entry);
 }

@@ -23,6 +23,7 @@
 
 #define MAX_PRIVATE_CHANNELS (BACKEND_MAX_QUEUES - 1) /* of each engine */
 #define PROGRESS_REPORTS 8 /* in one lap of a shared ring */
+#define REPORT_DW (PUSH_BARRIER_DW + PUSH_RELEASE_DW)
 #define SETUP_MAX_DW 32
 
 /* An acquire among a command's words. */
@@ -62,7 +63,7 @@ struct scheduler_host {
 	struct shared_host {
 		uint64_t entries_done __aligned(LINE_BYTES);
 		uint32_t setup_words[SETUP_MAX_DW] __aligned(LINE_BYTES);
-		uint32_t report_words[PROGRESS_REPORTS][PUSH_RELEASE_DW];
+		uint32_t report_words[PROGRESS_REPORTS][REPORT_DW];
 	} shared[BACKEND_ENGINES];
 	uint32_t private_setup_words[BACKEND_ENGINES][SETUP_MAX_DW];
 	uint32_t interrupt_words[PUSH_INTERRUPT_DW];

@@ -50,7 +50,7 @@ static int create_shared(struct scheduler *scheduler, enum backend_engine engine
 			push_local_memory(&push, local->va, local->bytes_per_tpc);
 		push_interrupt(&(struct push){ scheduler->host->interrupt_words });
 	}
-	push_release(&push, &(struct release){ (uintptr_t)&host->entries_done, 1 });
+	push_release(&push, &(struct release){ (uintptr_t)&host->entries_done, 1, true });
 	send_setup(device, channel, engine, host->setup_words, &push);
 	atomic_store(&scheduler->has_shared[engine], true);
 	return 0;
@@ -89,7 +89,7 @@ static void set_up_private(struct scheduler *scheduler, struct port *port)
 	push_setup(&push, scheduler->device, port->engine);
 	if (is_compute) {
 		__atomic_store_n(is_set_up, 0, __ATOMIC_RELEASE);
-		push_release(&push, &(struct release){ (uintptr_t)is_set_up, 1 });
+		push_release(&push, &(struct release){ (uintptr_t)is_set_up, 1, true });
 	}
 	/* Written only once, since an earlier channel may still be reading them. */
 	if (!words[0])
