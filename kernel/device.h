@@ -44,8 +44,8 @@
  * What touches the hardware is released with the PCI device (devm). What an open file can reach is
  * released with the DRM device (drmm). Outside probe and removal, registers and apertures are only
  * touched by an ioctl under skua_device.ioctls; between drm_dev_enter() and drm_dev_exit(); or, in
- * closing a file and freeing a buffer, under a lock that removal takes (skua_bar1.lock) or by a worker
- * that it waits for. The skua_rm_*() calls guard themselves.
+ * closing a file and freeing a buffer, under a lock that removal takes (skua_bar1.lock) or by a
+ * worker that it waits for. The skua_rm_*() calls guard themselves.
  *
  * Removal wakes the waiters, has the firmware stop every user's channels, unplugs the DRM device,
  * and then undoes the probe in reverse. So once drm_dev_enter() fails, no user's work runs any
@@ -116,7 +116,7 @@ struct skua_device {
 	atomic_t wedged;
 	/** @wedge_work: revokes users' mappings of the card, and tells userspace */
 	struct work_struct wedge_work;
-	/** @fault_lock: held for reading to map a page of the card, and for writing to revoke all */
+	/** @fault_lock: held for reading to map a page of the card, for writing to revoke all */
 	struct rw_semaphore fault_lock;
 	/** @asleep: from the start of a suspend to the end of the resume */
 	bool asleep;

@@ -149,6 +149,7 @@ ABI_FIELD(90, 2, gsp_system_info, device);
 ABI_FIELD(92, 2, gsp_system_info, subsystem_vendor);
 ABI_FIELD(94, 2, gsp_system_info, subsystem_device);
 ABI_FIELD(96, 4, gsp_system_info, revision);
+ABI_FIELD(840, 1, gsp_system_info, passed_through);
 ABI_FIELD(920, 8, gsp_system_info, host_page_size);
 
 ABI_SIZE(gsp_registry_entry, 16);

@@ -100,7 +100,9 @@ struct gsp_system_info {
 	u16 subsystem_vendor;
 	u16 subsystem_device;
 	u32 revision;
-	u8 unused2[820];
+	u8 unused2[740];
+	u8 passed_through;
+	u8 unused3[79];
 	u64 host_page_size;
 };
 

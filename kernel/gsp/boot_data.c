@@ -13,6 +13,7 @@
  */
 
 #include <linux/bitfield.h>
+#include <linux/cpufeature.h>
 #include <linux/dma-mapping.h>
 #include <linux/pci.h>
 
@@ -196,6 +197,9 @@ static int queue_system_info(struct skua_gsp *gsp)
 	info->subsystem_vendor = pdev->subsystem_vendor;
 	info->subsystem_device = pdev->subsystem_device;
 	info->revision = pdev->revision;
+#ifdef CONFIG_X86
+	info->passed_through = boot_cpu_has(X86_FEATURE_HYPERVISOR);
+#endif
 	info->host_page_size = PAGE_SIZE;
 
 	ret = skua_rpc_post(gsp, GSP_CALL_SET_SYSTEM_INFO, info, sizeof(*info));

@@ -55,7 +55,7 @@ int skua_retired_read(struct skua_gsp *gsp)
 			return ret;
 	} while (errors != gsp->ecc_errors);
 
-	/* Pairs with skua_vram_await_retired(). */
+	/* Pairs with skua_vram_retired_known(). */
 	smp_store_release(&sdev->retiring, false);
 	wake_up_all(&sdev->waiters);
 	return 0;

@@ -132,12 +132,16 @@ void skua_vram_retire(struct skua_device *sdev, u64 vram_addr)
 	skua_vram_withhold(vram);
 }
 
+static bool skua_vram_retired_known(struct skua_device *sdev)
+{
+	/* Pairs with skua_retired_read(). */
+	return !smp_load_acquire(&sdev->retiring) || skua_device_wedged(sdev);
+}
+
 /* After an ECC error, any free page may be the bad one until the firmware has named it. */
 static int skua_vram_await_retired(struct skua_device *sdev)
 {
-	/* Pairs with skua_retired_read(). */
-	if (wait_event_killable(sdev->waiters,
-				!smp_load_acquire(&sdev->retiring) || skua_device_wedged(sdev)))
+	if (wait_event_killable(sdev->waiters, skua_vram_retired_known(sdev)))
 		return -EINTR;
 	return 0;
 }

@@ -4,7 +4,8 @@
 
 # shellcheck source=tests/qemu/suite.sh
 . "$(dirname "$0")/suite.sh"
-enter_guest
+# With these, the kernel's channel has an engine to itself.
+enter_guest --model --copy-engines=8
 
 test_work_went_through_the_submit_ioctl() {
 	[ "$(counter submits)" -gt 0 ]
