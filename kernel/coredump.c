@@ -92,7 +92,7 @@ void skua_coredump_capture(struct skua_device *sdev, const struct va_format *rea
 	struct skua_coredump *dump = sdev->coredump;
 
 	snprintf(dump->reason, sizeof(dump->reason), "%pV", reason);
-	queue_work(system_unbound_wq, &dump->work);
+	queue_work(system_long_wq, &dump->work);
 }
 
 /* Waits for a pending dump, and prevents further dumps. */

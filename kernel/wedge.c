@@ -59,7 +59,7 @@ void skua_device_wedge(struct skua_device *sdev, const char *format, ...)
 	skua_coredump_capture(sdev, &reason);
 	va_end(args);
 
-	queue_work(system_unbound_wq, &sdev->wedge_work);
+	queue_work(system_long_wq, &sdev->wedge_work);
 	wake_up_all(&sdev->waiters);
 }
 
@@ -67,7 +67,7 @@ void skua_device_wedge(struct skua_device *sdev, const char *format, ...)
 void skua_wedge_finish(struct skua_device *sdev)
 {
 	/* Another thread may have set the flag, and not yet queued the work. */
-	queue_work(system_unbound_wq, &sdev->wedge_work);
+	queue_work(system_long_wq, &sdev->wedge_work);
 	flush_work(&sdev->wedge_work);
 	skua_coredump_finish(sdev);
 }
