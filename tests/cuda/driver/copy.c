@@ -262,22 +262,28 @@ static void copies_and_fills_wait_if_the_memory_asks(void **state)
 	RETURNS(cuMemsetD8(device, 0, 16));
 }
 
-static void copy_of_large_pageable_memory_keeps_stream_order(void **state)
+static void check_pageable_order(size_t size_bytes)
 {
-	CUdeviceptr device = new_memory(LARGE_BYTES), last = device + LARGE_BYTES - 4;
+	CUdeviceptr device = new_memory(size_bytes), last = device + size_bytes - 4;
 	CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
-	unsigned int *words = calloc(LARGE_BYTES, 1);
+	unsigned int *words = calloc(size_bytes, 1);
 
-	words[LARGE_BYTES / 4 - 1] = 1;
+	words[size_bytes / 4 - 1] = 1;
 	gate_hold(stream);
 	gate_open_soon();
 	APPEND(stream, device, 9);
-	OK(cuMemcpyHtoDAsync(device, words, LARGE_BYTES, stream));
+	OK(cuMemcpyHtoDAsync(device, words, size_bytes, stream));
 	APPEND(stream, last, 2);
-	OK(cuMemcpyDtoHAsync(words, device, LARGE_BYTES, stream));
+	OK(cuMemcpyDtoHAsync(words, device, size_bytes, stream));
 	assert_int_equal(words[0], 0);
-	assert_int_equal(words[LARGE_BYTES / 4 - 1], 12);
+	assert_int_equal(words[size_bytes / 4 - 1], 12);
 	free(words);
+}
+
+static void copy_of_large_pageable_memory_keeps_stream_order(void **state)
+{
+	check_pageable_order(LARGE_BYTES);
+	check_pageable_order(33 << 20);
 }
 
 struct reader {
