@@ -8,8 +8,7 @@
 
 /* For kernels that began just before the pause. Longer ones are not waited for. */
 #define DRAIN_NS (200 * NSEC_PER_USEC)
-/* Far longer than a set-up takes; it is reached only if another process holds the GPU. */
-#define SETUP_GRACE_NS (100 * NSEC_PER_MSEC)
+#define SETUP_POLL_NS (20 * NSEC_PER_USEC)
 
 static void push_setup(struct push *push, struct gpu_device *device, enum backend_engine engine)
 {
@@ -69,12 +68,29 @@ int shared_channel_create(struct scheduler *scheduler, enum backend_engine engin
 	return ret;
 }
 
-static void await_word(const uint64_t *word)
+static bool is_stopping(struct scheduler *scheduler)
 {
-	uint64_t deadline_ns = clock_deadline_ns(SETUP_GRACE_NS);
+	bool is_stopping;
 
-	while (!semaphore_load(word) && clock_now_ns() < deadline_ns)
-		sched_yield();
+	pthread_mutex_lock(&scheduler->lock);
+	is_stopping = scheduler->is_stopping;
+	pthread_mutex_unlock(&scheduler->lock);
+	return is_stopping;
+}
+
+/*
+ * There is no timeout. A set-up is late only while another context has the GPU, and then no kernel
+ * of ours could run anyway. Copies can, so they are dispatched meanwhile.
+ */
+static void await_setup(struct scheduler *scheduler, const uint64_t *word)
+{
+	struct gpu_device *device = scheduler->device;
+
+	while (!semaphore_load(word) && !is_stopping(scheduler) &&
+	       !device->ops->status(device->backend, &(struct backend_fault){ 0 })) {
+		scheduler_help(scheduler);
+		nanosleep(&(struct timespec){ .tv_nsec = SETUP_POLL_NS }, NULL);
+	}
 }
 
 /* Setting up the compute class waits for running kernels, so it must pass before any can start. */
@@ -97,7 +113,7 @@ static void set_up_private(struct scheduler *scheduler, struct port *port)
 	send_setup(scheduler->device, &port->channel, port->engine, words,
 		   &(struct push){ words + (push.next - encoded) });
 	if (is_compute)
-		await_word(is_set_up);
+		await_setup(scheduler, is_set_up);
 }
 
 /* After a failure the engine gets no more private channels. Its shared one does the same work. */
@@ -187,7 +203,8 @@ static void create_compute_channels(struct scheduler *scheduler)
 {
 	for_each_queue_locked(scheduler, hold_launches);
 	if (drain_kernels(scheduler->device)) {
-		await_word(&scheduler->host->shared[BACKEND_ENGINE_COMPUTE].entries_done);
+		await_setup(scheduler,
+			    &scheduler->host->shared[BACKEND_ENGINE_COMPUTE].entries_done);
 		create_wanted(scheduler, BACKEND_ENGINE_COMPUTE);
 	} else {
 		for_each_queue_locked(scheduler, postpone_channel);
