@@ -13,7 +13,7 @@ static u64 mmu_v3_pde(u64 table_vram_addr)
 
 static u64 mmu_v3_pte_flags(bool in_vram, u32 protection)
 {
-	u64 flags = SKUA_PTE_VALID | SKUA_PTE_NOT_COUNTED;
+	u64 flags = SKUA_PTE_VALID | SKUA_PTE_NOT_COUNTED | SKUA_PTE_KIND_GENERIC;
 
 	/* The GPU must not cache host memory, which the CPU changes without telling it. */
 	if (!in_vram)

@@ -82,9 +82,12 @@ static void skua_bar2_flush_locked(struct skua_bar2 *bar2)
 {
 	lockdep_assert_held(&bar2->lock);
 
-	/* A read cannot overtake writes, and returns only when they have reached VRAM. */
-	if (bar2->unflushed)
-		readl(bar2->unflushed);
+	if (!bar2->unflushed)
+		return;
+	/* In the CPU, a read of write-combined memory may overtake writes. */
+	mb();
+	/* On the bus it cannot, and it returns only when they have reached VRAM. */
+	readl(bar2->unflushed);
 	bar2->unflushed = NULL;
 }
 

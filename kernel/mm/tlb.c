@@ -6,7 +6,9 @@
 #include "mm/tlb.h"
 #include "trace.h"
 
-#define SKUA_TLB_TIMEOUT_US (2 * USEC_PER_SEC)
+/* An unmap waits for the accesses in flight, under any load. NVIDIA's driver allows as long. */
+#define SKUA_TLB_TIMEOUT_US (30 * USEC_PER_SEC)
+#define SKUA_TLB_CHECK_US (100 * USEC_PER_MSEC)
 
 /* How the root's address is split over its two registers. */
 #define SKUA_ROOT_ADDR_LO GENMASK_ULL(39, 12)
@@ -16,9 +18,14 @@ static int skua_tlb_wait(struct skua_device *sdev)
 {
 	lockdep_assert_held(&sdev->tlb_lock);
 
-	if (!skua_poll(sdev, SKUA_TLB_INVALIDATE, SKUA_TLB_INVALIDATE_TRIGGER, 0,
-		       SKUA_TLB_TIMEOUT_US))
-		return 0;
+	for (u32 waited_us = 0; waited_us < SKUA_TLB_TIMEOUT_US; waited_us += SKUA_TLB_CHECK_US) {
+		if (!skua_poll(sdev, SKUA_TLB_INVALIDATE, SKUA_TLB_INVALIDATE_TRIGGER, 0,
+			       SKUA_TLB_CHECK_US))
+			return 0;
+		/* A card that has left the bus reads as all ones. */
+		if (skua_device_wedged(sdev) || skua_read(sdev, SKUA_TLB_INVALIDATE) == U32_MAX)
+			break;
+	}
 	skua_device_wedge(sdev, "a TLB invalidation timed out");
 	return -EIO;
 }

@@ -7,8 +7,8 @@
 #include "tests/fake.h"
 
 #define ADDRESS GENMASK_ULL(51, 12)
-#define IN_VRAM 0x81
-#define IN_HOST 0x8d
+#define IN_VRAM 0x681
+#define IN_HOST 0x68d
 #define PRIVILEGED_READ_ONLY 0x30
 #define DIRECTORY_IN_VRAM 0x12
 
