@@ -163,16 +163,21 @@ int skua_bo_create_ioctl(struct skua_file *file, struct drm_skua_bo_create *args
 	return skua_bo_publish(file, bo, &args->handle);
 }
 
-/* The host buffer that the caller has mapped, writable, over all of a range; or NULL. */
+/*
+ * The host buffer that the caller has mapped, writable, over all of a range. NULL if the range
+ * starts in no buffer, and -EFAULT if it does but is not such a range.
+ */
 static struct skua_bo *skua_bo_lookup_mapped(u64 pointer, u64 size, pgoff_t *first_page_out)
 {
 	struct vm_area_struct *vma;
-	struct skua_bo *bo = NULL;
+	struct skua_bo *bo = ERR_PTR(-EFAULT);
 
 	mmap_read_lock(current->mm);
 	vma = vma_lookup(current->mm, pointer);
-	if (vma && vma->vm_ops == &skua_bo_vm_ops && (vma->vm_flags & VM_WRITE) &&
-	    size <= vma->vm_end - pointer && to_skua_bo(vma->vm_private_data)->dma) {
+	if (!vma || vma->vm_ops != &skua_bo_vm_ops) {
+		bo = NULL;
+	} else if ((vma->vm_flags & VM_WRITE) && size <= vma->vm_end - pointer &&
+		   to_skua_bo(vma->vm_private_data)->dma) {
 		bo = to_skua_bo(vma->vm_private_data);
 		drm_gem_object_get(&bo->gem);
 		*first_page_out = vma->vm_pgoff - drm_vma_node_start(&bo->gem.vma_node) +
@@ -190,7 +195,9 @@ static struct skua_dma *skua_bo_get_user_pages(struct skua_device *sdev, u64 poi
 
 	if (!mapped)
 		return skua_dma_pin_user(sdev, pointer, size);
-	dma = skua_dma_share(sdev, mapped->dma->pages + first_page, size);
+	if (IS_ERR(mapped))
+		return ERR_PTR(skua_refuse(sdev, -EFAULT, "not within one writable host buffer"));
+	dma = skua_dma_share(sdev, mapped->dma, first_page, size);
 	skua_bo_put(mapped);
 	return dma;
 }

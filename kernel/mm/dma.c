@@ -10,6 +10,7 @@
 
 #include "device.h"
 #include "mm/dma.h"
+#include "mm/quota.h"
 #include "refuse.h"
 
 /* A request that cannot be met fails, and does not wake the OOM killer. */
@@ -56,6 +57,7 @@ static void skua_dma_release(struct skua_dma *dma)
 			cond_resched();
 		}
 	}
+	skua_charge_put(dma->charge);
 	sg_free_table(&dma->sgt);
 	skua_backing_release(&dma->backing);
 	kvfree(dma->pages);
@@ -185,8 +187,13 @@ static int skua_dma_map_pages(struct skua_dma *dma)
 	ret = skua_backing_reserve(&dma->backing, dma->sgt.nents);
 	if (ret)
 		return ret;
-	for_each_sgtable_dma_sg(&dma->sgt, sg, i)
+	for_each_sgtable_dma_sg(&dma->sgt, sg, i) {
+		if (dma_need_sync(dev, sg_dma_address(sg))) {
+			dev_err_once(dev, "DMA bounces through swiotlb, or is not coherent\n");
+			return -EOPNOTSUPP;
+		}
 		skua_backing_append(&dma->backing, sg_dma_address(sg), sg_dma_len(sg));
+	}
 	return 0;
 }
 
@@ -210,6 +217,9 @@ static int skua_dma_fill(struct skua_dma *dma, u64 count)
 	ret = skua_dma_reserve_pages(dma, count);
 	if (ret)
 		return ret;
+	dma->charge = skua_charge_create(dma->sdev, count);
+	if (IS_ERR(dma->charge))
+		return PTR_ERR(dma->charge);
 
 	while (dma->page_count < count) {
 		struct page *page;
@@ -232,7 +242,7 @@ static int skua_dma_fill(struct skua_dma *dma, u64 count)
 	return 0;
 }
 
-/* The pages are zeroed, and charged to the caller's memory cgroup. */
+/* The pages are zeroed, and charged to the caller's user and memory cgroup. */
 struct skua_dma *skua_dma_alloc_pages(struct skua_device *sdev, u64 size)
 {
 	struct skua_dma *dma = skua_dma_create(sdev);
@@ -242,14 +252,17 @@ struct skua_dma *skua_dma_alloc_pages(struct skua_device *sdev, u64 size)
 	return skua_dma_finish(dma, skua_dma_fill(dma, size >> PAGE_SHIFT));
 }
 
-/* @pages are from skua_dma_alloc_pages(), so already charged. They last until both are freed. */
-struct skua_dma *skua_dma_share(struct skua_device *sdev, struct page **pages, u64 size)
+/* @from is from skua_dma_alloc_pages(). Its charge, and the pages, last until both are freed. */
+struct skua_dma *skua_dma_share(struct skua_device *sdev, const struct skua_dma *from,
+				pgoff_t first_page, u64 size)
 {
+	struct page **pages = from->pages + first_page;
 	struct skua_dma *dma = skua_dma_create(sdev);
 	int ret;
 
 	if (!dma)
 		return ERR_PTR(-ENOMEM);
+	dma->charge = skua_charge_get(from->charge);
 	ret = skua_dma_reserve_pages(dma, size >> PAGE_SHIFT);
 	for (; !ret && dma->page_count < size >> PAGE_SHIFT; dma->page_count++) {
 		get_page(pages[dma->page_count]);

@@ -8,6 +8,7 @@
 #include "mm/memory.h"
 
 struct mm_struct;
+struct skua_charge;
 struct skua_device;
 
 /** struct skua_dma - Either a contiguous buffer for the kernel, or pages for a user. */
@@ -32,6 +33,8 @@ struct skua_dma {
 	struct mm_struct *mm;
 	/** @charged_pages: what was added to the pinned pages of @mm */
 	unsigned long charged_pages;
+	/** @charge: what allocated @pages count against; whoever shares them holds it too */
+	struct skua_charge *charge;
 };
 
 int skua_dma_init(struct skua_device *sdev);
@@ -39,7 +42,8 @@ int skua_dma_init(struct skua_device *sdev);
 struct skua_dma *skua_dma_alloc_contiguous(struct skua_device *sdev, size_t size);
 struct skua_dma *skua_dma_alloc_pages(struct skua_device *sdev, u64 size);
 struct skua_dma *skua_dma_pin_user(struct skua_device *sdev, u64 pointer, u64 size);
-struct skua_dma *skua_dma_share(struct skua_device *sdev, struct page **pages, u64 size);
+struct skua_dma *skua_dma_share(struct skua_device *sdev, const struct skua_dma *from,
+				pgoff_t first_page, u64 size);
 void skua_dma_free(struct skua_dma *dma);
 
 #endif

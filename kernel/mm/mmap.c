@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /*
- * Everything is mapped on fault. After a removal or a wedge has unmapped the card's pages, the next
+ * The card's pages are mapped on fault. After a removal or a wedge has unmapped them, the next
  * access faults again and gets a dummy page: a library cannot handle SIGBUS.
  */
 #include <drm/drm_drv.h>
@@ -53,8 +53,9 @@ static vm_fault_t skua_fault_insert(struct vm_fault *vmf, struct page **pages, u
 	unsigned long left = (vmf->vma->vm_end - vmf->address) >> PAGE_SHIFT;
 
 	for (unsigned long i = 0; i < min(left, SKUA_FAULT_AHEAD_PAGES); i++) {
-		vm_fault_t ret = vmf_insert_pfn(vmf->vma, vmf->address + i * PAGE_SIZE,
-						pages ? page_to_pfn(pages[i]) : pfn + i);
+		unsigned long address = vmf->address + i * PAGE_SIZE;
+		vm_fault_t ret = pages ? vmf_insert_page(vmf->vma, address, pages[i]) :
+					 vmf_insert_pfn(vmf->vma, address, pfn + i);
 
 		if (ret & VM_FAULT_ERROR)
 			return i ? VM_FAULT_NOPAGE : ret;
@@ -112,18 +113,26 @@ static int skua_check_user_doorbell(struct skua_device *sdev)
 	return sdev->user_doorbell ? 0 : skua_refuse(sdev, -EPERM, "user_doorbell is off");
 }
 
+/* As pages, so that direct I/O can pin them; and all at once, so that the OOM killer counts them. */
+static int skua_host_mmap(struct skua_bo *bo, struct vm_area_struct *vma)
+{
+	unsigned long count = vma_pages(vma);
+
+	vm_flags_set(vma, VM_MIXEDMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	return vm_insert_pages(vma, vma->vm_start, bo->dma->pages, &count);
+}
+
 int skua_bo_mmap(struct drm_gem_object *gem, struct vm_area_struct *vma)
 {
 	struct skua_bo *bo = to_skua_bo(gem);
 
 	if (!bo->owner && skua_check_user_doorbell(to_skua_device(gem->dev)))
 		return -EPERM;
+	if (bo->dma)
+		return skua_host_mmap(bo, vma);
 
-	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
-	if (!bo->dma) {
-		vm_flags_set(vma, VM_IO);
-		vma->vm_page_prot = pgprot_writecombine(vm_get_page_prot(vma->vm_flags));
-	}
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_page_prot = pgprot_writecombine(vm_get_page_prot(vma->vm_flags));
 	return 0;
 }
 

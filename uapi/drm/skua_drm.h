@@ -134,6 +134,10 @@ enum drm_skua_placement {
  * A buffer in VRAM is made of the largest pages, of 2 MiB, 64 KiB or 4 KiB, that divide its size.
  * Fails with -ENOMEM if it does not fit. DRM_IOCTL_GEM_CLOSE drops the handle; the buffer lasts
  * until its CPU and GPU mappings are gone too.
+ *
+ * A host buffer also fails with -ENOMEM if the user's would together exceed the share of RAM that
+ * the module's user_memory_percent allows, and the caller lacks CAP_IPC_LOCK. Host memory of any
+ * kind fails with -EOPNOTSUPP if DMA to it would bounce, or is not coherent.
  */
 struct drm_skua_bo_create {
 	/** @size: in bytes; a multiple of the CPU's page size, and not zero */
