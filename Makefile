@@ -63,6 +63,7 @@ make check-mpi      run the MPI example under Open MPI, on two model devices
 make check-mutants  take each of its safeguards out in turn, and see a test fail
 make coverage       report which of its lines have run on the debug kernel
 make check-hw       run the conformance suite and the selftests on this machine's card
+make first-boot     try the module on a card, and pack a report (CARD=<PCI address>)
 make module         build $(MODULE) (KDIR=...)
 make firmware       find or fetch the firmware, and check it
 make install-firmware   put it in $(FIRMWARE_DIR) (DESTDIR=...)
