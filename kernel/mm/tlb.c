@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include <linux/bitfield.h>
+#include <linux/moduleparam.h>
 
 #include "device.h"
 #include "hw/regs.h"
@@ -7,8 +8,11 @@
 #include "trace.h"
 
 /* An unmap waits for the accesses in flight, under any load. NVIDIA's driver allows as long. */
-#define SKUA_TLB_TIMEOUT_US (30 * USEC_PER_SEC)
-#define SKUA_TLB_CHECK_US (100 * USEC_PER_MSEC)
+static unsigned int tlb_timeout_ms = 30000;
+module_param(tlb_timeout_ms, uint, 0644);
+MODULE_PARM_DESC(tlb_timeout_ms, "How long a TLB invalidation may take (default: 30000)");
+
+#define SKUA_TLB_CHECK_MS 100
 
 /* How the root's address is split over its two registers. */
 #define SKUA_ROOT_ADDR_LO GENMASK_ULL(39, 12)
@@ -18,9 +22,9 @@ static int skua_tlb_wait(struct skua_device *sdev)
 {
 	lockdep_assert_held(&sdev->tlb_lock);
 
-	for (u32 waited_us = 0; waited_us < SKUA_TLB_TIMEOUT_US; waited_us += SKUA_TLB_CHECK_US) {
+	for (s64 left_ms = READ_ONCE(tlb_timeout_ms); left_ms >= 0; left_ms -= SKUA_TLB_CHECK_MS) {
 		if (!skua_poll(sdev, SKUA_TLB_INVALIDATE, SKUA_TLB_INVALIDATE_TRIGGER, 0,
-			       SKUA_TLB_CHECK_US))
+			       SKUA_TLB_CHECK_MS * USEC_PER_MSEC))
 			return 0;
 		/* A card that has left the bus reads as all ones. */
 		if (skua_device_wedged(sdev) || skua_read(sdev, SKUA_TLB_INVALIDATE) == U32_MAX)

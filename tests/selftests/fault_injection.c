@@ -225,6 +225,7 @@ static void inject_under_load(struct __test_metadata *_metadata, uint32_t fault,
 	word = buffer_create(&client, MEMORY_HOST, SMALL_PAGE);
 	sleeper_start_until(&sleeper, &client, word.handle, 1, INT64_MAX);
 	log_clear();
+	must(file_write(TLB_TIMEOUT, "2000"));
 	model_inject(fault);
 	sleep_ns(QUIET_NS);
 	if (unplugs)

@@ -24,6 +24,7 @@ static int call_firmware(struct queue *queue)
 
 static int invalidate_tlb(struct queue *queue)
 {
+	must(file_write(TLB_TIMEOUT, "300"));
 	return try_map(queue->client, .handle = queue->timeline.handle, .va = GIB,
 		       .size = SMALL_PAGE);
 }

@@ -32,6 +32,9 @@ enum injected_fault {
 	INJECT_SHORT_PATIENCE = 1 << 15,
 };
 
+/* The default outlasts the tests that wait for INJECT_TLB_STUCK to wedge the device. */
+#define TLB_TIMEOUT "/sys/module/skua/parameters/tlb_timeout_ms"
+
 #define INJECT_REPLY(number) ((number) << 8)
 #define INJECT_REPLY_MASK INJECT_REPLY(0xf)
 #define INJECT_COUNT(count) ((count) << 16)
