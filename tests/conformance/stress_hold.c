@@ -12,6 +12,12 @@
  */
 #include "stress.h"
 
+/* AddressSanitizer leaves addresses for few queues, and busy streams beyond those must share. */
+#ifdef __SANITIZE_ADDRESS__
+#define THREADS 2
+#else
+#define THREADS STRESS_MAX_THREADS
+#endif
 #define HOLDS_PER_THREAD 3
 #define MAX_HOLD_PHASES 3
 #define MIN_PHASES (2ull * MAX_HOLD_PHASES)
@@ -216,7 +222,7 @@ static void stress_never_waits_for_unrelated_work(void)
 	}
 	phase = 1;
 	store_word = find_kernel("basic", "store_word");
-	stress_prepare(STRESS_MAX_THREADS, STRESS_MAX_STREAMS, true);
+	stress_prepare(THREADS, STRESS_MAX_STREAMS, true);
 	stress_run(run_phases, watch_phases);
 	for (size_t i = 0; i < ARRAY_SIZE(holds); i++)
 		open_gate(&gates[i], 0);
