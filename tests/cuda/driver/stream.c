@@ -124,27 +124,37 @@ static void stream_query_adds_no_dependency(void **state)
 	OK(cuStreamQuery(NULL));
 }
 
+static void stream_with_no_work_is_idle_beside_the_legacy_one(void **state)
+{
+	CUstream stream = new_stream(0);
+
+	gate_hold(NULL);
+	OK(cuStreamQuery(stream));
+	OK(cuStreamQuery(CU_STREAM_PER_THREAD));
+	OK(cuStreamSynchronize(stream));
+	gate_open();
+}
+
 static void stream_many_run_beside_a_held_one(void **state)
 {
 	CUdeviceptr word = new_memory(4);
 	CUstream streams[MANY_STREAMS];
 
-	OK(launch(kernel("add"), NULL, word, 0));
-	OK(cuCtxSynchronize());
+	/* Under NVIDIA's library, this waits for the held stream. */
+	skip_under_nvidia();
 	gate_hold(new_stream(0));
 	for (int i = 0; i < MANY_STREAMS; i++) {
 		OK(cuStreamCreate(&streams[i], 0));
 		OK(cuStreamQuery(streams[i]));
 	}
-	/* NVIDIA's library has eight channels, so more streams may wait for the held one. */
-	for (int i = 0; i < (on_model() ? MANY_STREAMS : 2); i++) {
+	for (int i = 0; i < MANY_STREAMS; i++) {
 		OK(launch(kernel("add"), streams[i], word, 1));
 		OK(cuStreamSynchronize(streams[i]));
 	}
 	for (int i = 0; i < MANY_STREAMS; i++)
 		OK(cuStreamDestroy(streams[i]));
 	gate_open();
-	assert_int_equal(read_word(word), on_model() ? MANY_STREAMS : 2);
+	assert_int_equal(read_word(word), MANY_STREAMS);
 }
 
 /* The finished ones are forgotten on the way, and the held one must not be. */
@@ -214,7 +224,7 @@ static void stream_attributes(void **state)
 static void event_of_another_context_holds_only_the_stream(void **state)
 {
 	CUstream held = new_stream(CU_STREAM_NON_BLOCKING);
-	CUevent event = new_event(CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS);
+	CUevent event = new_event(CU_EVENT_DISABLE_TIMING);
 	CUcontext other;
 
 	OK(cuCtxCreate(&other, NULL, 0, 0));
@@ -276,6 +286,7 @@ static void event_times(void **state)
 	FAILS(cuEventElapsedTime(&ms, start, untimed), INVALID_HANDLE);
 	FAILS(cuEventCreate(&wrong, 0x80), INVALID_VALUE);
 	FAILS(cuEventCreate(&wrong, CU_EVENT_INTERPROCESS), INVALID_VALUE);
+	new_event(CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING);
 }
 
 static void append_on_host(void *word)
@@ -444,6 +455,7 @@ int run_stream_tests(void)
 		cuda_test(stream_legacy_waits_for_a_destroyed_stream),
 		cuda_test(stream_legacy_wait_covers_blocking_streams),
 		cuda_test(stream_query_adds_no_dependency),
+		cuda_test(stream_with_no_work_is_idle_beside_the_legacy_one),
 		cuda_test(stream_many_run_beside_a_held_one),
 		cuda_test(stream_legacy_waits_among_many_destroyed_streams),
 		cuda_test(stream_attributes),

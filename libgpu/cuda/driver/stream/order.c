@@ -295,20 +295,28 @@ static int await_all_pending(struct context_streams *streams, uint64_t timeout_n
 }
 
 /* The legacy stream's own work comes last, since it may take over what was pending. */
-cu_result stream_wait(struct cu_stream *stream, uint64_t timeout_ns)
+cu_result stream_wait_queued(struct cu_stream *stream, uint64_t timeout_ns)
 {
-	struct context_streams *streams = stream->handle.context->streams;
-	struct stream_tail *legacy = streams->legacy->tail;
+	struct cu_context *context = stream->handle.context;
 	cu_result forbidden = check_not_captured(stream);
-	int ret = 0;
+	int ret;
 
 	if (forbidden)
 		return forbidden;
-	if (stream_is_legacy(stream))
-		ret = await_all_pending(streams, timeout_ns);
-	else if (stream->kind == STREAM_BLOCKING && legacy->queued > stream->tail->legacy_awaited)
-		ret = tail_wait(legacy, timeout_ns);
-	return translate(stream->handle.context, ret ?: tail_wait(stream->tail, timeout_ns));
+	ret = stream_is_legacy(stream) ? await_all_pending(context->streams, timeout_ns) : 0;
+	return translate(context, ret ?: tail_wait(stream->tail, timeout_ns));
+}
+
+cu_result stream_wait(struct cu_stream *stream, uint64_t timeout_ns)
+{
+	struct cu_context *context = stream->handle.context;
+	struct stream_tail *legacy = context->streams->legacy->tail;
+	cu_result ret = stream_wait_queued(stream, timeout_ns);
+
+	if (ret || stream->kind != STREAM_BLOCKING ||
+	    legacy->queued <= stream->tail->legacy_awaited)
+		return ret;
+	return translate(context, tail_wait(legacy, timeout_ns));
 }
 
 /* Destroying */

@@ -168,12 +168,14 @@ cu_result cuStreamSynchronize(struct cu_stream *stream)
 
 	return ret   ?:
 		       pools_synchronized(stream->handle.context,
-					  stream_wait(stream, GPU_WAIT_FOREVER));
+					  stream_wait_queued(stream, GPU_WAIT_FOREVER));
 }
 
 cu_result cuStreamQuery(struct cu_stream *stream)
 {
-	return stream_find(&stream) ?: context_hooks.check_unsafe_call() ?: stream_wait(stream, 0);
+	return stream_find(&stream)			 ?:
+		       context_hooks.check_unsafe_call() ?:
+							   stream_wait_queued(stream, 0);
 }
 
 cu_result cuStreamGetFlags(struct cu_stream *stream, unsigned int *flags_out)

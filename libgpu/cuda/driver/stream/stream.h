@@ -69,7 +69,9 @@ cu_result stream_lock(struct cu_stream *stream);
 void stream_unlock(struct cu_stream *stream);
 /* Queues or captures a launch, a copy or a fill. */
 cu_result stream_submit(struct cu_stream *stream, const struct work *work);
-/* Waits for all that the stream's next work would wait for. With a zero timeout, it never blocks. */
+/* For its own work, which for the legacy stream includes the blocking streams'. Zero never blocks. */
+cu_result stream_wait_queued(struct cu_stream *stream, uint64_t timeout_ns);
+/* For all that its next work would wait for, so that the CPU can do that work in its place. */
 cu_result stream_wait(struct cu_stream *stream, uint64_t timeout_ns);
 cu_result stream_queue_callback(struct cu_stream *stream,
 				void (*function)(void *context, int status), void *context);
