@@ -64,12 +64,15 @@ struct stresser {
 	struct gpu_stream *streams[STRESS_MAX_STREAMS];
 	uint64_t blocked_until[STRESS_MAX_STREAMS]; /* the phase in which each can become idle */
 	bool may_block; /* this turn's work may queue behind a hold */
-	const char *_Atomic call; /* the latest, for the report of a false wait */
-	struct gpu_event *event, *start, *end;
+	struct gpu_event *event;
+	struct gpu_event *start;
+	struct gpu_event *end;
 	struct shared_buffer *held[STRESS_HELD];
 	uint8_t *pageable;
 	bool is_capturing;
 	uint32_t launch_count; /* since the capture began */
+
+	const char *_Atomic call; /* the latest, for the report of a false wait */
 };
 
 /* Constant while the threads run. */
