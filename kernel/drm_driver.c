@@ -20,33 +20,28 @@
 /* The ioctl is refused on a wedged device. */
 #define SKUA_HEALTHY BIT(1)
 
-static int skua_ioctl_enter(struct skua_device *sdev, u32 needs, int *cookie)
+static int skua_ioctl_check(struct skua_device *sdev, u32 needs)
 {
-	int ret;
+	int ret = skua_device_error(sdev);
 
-	if (needs & SKUA_HARDWARE)
-		*cookie = srcu_read_lock(&sdev->ioctls);
-	ret = skua_device_error(sdev);
 	return ret == -ENODEV || needs & SKUA_HEALTHY ? ret : 0;
-}
-
-static void skua_ioctl_exit(struct skua_device *sdev, u32 needs, int cookie)
-{
-	if (needs & SKUA_HARDWARE)
-		srcu_read_unlock(&sdev->ioctls, cookie);
 }
 
 /* Defines skua_ioctl_<name>(), which calls skua_<name>_ioctl() if the device meets its needs. */
 #define SKUA_DEFINE_IOCTL(name, needs)                                                          \
 	static int skua_ioctl_##name(struct drm_device *drm, void *args, struct drm_file *file) \
 	{                                                                                       \
+		struct skua_device *sdev = to_skua_device(drm);                                 \
 		const u32 needed = (needs);                                                     \
-		int cookie = 0;                                                                 \
-		int ret = skua_ioctl_enter(to_skua_device(drm), needed, &cookie);               \
+		int cookie = 0, ret;                                                            \
 												\
+		if (needed & SKUA_HARDWARE)                                                     \
+			cookie = srcu_read_lock(&sdev->ioctls);                                 \
+		ret = skua_ioctl_check(sdev, needed);                                           \
 		if (!ret)                                                                       \
 			ret = skua_##name##_ioctl(file->driver_priv, args);                     \
-		skua_ioctl_exit(to_skua_device(drm), needed, cookie);                           \
+		if (needed & SKUA_HARDWARE)                                                     \
+			srcu_read_unlock(&sdev->ioctls, cookie);                                \
 		if (ret)                                                                        \
 			drm_dbg(drm, #name " failed: %pe\n", ERR_PTR(ret));                     \
 		return ret;                                                                     \

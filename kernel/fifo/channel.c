@@ -64,10 +64,10 @@ static int skua_channels_free_id(struct skua_channels *channels, const struct sk
 			else if (!free_id && id >= SKUA_CHANNEL_ID_MIN)
 				free_id = id;
 		}
+		if (found && free_id && found->vm == channel->vm)
+			return free_id;
 		if (!found)
 			unused_id = unused_id ?: free_id;
-		else if (free_id && found->vm == channel->vm)
-			return free_id;
 		else
 			user_blocks += uid_eq(found->user, channel->user);
 	}

@@ -113,7 +113,7 @@ static int skua_check_user_doorbell(struct skua_device *sdev)
 	return sdev->user_doorbell ? 0 : skua_refuse(sdev, -EPERM, "user_doorbell is off");
 }
 
-/* As pages, so that direct I/O can pin them; and all at once, so that the OOM killer counts them. */
+/* As pages, so that direct I/O can pin them, and all at once, for the OOM killer to count. */
 static int skua_host_mmap(struct skua_bo *bo, struct vm_area_struct *vma)
 {
 	unsigned long count = vma_pages(vma);

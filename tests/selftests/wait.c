@@ -181,7 +181,10 @@ TEST_F(polling, ends_without_an_interrupt)
 
 TEST_F(polling, an_interrupt_checks_a_bounded_number)
 {
-	enum { QUEUED = 256, SLEEPERS = QUEUED + 4 };
+	enum {
+		QUEUED = 256,
+		SLEEPERS = QUEUED + 4
+	};
 	static struct sleeper sleepers[SLEEPERS];
 	struct counters start;
 	struct queue queue;

@@ -33,7 +33,9 @@ struct gpu_device {
 	const struct chip_speeds *speeds;
 	uint32_t index; /* as given to gpu_device_open() */
 	unsigned int fork_count; /* the process's, when it opened the device */
+
 	const char *_Atomic fault_text; /* NULL until a fault is found, and constant after */
+
 	struct device_hooks hooks;
 	struct hw_context context;
 	struct device_options options;

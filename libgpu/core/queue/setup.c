@@ -148,7 +148,7 @@ static void create_wanted(struct scheduler *scheduler, enum backend_engine engin
 		create_private(scheduler, &queue_at(scheduler->device, i)->ports[engine]);
 }
 
-static void for_each_queue_locked(struct scheduler *scheduler, void (*act)(struct queue *queue))
+static void apply_to_queues(struct scheduler *scheduler, void (*act)(struct queue *queue))
 {
 	for (unsigned int i = 0; i < queue_count(scheduler->device); i++) {
 		struct queue *queue = queue_at(scheduler->device, i);
@@ -201,13 +201,13 @@ static bool drain_kernels(struct gpu_device *device)
 /* The driver would wait for a running kernel, which may itself wait for work that is held here. */
 static void create_compute_channels(struct scheduler *scheduler)
 {
-	for_each_queue_locked(scheduler, hold_launches);
+	apply_to_queues(scheduler, hold_launches);
 	if (drain_kernels(scheduler->device)) {
 		await_setup(scheduler,
 			    &scheduler->host->shared[BACKEND_ENGINE_COMPUTE].entries_done);
 		create_wanted(scheduler, BACKEND_ENGINE_COMPUTE);
 	} else {
-		for_each_queue_locked(scheduler, postpone_channel);
+		apply_to_queues(scheduler, postpone_channel);
 	}
 	pthread_mutex_lock(&scheduler->lock);
 	scheduler->is_paused = false;
@@ -223,9 +223,9 @@ void private_channels_update(struct scheduler *scheduler)
 	pthread_mutex_unlock(&scheduler->lock);
 	if (is_paused)
 		create_compute_channels(scheduler);
-	for_each_queue_locked(scheduler, use_private_channels);
+	apply_to_queues(scheduler, use_private_channels);
 
 	create_wanted(scheduler, BACKEND_ENGINE_COPY);
 	create_wanted(scheduler, BACKEND_ENGINE_UPLOAD);
-	for_each_queue_locked(scheduler, use_private_channels);
+	apply_to_queues(scheduler, use_private_channels);
 }
