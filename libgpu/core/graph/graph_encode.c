@@ -15,7 +15,7 @@ struct writer {
 	enum backend_engine engine;
 	struct push push;
 	uint32_t placed_acquires; /* the others have only their offsets in these words */
-	uint32_t words[SEGMENT_DW] __aligned(LINE_BYTES);
+	uint32_t *words; /* SEGMENT_DW of them, once the engine has a step */
 };
 
 struct encoder {
@@ -59,6 +59,12 @@ static int reserve_words(struct encoder *encoder, struct writer *writer, uint32_
 	int ret = vector_reserve(&encoder->part->acquires[writer->engine],
 				 2 * sizeof(struct acquire));
 
+	if (!ret && !writer->words) {
+		writer->words = aligned_alloc(LINE_BYTES, SEGMENT_DW * sizeof(uint32_t));
+		writer->push.next = writer->words;
+		if (!writer->words)
+			return fail_no_memory();
+	}
 	if (!ret && writer->push.next + len_dw > writer->words + SEGMENT_DW)
 		ret = end_segment(encoder, writer);
 	return ret;
@@ -268,19 +274,16 @@ int graph_encode(struct gpu_graph *graph)
 	encoder->graph = graph;
 	encoder->next_part = &graph->parts;
 	encoder->next_step = 0;
-	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++) {
-		struct writer *writer = &encoder->writers[engine];
-
-		writer->engine = engine;
-		writer->push.next = writer->words;
-		writer->placed_acquires = 0;
-	}
+	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++)
+		encoder->writers[engine] = (struct writer){ engine };
 
 	ret = place_launches(graph);
 	/* An empty graph has one part too, so that its replays keep their order. */
 	while (!ret && (!graph->parts || encoder->next_step < graph_step_count(graph)))
 		ret = write_part(encoder);
 	barrier_upload_before_use();
+	for (size_t engine = 0; engine < BACKEND_ENGINES; engine++)
+		free(encoder->writers[engine].words);
 	free(encoder);
 	return ret;
 }
