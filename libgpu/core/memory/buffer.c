@@ -22,6 +22,12 @@ static struct arena *arena_of(struct memory_manager *memory, const struct buffer
 	return &memory->arena;
 }
 
+/* No kernel has a pointer into commands, and their addresses can be scarce. */
+static uint64_t reserved_bytes(const struct buffer *buffer)
+{
+	return buffer->size_bytes + (buffer->kind == BUFFER_COMMANDS ? 0 : GUARD_BYTES);
+}
+
 static int take_addresses(struct memory_manager *memory, struct buffer *buffer, uint64_t size_bytes,
 			  uint64_t align)
 {
@@ -36,7 +42,7 @@ static int take_addresses(struct memory_manager *memory, struct buffer *buffer, 
 static void return_vram_addresses(struct memory_manager *memory, const struct buffer *buffer)
 {
 	pthread_mutex_lock(&memory->lock);
-	arena_free(arena_of(memory, buffer), buffer->va, buffer->size_bytes + GUARD_BYTES);
+	arena_free(arena_of(memory, buffer), buffer->va, reserved_bytes(buffer));
 	pthread_mutex_unlock(&memory->lock);
 }
 
@@ -78,7 +84,7 @@ static int reserve_vram_addresses(struct gpu_device *device, struct buffer *buff
 	uint64_t page_bytes = vram_page_bytes(size_bytes);
 
 	buffer->size_bytes = align_up(size_bytes, page_bytes);
-	return take_addresses(device->memory, buffer, buffer->size_bytes + GUARD_BYTES, page_bytes);
+	return take_addresses(device->memory, buffer, reserved_bytes(buffer), page_bytes);
 }
 
 int buffer_back(struct gpu_device *device, struct buffer *buffer)
