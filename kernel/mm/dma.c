@@ -167,6 +167,14 @@ static int skua_dma_reserve_pages(struct skua_dma *dma, u64 count)
 	return dma->pages ? 0 : skua_refuse(dma->sdev, -ENOMEM, "no room for %llu pages", count);
 }
 
+static bool skua_dma_needs_sync(struct device *dev, dma_addr_t dma_addr)
+{
+	/* With DMA debugging, Linux says so of every address behind an IOMMU. */
+	if (IS_ENABLED(CONFIG_DMA_API_DEBUG) && device_iommu_mapped(dev))
+		return false;
+	return dma_need_sync(dev, dma_addr);
+}
+
 static int skua_dma_map_pages(struct skua_dma *dma)
 {
 	struct device *dev = dma->sdev->drm.dev;
@@ -188,7 +196,7 @@ static int skua_dma_map_pages(struct skua_dma *dma)
 	if (ret)
 		return ret;
 	for_each_sgtable_dma_sg(&dma->sgt, sg, i) {
-		if (dma_need_sync(dev, sg_dma_address(sg))) {
+		if (skua_dma_needs_sync(dev, sg_dma_address(sg))) {
 			dev_err_once(dev, "DMA bounces through swiotlb, or is not coherent\n");
 			return -EOPNOTSUPP;
 		}
