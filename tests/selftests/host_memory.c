@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the rest of the kernel sees of host buffers, and one user's share of them. */
+#include <fcntl.h>
 #include <sys/sysinfo.h>
-#include <sys/uio.h>
 
 #include "lib/fixture.h"
 
@@ -31,12 +31,14 @@ TEST_F(host, is_resident_before_it_is_touched)
 TEST_F(host, can_be_pinned_after_a_refault)
 {
 	struct buffer host = buffer_new(&self->client, MEMORY_HOST, 2 * SMALL_PAGE);
-	struct iovec from = { anonymous_pages(host.size), host.size }, to = { host.cpu, host.size };
+	int memory = must(open("/proc/self/mem", O_WRONLY));
+	void *source = anonymous_pages(host.size);
 	struct queue queue;
 
-	pattern_fill(from.iov_base, host.size, 1);
+	pattern_fill(source, host.size, 1);
 	must(madvise(host.cpu, host.size, MADV_DONTNEED));
-	ASSERT_EQ(host.size, process_vm_writev(getpid(), &from, 1, &to, 1, 0));
+	ASSERT_EQ(host.size, pwrite(memory, source, host.size, (uintptr_t)host.cpu));
+	close(memory);
 	queue_open_copy(&queue, &self->client);
 	EXPECT_TRUE(queue_sees_pattern(&queue, host.va, host.size, 1));
 }
