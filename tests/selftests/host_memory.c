@@ -27,7 +27,7 @@ TEST_F(host, is_resident_before_it_is_touched)
 	EXPECT_LT(resident_bytes(), before + size / 2);
 }
 
-/* process_vm_writev() pins its target as direct I/O does, and needs no disk. */
+/* A write to /proc/self/mem pins its target as direct I/O does, and needs no disk. */
 TEST_F(host, can_be_pinned_after_a_refault)
 {
 	struct buffer host = buffer_new(&self->client, MEMORY_HOST, 2 * SMALL_PAGE);
