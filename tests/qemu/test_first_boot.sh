@@ -81,7 +81,7 @@ test_a_refused_firmware_ends_it_with_a_report() {
 test_a_halted_firmware_leaves_its_dump_in_the_report() {
 	inject $firmware_halts
 	first_boot 1
-	grep 'GSP did not start' "$report/dump.txt"
+	grep 'the firmware halted while booting' "$report/dump.txt"
 	grep 'crash report' "$report/dump.txt"
 }
 
