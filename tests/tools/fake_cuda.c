@@ -5,7 +5,6 @@
  *
  * FAKE_CUDA_BUG names something to get wrong, which gpu-bench must notice.
  */
-#include <elf.h>
 #include <gpu.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -88,11 +87,10 @@ int cuCtxSetCurrent(void *context)
 
 int cuModuleLoadData(void **module_out, const void *image)
 {
-	const Elf64_Ehdr *elf = image;
-	/* nvcc puts the program headers last. */
-	size_t size_bytes = elf->e_phoff + (size_t)elf->e_phnum * elf->e_phentsize;
+	size_t size_bytes;
 
-	return result(gpu_module_load(current, image, size_bytes, 0, (void *)module_out));
+	return result(gpu_image_get_size(image, &size_bytes) ?:
+			      gpu_module_load(current, image, size_bytes, 0, (void *)module_out));
 }
 
 int cuModuleGetFunction(void **function_out, void *module, const char *name)

@@ -17,6 +17,7 @@ FAKE_CUDA = tap.BUILD / "tests/libfake-cuda.so"
 OURS = tap.BUILD / "lib/libgpu-cuda"
 STAND_INS = "--cuda", OURS / "libcuda.so.1", "--cudart", OURS / "libcudart.so.13"
 SUMMARY = Path(__file__).resolve().parents[2] / "tools/bench/summary.py"
+PTXAS = (tap.BUILD / "tests/cubins/driver/toolkit").read_text().splitlines()[0]
 UNITS = {
     "first_kernel": "ms",
     "resident_memory": "MiB",
@@ -51,6 +52,7 @@ ASAN_OPTIONS = os.environ.get("ASAN_OPTIONS", "") + ":intercept_tls_get_addr=0"
 
 def bench(*args, env=None, **options):
     usual = {"LIBGPU_BACKEND": "model", "ASAN_OPTIONS": ASAN_OPTIONS}
+    usual |= {"LIBGPU_PTXAS": PTXAS, "CUDA_CACHE_PATH": str(Path("cache").resolve())}
     return tap.tool("gpu-bench", *args, env=usual | (env or {}), **options)
 
 
@@ -123,7 +125,7 @@ def test_everyday_through_every_interface():
     for mean in means:
         own = [row for row in rows if row["interface"] == mean["interface"] and row["cuda"]]
         speedups = {row["name"]: row["cuda"] / row["libgpu"] for row in own if not row["is_bound"]}
-        assert len(own) > len(speedups) == mean["rows"] > 80
+        assert len(own) > len(speedups) == mean["rows"] > 100
         assert math.isclose(mean["speedup"], geometric_mean(speedups.values()), rel_tol=1e-4)
         assert math.isclose(mean["worst_speedup"], min(speedups.values()), rel_tol=1e-4)
         assert math.isclose(mean["worst_speedup"], speedups[mean["worst"]], rel_tol=1e-4)
@@ -133,6 +135,18 @@ def test_everyday_through_every_interface():
     dots = ElementTree.fromstring(summarise("chart", lines)).findall("{*}circle")
     assert len(dots) == len(means) + len(rows) - 1
     summarise("table", rows[:1], says="no row of the table")
+
+
+def test_everyday_leaves_out_what_a_chip_or_a_machine_lacks():
+    names = "surface_use", "launch_cluster", "tensor_map_use", "ptx_cached"
+
+    def measured(env, **options):
+        return [row["name"] for row in json_rows("--everyday", *names, env=env, **options)]
+
+    assert set(measured({"LIBGPU_MODEL_CHIP": "gb202", "LIBGPU_FAST_PATHS": "1"})) == set(names)
+    assert set(measured({"LIBGPU_MODEL_CHIP": "ga102"})) == {"surface_use", "ptx_cached"}
+    env = {"LIBGPU_MODEL_CHIP": "ga100", "LIBGPU_PTXAS": "./missing"}
+    assert set(measured(env, says="there is no ptxas")) == {"surface_use"}
 
 
 def test_everyday_sizes_follow_the_printed_seed():
@@ -159,10 +173,10 @@ def test_everyday_rows_outlive_a_failure():
 
 
 def test_sharing():
-    rows = json_rows("--sharing", "--no-cuda")
+    rows = json_rows("--sharing", *STAND_INS[:2])
     names = ["beside_one_block", "beside_many_blocks", "beside_process", "streams_32"]
     assert [row["name"] for row in rows] == names
-    assert all(row["libgpu"] > 0 for row in rows)
+    assert all(row["libgpu"] > 0 and row["cuda"] > 0 for row in rows)
 
 
 def test_sweep():

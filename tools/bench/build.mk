@@ -7,13 +7,15 @@ BENCH_OBJS := $(call objects,$(wildcard tools/bench/*.c))
 # A sanitizer calls dlopen() on the program's behalf, and then only the old kind of path applies.
 BENCH_RPATH := -Wl,-rpath,'$$ORIGIN/../lib' $(if $(SANITIZE),-Xlinker --disable-new-dtags)
 
-$(call objects,tools/bench/side.c): tools/bench/kernel.cubin
-$(call objects,tools/bench/row_managed.c): tools/bench/pass.cubin
-$(call objects,tools/bench/row_sharing.c): tools/bench/spin.cubin
-$(call objects,tools/bench/row_gemm.c): tools/bench/gemm.cubin
-$(call objects,tools/bench/row_decode.c): tools/bench/decode.cubin
-$(call objects,tools/bench/row_texture.c): tools/bench/texture.cubin
-$(addprefix $(BUILD)/tests/rebuilt/tools/bench/,gemm.cubin decode.cubin texture.cubin): tools/bench/workloads.h
+$(call objects,tools/bench/side.c): tools/bench/kernel.fatbin
+$(call objects,tools/bench/row_managed.c): tools/bench/pass.fatbin
+$(call objects,tools/bench/row_sharing.c): tools/bench/spin.fatbin
+$(call objects,tools/bench/row_gemm.c): tools/bench/gemm.fatbin
+$(call objects,tools/bench/row_decode.c): tools/bench/decode.fatbin
+$(call objects,tools/bench/row_features.c): tools/bench/features.fatbin
+$(call objects,tools/bench/row_texture.c): tools/bench/texture.fatbin
+$(addprefix $(BUILD)/tests/rebuilt/tools/bench/,$(addsuffix .fatbin,gemm decode features texture)): \
+	tools/bench/workloads.h
 
 # It loads libgpu at run time, as it does CUDA, so that a fresh process pays for only one of them.
 $(BUILD)/bin/gpu-bench: $(BENCH_OBJS) $(BENCH_COMMON_OBJS) | $(LIBGPU_SO)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The operators of a Llama-style transformer, for one token. Matrices are bfloat16, and all else is
- * float. After a change, run "make cubins" and commit the cubin too.
+ * float. After a change, run "make cubins" and commit the fatbin too.
  */
 #include <stdint.h>
 

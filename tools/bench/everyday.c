@@ -13,7 +13,8 @@
 
 const struct row *everyday_rows(void)
 {
-	static const struct row *const parts[] = { first_rows, plain_rows, call_rows, mixed_rows };
+	static const struct row *const parts[] = { first_rows, plain_rows,   call_rows, mixed_rows,
+						   node_rows,  feature_rows, peer_rows };
 	static struct row rows[MAX_EVERYDAY_ROWS + 1];
 	size_t count = 0;
 
@@ -108,6 +109,9 @@ int everyday_run(struct options *options)
 	/* This keeps the card initialised for all sides. */
 	open_libgpu(&options->target, &report.libgpu);
 	report.on_model = options->target.on_model;
+	options->features = libgpu_features();
+	if (!(options->features & HAS_PTXAS))
+		cli_message("the rows of PTX are left out, since there is no ptxas");
 	processes = report.on_model ? 1 : PROCESSES;
 	for (size_t turn = 0; turn < processes * EVERYDAY_SIDES; turn++) {
 		enum everyday_side side = turn % EVERYDAY_SIDES;

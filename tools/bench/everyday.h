@@ -11,7 +11,9 @@
 
 /* The first argument of such a process. */
 #define EVERYDAY_PROCESS_OPTION "--everyday-process"
-#define MAX_EVERYDAY_ROWS 128
+/* That of the process whose memory it opens. The other arguments are the same. */
+#define EVERYDAY_PARTNER_OPTION "--everyday-partner"
+#define MAX_EVERYDAY_ROWS 192
 
 enum everyday_side {
 	OUR_GPU_H,
@@ -46,6 +48,8 @@ enum process_outcome {
 enum process_outcome everyday_process_run(const struct options *options, enum everyday_side side,
 					  struct everyday_figures *figures);
 int everyday_process_main(int argc, char **argv);
+/* The partner's part, for the first of peer_rows. Returns an exit status. */
+int peers_serve(struct side *side, const struct work *work);
 
 /* @figures has the medians of each side. */
 void everyday_report(const struct options *options, const struct report *report,

@@ -30,6 +30,7 @@ enum {
 	NUMBER_INDEX,
 	NUMBER_ON_MODEL,
 	NUMBER_SEED,
+	NUMBER_FEATURES,
 	NUMBER_FIRST_ROW,
 	NUMBER_SPAWNED_NS,
 	NUMBERS
@@ -66,9 +67,9 @@ static void send_message(void)
 	report_to_parent(&message, sizeof(message));
 }
 
-static bool is_offered(const struct library_ops *ops, const struct row *row)
+static bool is_offered(const struct library_ops *ops, uint32_t features, const struct row *row)
 {
-	return *(void *const *)((const char *)ops + row->needs);
+	return *(void *const *)((const char *)ops + row->needs) && !(row->features & ~features);
 }
 
 static bool parse_numbers(const char *text, uint64_t *numbers)
@@ -101,6 +102,13 @@ int everyday_process_main(int argc, char **argv)
 	side.ops = &ops;
 	side.target = &target;
 	side.spawned_ns = numbers[NUMBER_SPAWNED_NS];
+	if (!strcmp(argv[1], EVERYDAY_PARTNER_OPTION)) {
+		struct work work = everyday_draw(peer_rows, numbers[NUMBER_SEED], target.on_model);
+
+		return peers_serve(&side, &work);
+	}
+	argv[1] = EVERYDAY_PARTNER_OPTION;
+	side.partner_argv = (const char *const *)argv;
 	own_side = &side;
 	atexit(send_message);
 
@@ -109,7 +117,8 @@ int everyday_process_main(int argc, char **argv)
 		struct work work =
 			everyday_draw(&rows[index], numbers[NUMBER_SEED], target.on_model);
 
-		if (is_chosen(argv + ARG_NAMES, &rows[index]) && is_offered(&ops, &rows[index]))
+		if (is_chosen(argv + ARG_NAMES, &rows[index]) &&
+		    is_offered(&ops, numbers[NUMBER_FEATURES], &rows[index]))
 			measure(&rows[index], &work, &side, 1, &message.figures.results[index]);
 	}
 	cli_set_subject("%s", ops.name);
@@ -155,8 +164,9 @@ static int spawn_side(const struct options *options, enum everyday_side side, si
 	if (!target->on_model)
 		usleep(SETTLE_US);
 	message = (struct message){ 0 };
-	snprintf(numbers, sizeof(numbers), "%u,%" PRIu32 ",%d,%" PRIu32 ",%zu,%" PRIu64 ",", side,
-		 target->index, target->on_model, options->seed, first_row, now_ns());
+	snprintf(numbers, sizeof(numbers),
+		 "%u,%" PRIu32 ",%d,%" PRIu32 ",%" PRIu32 ",%zu,%" PRIu64 ",", side, target->index,
+		 target->on_model, options->seed, options->features, first_row, now_ns());
 	return spawn_self(argv, &message, sizeof(message), &started_ns);
 }
 

@@ -21,6 +21,7 @@ enum {
 	ARG_PCI_ADDRESS,
 	ARG_CUDA_LIBRARY,
 	ARG_JOB,
+	ARG_ON_MODEL,
 	ARG_COUNT
 };
 
@@ -57,6 +58,7 @@ int fresh_main(int argc, char **argv)
 		return cli_fail_usage(FRESH_OPTION " is for gpu-bench's own use");
 	snprintf(target.pci_address, sizeof(target.pci_address), "%s", argv[ARG_PCI_ADDRESS]);
 	target.cuda_library = argv[ARG_CUDA_LIBRARY];
+	target.on_model = argv[ARG_ON_MODEL][0];
 	side.ops = strcmp(argv[ARG_SIDE], cuda_ops.name) ? &libgpu_ops : &cuda_ops;
 	cli_set_subject("%s", side.ops->name);
 	alarm(LIFETIME_S);
@@ -71,10 +73,8 @@ int fresh_main(int argc, char **argv)
 
 	stream_check(&side.streams[0]);
 	side.ops->identify(&target, &message.report.identity);
-	if (!strcmp(argv[ARG_JOB], job_names[FRESH_LONG_KERNEL])) {
-		target.on_model = !strcmp(message.report.identity.backend, "model");
+	if (!strcmp(argv[ARG_JOB], job_names[FRESH_LONG_KERNEL]))
 		sharing_keep_busy(&side, &message.report);
-	}
 	side_close(&side);
 	return report_to_parent(&message, sizeof(message));
 }
@@ -90,6 +90,7 @@ bool fresh_run(const struct side *side, enum fresh_job job, struct fresh_report 
 		[ARG_PCI_ADDRESS] = side->target->pci_address,
 		[ARG_CUDA_LIBRARY] = side->target->cuda_library,
 		[ARG_JOB] = job_names[job],
+		[ARG_ON_MODEL] = side->target->on_model ? "model" : "",
 	};
 	struct message message;
 	uint64_t started_ns;

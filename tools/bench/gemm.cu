@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* After a change, run "make cubins" and commit the cubin too. */
+/* After a change, run "make cubins" and commit the fatbin too. */
 #include "workloads.h"
 
 #define HALF (GEMM_TILE / 2)

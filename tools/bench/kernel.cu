@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* After a change, run "make cubins" and commit the cubin too. */
+/* After a change, run "make cubins" and commit the fatbin too. */
 
 /*
  * Not atomic, on purpose: launches that overlap lose additions, and the sum shows it.

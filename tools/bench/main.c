@@ -223,7 +223,8 @@ int main(int argc, char **argv)
 	fault_exit_status = EXIT_GPU_TROUBLE;
 	if (argc > 1 && !strcmp(argv[1], FRESH_OPTION))
 		return fresh_main(argc, argv);
-	if (argc > 1 && !strcmp(argv[1], EVERYDAY_PROCESS_OPTION))
+	if (argc > 1 && (!strcmp(argv[1], EVERYDAY_PROCESS_OPTION) ||
+			 !strcmp(argv[1], EVERYDAY_PARTNER_OPTION)))
 		return everyday_process_main(argc, argv);
 	if (parse_options(argc, argv, &options))
 		return EXIT_USAGE;

@@ -18,6 +18,7 @@ struct options {
 	bool requires_cudart;
 	const struct row *rows;
 	uint32_t seed; /* of the everyday rows' sizes */
+	uint32_t features; /* the HAS_ flags of this card and machine */
 	bool is_json;
 	bool wants_help;
 	bool wants_version;

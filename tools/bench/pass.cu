@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* After a change, run "make cubins" and commit the cubin too. */
+/* After a change, run "make cubins" and commit the fatbin too. */
 
 /* Each thread adds one to two words. */
 extern "C" __global__ void pass(ulonglong2 *pairs)

@@ -3,6 +3,8 @@
 #ifndef BENCH_ROW_H
 #define BENCH_ROW_H
 
+#include <math.h>
+
 #include "bench/host.h"
 #include "bench/side.h"
 #include "util/macros.h"
@@ -69,6 +71,7 @@ struct row {
 	struct work on_model;
 	unsigned int flags;
 	size_t needs; /* the offset of an operation that not every library has, or zero */
+	uint32_t features; /* the HAS_ flags that it needs */
 };
 
 /* A row of --everyday. Its work is nominal, and is cut down for the model. */
@@ -77,6 +80,12 @@ struct row {
 		name, summary, UNIT_US, ops, .on_card = __VA_ARGS__ \
 	}
 #define NEEDS(operation) .needs = offsetof(struct library_ops, operation)
+
+/* Of a row with ROW_SQUARE. */
+static inline uint32_t square_side(const struct work *work)
+{
+	return lround(sqrt((double)work->bytes / sizeof(float)));
+}
 
 /* The medians of one side. */
 struct result {
@@ -87,7 +96,8 @@ struct result {
 /* These end with a row that has no name. A sweep's work is that of its largest size. */
 extern const struct row table_rows[], sweep_rows[], sharing_rows[], texture_rows[];
 /* The parts of --everyday. */
-extern const struct row first_rows[], plain_rows[], call_rows[], mixed_rows[];
+extern const struct row first_rows[], plain_rows[], call_rows[], mixed_rows[], node_rows[];
+extern const struct row feature_rows[], peer_rows[];
 
 extern const struct row_ops first_kernel_ops, resident_memory_ops;
 extern const struct row_ops round_trip_ops, launch_cpu_ops, launch_stream_ops, launch_threads_ops;

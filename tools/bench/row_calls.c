@@ -7,12 +7,6 @@
 #define WARP_THREADS 32
 #define BATCH_ALLOCATIONS 32
 
-static void expect(bool is_right, const char *what)
-{
-	if (!is_right)
-		die("wrong data: %s", what);
-}
-
 /* A kernel writes the last word, which is read back. */
 static void use_last_word(struct side *side, uint64_t address, size_t size_bytes)
 {
@@ -41,25 +35,17 @@ DEFINE_STEP(use_new_stream)
 
 DEFINE_STEP(new_event)
 {
-	side->ops->destroy_event(side->ops->create_event(true));
+	side->ops->destroy_event(side->ops->create_event(EVENT_TIMED));
 }
 
 DEFINE_STEP(new_array)
 {
-	uint32_t texels = lround(sqrt((double)work->bytes / sizeof(float)));
-
-	side->ops->destroy_array(side->ops->create_array(texels, 0));
+	side->ops->destroy_array(side->ops->create_array(square_side(work), 0));
 }
 
 DEFINE_STEP(use_new_module)
 {
-	void *module = side_load_add(side), *usual_kernel = side->add_kernel;
-
-	side->add_kernel = side->ops->find_kernel(module, "add");
-	stream_launch(&side->streams[0], 1);
-	side->ops->wait(side->stream);
-	side->ops->unload_module(module);
-	side->add_kernel = usual_kernel;
+	steps_use_module(side, side_load_add(side));
 }
 
 DEFINE_STEP(new_memory)
@@ -110,6 +96,13 @@ DEFINE_STEP(new_pinned)
 DEFINE_STEP(new_managed)
 {
 	side->ops->free_managed(side->ops->alloc_managed(work->bytes, false));
+}
+
+DEFINE_STEP(new_virtual)
+{
+	struct virtual_memory memory = side->ops->create_virtual(work->bytes);
+
+	side->ops->destroy_virtual(&memory);
 }
 
 DEFINE_STEP(pin_and_unpin)
@@ -279,6 +272,8 @@ const struct row call_rows[] = {
 		 STEPS(use_new_memory), { 5, 8, 4 * MIB }),
 	EVERYDAY("malloc_batch", "32 allocations of mixed sizes, and then their frees",
 		 STEPS(new_batch), { 5, 1, 4 * MIB }),
+	EVERYDAY("virtual_create", "reserve addresses, create memory for them, and release both",
+		 STEPS(new_virtual), { 5, 4, 16 * MIB }, .flags = ROW_GRANULES, NEEDS(create_virtual)),
 	EVERYDAY("pinned_small", "allocate and free pinned memory",
 		 STEPS(new_pinned), { 5, 8, 16 * KIB }),
 	EVERYDAY("pinned_large", "the same of much", STEPS(new_pinned), { 3, 1, 16 * MIB }),

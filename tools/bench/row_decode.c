@@ -15,7 +15,7 @@
 /* Logits have a variance of about 1. */
 #define TOLERANCE 1e-3f
 
-EMBED_FILE(decode_cubin, "tools/bench/decode.cubin");
+EMBED_FILE(decode_code, "tools/bench/decode.fatbin");
 
 static const struct transformer_shape card_shape = {
 	.layers = 8,
@@ -159,7 +159,7 @@ static struct sample sample_tokens(struct side *side, const struct row *row,
 
 static void find_kernels(struct side *side, struct decoder *decoder)
 {
-	void *module = LOAD_CUBIN(side, decode_cubin);
+	void *module = LOAD_EMBEDDED(side, decode_code);
 
 	decoder->embed = side->ops->find_kernel(module, "embed");
 	decoder->rms_norm = side->ops->find_kernel(module, "rms_norm");

@@ -9,7 +9,7 @@
 /* Of a weighted sum over a row, for each column: ten times what rounding gives. */
 #define TOLERANCE 1e-5
 
-EMBED_FILE(gemm_cubin, "tools/bench/gemm.cubin");
+EMBED_FILE(gemm_code, "tools/bench/gemm.fatbin");
 
 struct gemm {
 	void *kernel;
@@ -68,7 +68,7 @@ static void prepare(struct side *side, const struct row *row, const struct work 
 	float *values;
 
 	side_start(side, 1);
-	gemm->kernel = side->ops->find_kernel(LOAD_CUBIN(side, gemm_cubin), "gemm");
+	gemm->kernel = side->ops->find_kernel(LOAD_EMBEDDED(side, gemm_code), "gemm");
 	gemm->side = side->target->on_model ? GEMM_TILE : CARD_SIDE;
 	gemm->depth = side->target->on_model ? 2 * GEMM_TILE_DEPTH : CARD_SIDE;
 	count = gemm->side * gemm->depth;

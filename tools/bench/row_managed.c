@@ -5,13 +5,13 @@
 #define PASSES 10
 #define THREADS 256
 
-EMBED_FILE(pass_cubin, "tools/bench/pass.cubin");
+EMBED_FILE(pass_code, "tools/bench/pass.fatbin");
 
 static void prepare(struct side *side, const struct row *row, const struct work *work)
 {
 	side_start(side, 1);
 	*(void **)side_new_state(side, sizeof(void *)) =
-		side->ops->find_kernel(LOAD_CUBIN(side, pass_cubin), "pass");
+		side->ops->find_kernel(LOAD_EMBEDDED(side, pass_code), "pass");
 }
 
 static struct sample sample_last_pass(struct side *side, const struct row *row,

@@ -7,6 +7,8 @@
 #define THEN_TIMESTAMP STEP_OWN_FLAG(1)
 #define THEN_HOST STEP_OWN_FLAG(2)
 #define THEN_WAIT STEP_OWN_FLAG(3)
+/* The graph has all of a sample's steps, and not just one. */
+#define LONG_GRAPH STEP_OWN_FLAG(4)
 
 #define BURST_LAUNCHES 8
 #define PIPELINE (STEP_UPLOAD | STEP_DOWNLOAD)
@@ -76,6 +78,30 @@ DEFINE_STEP(with_value)
 	stream_launch(stream, 1);
 }
 
+/* The left half and the right, so that neither is contiguous. */
+DEFINE_STEP(copy_halves)
+{
+	const struct scene *scene = side->state;
+	uint64_t rows = square_side(work), pitch_bytes = rows * sizeof(float);
+	uint64_t src = row->flags & STEP_UPLOAD ? (uintptr_t)scene->in :
+		       scene->source		?:
+						  scene->device;
+	uint64_t dst = row->flags & STEP_DOWNLOAD ? (uintptr_t)scene->out : scene->device;
+
+	for (uint64_t x = 0; x < pitch_bytes; x += pitch_bytes / 2) {
+		struct gpu_copy_desc copy = { sizeof(copy),
+					      0,
+					      { dst + x, pitch_bytes },
+					      { src + x, pitch_bytes },
+					      pitch_bytes / 2,
+					      rows,
+					      1 };
+
+		side->ops->copy_box(side->stream, &copy);
+	}
+	side->ops->wait(side->stream);
+}
+
 DEFINE_STEP(with_pool)
 {
 	uint64_t address = side->ops->alloc_async(side->stream, work->bytes);
@@ -135,6 +161,24 @@ DEFINE_STEP(alternate)
 	}
 }
 
+/* The same with a counter in place of the events. */
+DEFINE_STEP(follow_value)
+{
+	struct scene *scene = side->state;
+
+	if (!scene->serial) {
+		scene->device = side_alloc(side, sizeof(scene->serial));
+		side_upload(side, scene->device, &scene->serial, sizeof(scene->serial));
+	}
+	for (uint32_t i = 0; i < 2; i++) {
+		uint32_t turn = 2 * scene->serial + i + 1;
+
+		stream_launch_on(&side->streams[0], side->streams[i].handle);
+		side->ops->write_value(side->streams[i].handle, scene->device, turn);
+		side->ops->wait_value(side->streams[1 - i].handle, scene->device, turn);
+	}
+}
+
 /* The launch after the join adds to one of the branches' words, for the same reason. */
 DEFINE_STEP(fork_and_join)
 {
@@ -152,15 +196,18 @@ DEFINE_STEP(fork_and_join)
 
 /* What the steps would add is kept for the replays. */
 static void capture(struct side *side, const struct row *row, const struct work *work,
-		    uint32_t count)
+		    uint32_t count, void (*end)(void *stream))
 {
 	struct scene *scene = side->state;
+	uint32_t host_count = scene->expected_host_count;
 
 	for (uint32_t i = 0; i < width_of(work); i++)
 		scene->graph_sums[i] = -side->streams[i].expected_sum;
 	side->ops->begin_capture(side->stream);
 	steps_run(side, row, work, count);
-	side->ops->end_capture(side->stream);
+	end(side->stream);
+	scene->graph_host_count = scene->expected_host_count - host_count;
+	scene->expected_host_count = host_count;
 	for (uint32_t i = 0; i < width_of(work); i++) {
 		scene->graph_sums[i] += side->streams[i].expected_sum;
 		side->streams[i].expected_sum -= scene->graph_sums[i];
@@ -169,9 +216,10 @@ static void capture(struct side *side, const struct row *row, const struct work 
 
 static void replay(struct side *side, const struct work *work)
 {
-	const struct scene *scene = side->state;
+	struct scene *scene = side->state;
 
 	side->ops->launch_graph(side->stream);
+	scene->expected_host_count += scene->graph_host_count;
 	for (uint32_t i = 0; i < width_of(work); i++)
 		side->streams[i].expected_sum += scene->graph_sums[i];
 }
@@ -180,7 +228,7 @@ static struct sample sample_build(struct side *side, const struct row *row, cons
 {
 	struct sample sample = steps_begin(side, row, work);
 
-	capture(side, row, work, work->count);
+	capture(side, row, work, work->count, side->ops->end_capture);
 	replay(side, work);
 	sample = steps_end(side, row, work, sample);
 	side->ops->destroy_graph();
@@ -224,11 +272,22 @@ static struct sample sample_updates(struct side *side, const struct row *row,
 	return steps_end(side, row, work, started);
 }
 
-/* A long graph has all of a sample's steps, and a short one has one. */
+/* All launches get a new amount. */
+static struct sample sample_recaptures(struct side *side, const struct row *row,
+				       const struct work *work)
+{
+	struct sample started = steps_begin(side, row, work);
+
+	side->streams[0].amount += 2;
+	capture(side, row, work, work->count, side->ops->end_capture_as_update);
+	replay(side, work);
+	return steps_end(side, row, work, started);
+}
+
 static void prepare_graph(struct side *side, const struct row *row, const struct work *work)
 {
 	steps_start(side, row, work);
-	capture(side, row, work, row->ops->sample == sample_long ? work->count : 1);
+	capture(side, row, work, row->flags & LONG_GRAPH ? work->count : 1, side->ops->end_capture);
 	row->ops->sample(side, row, work);
 }
 
@@ -250,6 +309,12 @@ const struct row_ops first_graph_ops = { steps_prepare, steps_finish, sample_bui
 
 /* clang-format off */
 const struct row mixed_rows[] = {
+	EVERYDAY("h2d_pitched", "two 2D copies from pinned memory, and a wait",
+		 STEPS(copy_halves), { 7, 32, 256 * KIB }, .flags = STEP_UPLOAD | ROW_SQUARE),
+	EVERYDAY("d2h_pitched", "the same to pinned memory",
+		 STEPS(copy_halves), { 7, 32, 256 * KIB }, .flags = STEP_DOWNLOAD | ROW_SQUARE),
+	EVERYDAY("d2d_pitched", "the same within the device",
+		 STEPS(copy_halves), { 7, 32, MIB }, .flags = STEP_COPY | ROW_SQUARE),
 	EVERYDAY("launch_default", "launches on the default stream, per launch",
 		 STEPS(on_default_stream), { 5, 2000 }, NEEDS(default_stream)),
 	EVERYDAY("launch_burst", "8 launches and a wait", STEPS(burst), { 7, 40 }),
@@ -290,6 +355,8 @@ const struct row mixed_rows[] = {
 		 STEPS(each_stream), { 7, 24, .width = MAX_STREAMS }),
 	EVERYDAY("streams_alternate", "two launches on two streams, ordered by events",
 		 STEPS(alternate), { 7, 100, .width = 2 }),
+	EVERYDAY("streams_values", "the same, ordered by writes of and waits for a word",
+		 STEPS(follow_value), { 5, 50, .width = 2 }, NEEDS(wait_value)),
 	EVERYDAY("streams_fork_join", "fork into streams with a launch each, join, and launch",
 		 STEPS(fork_and_join), { 7, 32, .width = 8 }),
 	EVERYDAY("streams_pipeline", "an upload, a launch and a download on each of a few streams",
@@ -299,11 +366,16 @@ const struct row mixed_rows[] = {
 	EVERYDAY("graph_build_wide", "the same of forks and joins, for each",
 		 BUILD(fork_and_join), { 5, 16, .width = 8 }),
 	EVERYDAY("graph_replay", "replay a long chain and wait, per launch",
-		 REPLAY(sample_long, each_stream), { 7, 1000 }, .flags = ROW_BOUND),
+		 REPLAY(sample_long, each_stream), { 7, 1000 }, .flags = LONG_GRAPH | ROW_BOUND),
 	EVERYDAY("graph_replay_wide", "the same of forks and joins, for each",
-		 REPLAY(sample_long, fork_and_join), { 7, 24, .width = 8 }),
+		 REPLAY(sample_long, fork_and_join), { 7, 24, .width = 8 }, .flags = LONG_GRAPH),
 	EVERYDAY("graph_replay_copies", "the same of a chain of small copies and launches",
-		 REPLAY(sample_long, each_stream), { 7, 100, KIB }, .flags = STEP_COPY),
+		 REPLAY(sample_long, each_stream), { 7, 100, KIB }, .flags = LONG_GRAPH | STEP_COPY),
+	EVERYDAY("graph_replay_host", "the same of launches and host functions",
+		 REPLAY(sample_long, each_stream), { 5, 8 }, .flags = LONG_GRAPH | THEN_HOST),
+	/* The graphs of gpu.h, which have no clones, cannot allocate either. */
+	EVERYDAY("graph_replay_pool", "the same of launches between allocations and frees",
+		 REPLAY(sample_long, with_pool), { 5, 16, MIB }, .flags = LONG_GRAPH, NEEDS(clone_graph)),
 	EVERYDAY("graph_short", "replay 8 launches and wait",
 		 REPLAY(sample_short, chain), { 7, 64 }, .flags = THEN_WAIT),
 	EVERYDAY("graph_short_queued", "the same with one wait for all replays",
@@ -313,6 +385,8 @@ const struct row mixed_rows[] = {
 		 .flags = PIPELINE | THEN_WAIT),
 	EVERYDAY("graph_update", "give one of 8 launches new arguments, replay and wait",
 		 REPLAY(sample_updates, chain), { 7, 48 }),
+	EVERYDAY("graph_update_all", "capture a chain again, update the graph and run it, per launch",
+		 REPLAY(sample_recaptures, each_stream), { 7, 200 }, .flags = LONG_GRAPH),
 	{},
 };
 /* clang-format on */

@@ -19,7 +19,7 @@
 #define PROBE_PAUSE_US 1000
 #define MAX_PROBES 30000
 
-EMBED_FILE(spin_cubin, "tools/bench/spin.cubin");
+EMBED_FILE(spin_code, "tools/bench/spin.fatbin");
 
 struct sharing {
 	void *kernel;
@@ -42,7 +42,7 @@ static void prepare(struct side *side, const struct row *row, const struct work 
 	struct sharing *sharing = side_new_state(side, sizeof(*sharing));
 
 	side_start(side, 1);
-	sharing->kernel = side->ops->find_kernel(LOAD_CUBIN(side, spin_cubin), "spin");
+	sharing->kernel = side->ops->find_kernel(LOAD_EMBEDDED(side, spin_code), "spin");
 	sharing->starts = side_pinned(side, 0, WIDE_STREAMS * WORD_BYTES);
 	spin(side, side->stream, 0, 1, 0);
 	side->ops->wait(side->stream);

@@ -7,7 +7,7 @@
 
 #define TOLERANCE 1e-3f
 
-EMBED_FILE(texture_cubin, "tools/bench/texture.cubin");
+EMBED_FILE(texture_code, "tools/bench/texture.fatbin");
 
 /* A square or a cube of floats. */
 struct image {
@@ -141,7 +141,7 @@ static void prepare_texture(struct side *side, const struct row *row, const stru
 	for (size_t i = 0; i < work->bytes / sizeof(float); i++)
 		values[i] = ramp_at(image, i, 0);
 	copy_and_wait(side, whole_copy(image, (uintptr_t)values, false));
-	image->kernel = side->ops->find_kernel(LOAD_CUBIN(side, texture_cubin), "blur");
+	image->kernel = side->ops->find_kernel(LOAD_EMBEDDED(side, texture_code), "blur");
 	image->texture = side->ops->create_texture(image->array);
 	image->sums = side_alloc(side, work->bytes);
 	blur(side, 1);

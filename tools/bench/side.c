@@ -7,7 +7,7 @@
 
 #define WAKE_UP_LAUNCHES 8
 
-EMBED_FILE(kernel_cubin, "tools/bench/kernel.cubin");
+EMBED_FILE(kernel_code, "tools/bench/kernel.fatbin");
 
 bool side_open(struct side *side)
 {
@@ -18,7 +18,7 @@ bool side_open(struct side *side)
 
 void *side_load_add(struct side *side)
 {
-	return LOAD_CUBIN(side, kernel_cubin);
+	return LOAD_EMBEDDED(side, kernel_code);
 }
 
 void side_start(struct side *side, uint32_t stream_count)

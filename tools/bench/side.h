@@ -14,7 +14,7 @@
 #define MAX_STREAMS 32
 
 /* @name is that of an EMBED_FILE(). */
-#define LOAD_CUBIN(side, name) \
+#define LOAD_EMBEDDED(side, name) \
 	((side)->ops->load_module(name##_start, (uintptr_t)name##_end - (uintptr_t)name##_start))
 
 /* A stream, and the word that its launches of kernel.cu add to. No two share a cache line. */
@@ -34,7 +34,9 @@ struct side {
 	const struct target *target;
 	bool is_open;
 	uint64_t spawned_ns; /* in a process that serves this side alone */
+	const char *const *partner_argv; /* likewise: starts one that exports memory to it */
 	void *add_kernel;
+	void *features; /* the module of features.cu, once it is loaded */
 	void *stream; /* the first one's handle */
 
 	/* Kept from row to row, because pinning and first touches are slow. */

@@ -17,7 +17,7 @@ static void wait_for_all(struct side *side, const struct work *work)
 		side->ops->wait(side->streams[i].handle);
 }
 
-void steps_start(struct side *side, const struct row *row, const struct work *work)
+struct scene *steps_start(struct side *side, const struct row *row, const struct work *work)
 {
 	struct scene *scene = side_new_state(side, sizeof(*scene));
 	size_t size_bytes = data_bytes(work);
@@ -25,19 +25,20 @@ void steps_start(struct side *side, const struct row *row, const struct work *wo
 	side_start(side, width_of(work));
 	for (uint32_t i = 0; i < width_of(work); i++) {
 		stream_launch(&side->streams[i], 1);
-		scene->events[i] = side->ops->create_event(false);
+		scene->events[i] = side->ops->create_event(EVENT_PLAIN);
 	}
 	wait_for_all(side, work);
-	scene->start = side->ops->create_event(true);
-	scene->end = side->ops->create_event(true);
+	scene->start = side->ops->create_event(EVENT_TIMED);
+	scene->end = side->ops->create_event(EVENT_TIMED);
 	if (!(row->flags & STEP_HAS_DATA))
-		return;
+		return scene;
 	scene->in = row->flags & COPY_PAGEABLE ? side_pageable(side, 2 * size_bytes) :
 						 side_pinned(side, 0, 2 * size_bytes);
 	scene->out = scene->in + size_bytes / WORD_BYTES;
 	scene->device = side_alloc(side, size_bytes);
 	if (row->flags & STEP_COPY)
 		scene->source = side_alloc(side, size_bytes);
+	return scene;
 }
 
 void steps_prepare(struct side *side, const struct row *row, const struct work *work)
@@ -129,4 +130,15 @@ void steps_queue_work(struct side *side, const struct row *row, const struct wor
 	stream_launch(&side->streams[index], 1);
 	if (row->flags & STEP_DOWNLOAD)
 		side->ops->copy_to_host(stream, (char *)scene->out + offset, device, size_bytes);
+}
+
+void steps_use_module(struct side *side, void *module)
+{
+	struct launch *launch = ADD_LAUNCH(&side->streams[0]);
+
+	launch->kernel = side->ops->find_kernel(module, "add");
+	side->ops->launch(side->stream, launch);
+	stream_expect(&side->streams[0], 1);
+	side->ops->wait(side->stream);
+	side->ops->unload_module(module);
 }

@@ -20,10 +20,12 @@ struct scene {
 	void *start, *end; /* events with timing */
 	uint64_t *in, *out; /* pinned, unless the row has COPY_PAGEABLE */
 	uint64_t source, device;
+	void *kernel, *array; /* if the row has its own */
 	struct pattern pattern;
 	uint32_t serial; /* counts the steps */
 	uint32_t host_count, expected_host_count;
 	uint32_t graph_sums[MAX_STREAMS]; /* what a replay adds */
+	uint32_t graph_host_count;
 };
 
 static inline uint32_t width_of(const struct work *work)
@@ -32,7 +34,7 @@ static inline uint32_t width_of(const struct work *work)
 }
 
 /* Launches once on each of the row's streams, and gives it a scene. */
-void steps_start(struct side *side, const struct row *row, const struct work *work);
+struct scene *steps_start(struct side *side, const struct row *row, const struct work *work);
 /* The same, with a sample to warm up unless the row is of a first use. */
 void steps_prepare(struct side *side, const struct row *row, const struct work *work);
 struct sample steps_sample(struct side *side, const struct row *row, const struct work *work);
@@ -46,6 +48,15 @@ struct sample steps_end(struct side *side, const struct row *row, const struct w
 /* Queues a stream's part of the data on its way in, a launch, and the data on its way out. */
 void steps_queue_work(struct side *side, const struct row *row, const struct work *work,
 		      uint32_t index);
+
+/* Launches the module's "add", waits, and unloads the module. */
+void steps_use_module(struct side *side, void *module);
+
+static inline void expect(bool is_right, const char *what)
+{
+	if (!is_right)
+		die("wrong data: %s", what);
+}
 
 #define STEPS(step) (&(const struct row_ops){ steps_prepare, steps_finish, steps_sample, step })
 #define DEFINE_STEP(name) \

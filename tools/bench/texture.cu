@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* After a change, run "make cubins" and commit the cubin too. */
+/* After a change, run "make cubins" and commit the fatbin too. */
 #include <stdint.h>
 
 #include "workloads.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The shapes that the kernels in gemm.cu and decode.cu are written for. */
+/* The shapes that the kernels are written for. */
 #ifndef BENCH_WORKLOADS_H
 #define BENCH_WORKLOADS_H
 
@@ -17,5 +17,15 @@
 #define BLUR_TILE 16
 #define BLUR_SAMPLES 16
 #define BLUR_STEP 0.25f
+
+#define AMOUNTS 512
+#define STACK_WORDS 64
+#define CLUSTER_BLOCKS 2
+#define TILE_HALVES 16
+#define SUM_FORMAT "The sum is %u.\n"
+
+struct amounts {
+	unsigned int values[AMOUNTS];
+};
 
 #endif

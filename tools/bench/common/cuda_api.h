@@ -10,25 +10,9 @@
 #include <stdint.h>
 
 #include "cuda/types.h"
+#include "cuda/values.h"
 
-#define CUDA_ERROR_NOT_READY 600
-#define CU_DEVICE_ATTRIBUTE_WARP_SIZE 10
-#define CU_POINTER_ATTRIBUTE_MEMORY_TYPE 2
-#define CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK 0
-#define CU_EVENT_DISABLE_TIMING 2
-#define CU_STREAM_NON_BLOCKING 1
-#define CU_STREAM_CAPTURE_MODE_THREAD_LOCAL 1
-#define CU_MEMPOOL_ATTR_RELEASE_THRESHOLD 4
-#define CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES 8
 #define CU_TENSOR_MAP_DATA_TYPE_FLOAT16 6
-#define CU_AD_FORMAT_FLOAT 0x20
-#define CU_MEMORYTYPE_DEVICE 2
-#define CU_MEMORYTYPE_ARRAY 3
-#define CU_MEMORYTYPE_UNIFIED 4
-#define CU_TR_FILTER_MODE_LINEAR 1
-#define CU_MEM_ALLOCATION_TYPE_PINNED 1
-#define CU_MEM_LOCATION_TYPE_DEVICE 1
-#define CU_MEM_ACCESS_FLAGS_PROT_READWRITE 3
 
 int cuInit(unsigned int flags);
 int cuDriverGetVersion(int *version_out);
@@ -36,6 +20,8 @@ int cuGetErrorString(int error, const char **text_out);
 int cuDeviceGetByPCIBusId(int *device_out, const char *pci_address);
 int cuDevicePrimaryCtxRetain(void **context_out, int device);
 int cuDevicePrimaryCtxRelease_v2(int device);
+int cuCtxCreate_v2(void **context_out, unsigned int flags, int device);
+int cuCtxDestroy_v2(void *context);
 int cuCtxSetCurrent(void *context);
 int cuCtxSynchronize(void);
 int cuDeviceGetAttribute(int *value_out, int attribute, int device);
@@ -48,6 +34,8 @@ int cuModuleLoad(void **module_out, const char *path);
 int cuModuleUnload(void *module);
 int cuModuleLoadData(void **module_out, const void *image);
 int cuModuleGetFunction(void **function_out, void *module, const char *name);
+int cuModuleGetGlobal_v2(uint64_t *address_out, size_t *size_bytes_out, void *module,
+			 const char *name);
 int cuFuncSetAttribute(void *function, int attribute, int value);
 int cuTensorMapEncodeTiled(void *map_out, int type, uint32_t rank, uint64_t address,
 			   const uint64_t *extent, const uint64_t *stride_bytes,
@@ -64,6 +52,7 @@ int cuStreamDestroy_v2(void *stream);
 int cuStreamQuery(void *stream);
 int cuStreamWaitEvent(void *stream, void *event, unsigned int flags);
 int cuStreamWriteValue32_v2(void *stream, uint64_t address, uint32_t value, unsigned int flags);
+int cuStreamWaitValue32_v2(void *stream, uint64_t address, uint32_t value, unsigned int flags);
 int cuStreamSynchronize(void *stream);
 int cuMemAlloc_v2(uint64_t *address_out, size_t size_bytes);
 int cuMemFree_v2(uint64_t address);
@@ -89,12 +78,16 @@ int cuMemUnmap(uint64_t address, size_t size_bytes);
 int cuMemcpyHtoDAsync_v2(uint64_t dst, const void *src, size_t size_bytes, void *stream);
 int cuMemcpyDtoHAsync_v2(void *dst, uint64_t src, size_t size_bytes, void *stream);
 int cuMemcpyDtoDAsync_v2(uint64_t dst, uint64_t src, size_t size_bytes, void *stream);
+int cuMemcpyPeerAsync(uint64_t dst, void *dst_context, uint64_t src, void *src_context,
+		      size_t size_bytes, void *stream);
 int cuMemcpyHtoD_v2(uint64_t dst, const void *src, size_t size_bytes);
 int cuMemcpyDtoH_v2(void *dst, uint64_t src, size_t size_bytes);
 int cuMemsetD32Async(uint64_t dst, unsigned int word, size_t count, void *stream);
 int cuLaunchKernel(void *function, unsigned int grid_x, unsigned int grid_y, unsigned int grid_z,
 		   unsigned int block_x, unsigned int block_y, unsigned int block_z,
 		   unsigned int shared_bytes, void *stream, void **args, void **extra);
+int cuLaunchKernelEx(const struct cu_launch_config *config, void *function, void **args,
+		     void **extra);
 int cuLaunchCooperativeKernel(void *function, unsigned int grid_x, unsigned int grid_y,
 			      unsigned int grid_z, unsigned int block_x, unsigned int block_y,
 			      unsigned int block_z, unsigned int shared_bytes, void *stream,
@@ -106,6 +99,13 @@ int cuMemcpy3DAsync_v2(const struct cu_copy_3d *copy, void *stream);
 int cuTexObjectCreate(uint64_t *texture_out, const struct cu_resource *resource,
 		      const struct cu_texture *texture, const struct cu_view *view);
 int cuTexObjectDestroy(uint64_t texture);
+int cuSurfObjectCreate(uint64_t *surface_out, const struct cu_resource *resource);
+int cuSurfObjectDestroy(uint64_t surface);
+int cuIpcGetMemHandle(struct cu_ipc_memory *handle_out, uint64_t address);
+int cuIpcOpenMemHandle_v2(uint64_t *address_out, struct cu_ipc_memory handle, unsigned int flags);
+int cuIpcCloseMemHandle(uint64_t address);
+int cuIpcGetEventHandle(struct cu_ipc_event *handle_out, void *event);
+int cuIpcOpenEventHandle(void **event_out, struct cu_ipc_event handle);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamEndCapture(void *stream, void **graph_out);
 int cuGraphInstantiateWithFlags(void **executable_out, void *graph, unsigned long long flags);
@@ -113,6 +113,11 @@ int cuGraphLaunch(void *executable, void *stream);
 int cuGraphGetRootNodes(void *graph, void **nodes_out, size_t *count);
 int cuGraphExecKernelNodeSetParams_v2(void *executable, void *node,
 				      const struct cu_kernel_params *params);
+int cuGraphCreate(void **graph_out, unsigned int flags);
+int cuGraphAddKernelNode_v2(uintptr_t *node_out, void *graph, const uintptr_t *after, size_t count,
+			    const struct cu_kernel_params *params);
+int cuGraphClone(void **clone_out, void *graph);
+int cuGraphExecUpdate_v2(void *executable, void *graph, struct cu_update_result *result_out);
 int cuGraphExecDestroy(void *executable);
 int cuGraphDestroy(void *graph);
 

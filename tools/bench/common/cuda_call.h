@@ -67,6 +67,27 @@ static inline struct cu_shape cuda_shape(const struct launch *launch)
 	return (struct cu_shape){ { launch->blocks, 1, 1 }, { launch->threads, 1, 1 } };
 }
 
+/* For a launch that has a cluster or may start early. */
+static inline struct cu_attribute cuda_attribute(const struct launch *launch)
+{
+	struct cu_attribute attribute = { CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION };
+
+	if (launch->cluster_blocks) {
+		attribute.value.cluster[0] = launch->cluster_blocks;
+		attribute.value.cluster[1] = attribute.value.cluster[2] = 1;
+	} else {
+		attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+		attribute.value.number = 1;
+	}
+	return attribute;
+}
+
+static inline unsigned int cuda_event_flags(enum event_kind kind)
+{
+	return (kind == EVENT_TIMED ? 0 : CU_EVENT_DISABLE_TIMING) |
+	       (kind == EVENT_SHARED ? CU_EVENT_INTERPROCESS : 0);
+}
+
 static inline void cuda_add_one(void *counter)
 {
 	__atomic_add_fetch((uint32_t *)counter, 1, __ATOMIC_RELEASE);

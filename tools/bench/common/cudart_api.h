@@ -24,6 +24,8 @@ int cudaLibraryLoadData(void **library_out, const void *image, int *jit_options,
 			unsigned int jit_count, int *options, void **values, unsigned int count);
 int cudaLibraryUnload(void *library);
 int cudaLibraryGetKernel(void **kernel_out, void *library, const char *name);
+int cudaLibraryGetGlobal(uint64_t *address_out, size_t *size_bytes_out, void *library,
+			 const char *name);
 int cudaFuncGetAttributes(struct rt_function *attributes_out, const void *kernel);
 int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks_out, const void *kernel, int threads,
 						  size_t shared_bytes);
@@ -54,6 +56,7 @@ int cudaMemcpyAsync(uint64_t dst, uint64_t src, size_t size_bytes, enum rt_direc
 int cudaMemsetAsync(uint64_t dst, int byte, size_t size_bytes, void *stream);
 int cudaLaunchKernel(const void *kernel, struct rt_dim grid, struct rt_dim block, void **args,
 		     size_t shared_bytes, void *stream);
+int cudaLaunchKernelExC(const struct rt_launch *config, const void *kernel, void **args);
 int cudaLaunchCooperativeKernel(const void *kernel, struct rt_dim grid, struct rt_dim block,
 				void **args, size_t shared_bytes, void *stream);
 int cudaLaunchHostFunc(void *stream, void (*function)(void *context), void *context);
@@ -64,6 +67,13 @@ int cudaMemcpy3DAsync(const struct rt_copy *copy, void *stream);
 int cudaCreateTextureObject(uint64_t *texture_out, const struct rt_resource *resource,
 			    const struct rt_texture *texture, const void *view);
 int cudaDestroyTextureObject(uint64_t texture);
+int cudaCreateSurfaceObject(uint64_t *surface_out, const struct rt_resource *resource);
+int cudaDestroySurfaceObject(uint64_t surface);
+int cudaIpcGetMemHandle(struct cu_ipc_memory *handle_out, uint64_t address);
+int cudaIpcOpenMemHandle(uint64_t *address_out, struct cu_ipc_memory handle, unsigned int flags);
+int cudaIpcCloseMemHandle(uint64_t address);
+int cudaIpcGetEventHandle(struct cu_ipc_event *handle_out, void *event);
+int cudaIpcOpenEventHandle(void **event_out, struct cu_ipc_event handle);
 int cudaStreamBeginCapture(void *stream, int mode);
 int cudaStreamEndCapture(void *stream, void **graph_out);
 int cudaGraphInstantiate(void **executable_out, void *graph, unsigned long long flags);
@@ -71,6 +81,11 @@ int cudaGraphLaunch(void *executable, void *stream);
 int cudaGraphGetRootNodes(void *graph, void **nodes_out, size_t *count);
 int cudaGraphExecKernelNodeSetParams(void *executable, void *node,
 				     const struct rt_kernel_node *params);
+int cudaGraphCreate(void **graph_out, unsigned int flags);
+int cudaGraphAddKernelNode(uintptr_t *node_out, void *graph, const uintptr_t *after, size_t count,
+			   const struct rt_kernel_node *params);
+int cudaGraphClone(void **clone_out, void *graph);
+int cudaGraphExecUpdate(void *executable, void *graph, struct cu_update_result *result_out);
 int cudaGraphExecDestroy(void *executable);
 int cudaGraphDestroy(void *graph);
 

@@ -9,6 +9,7 @@
 #include <gpu.h>
 
 #include "common/cli.h"
+#include "cuda/types.h"
 
 #define die(...) exit(cli_fail(__VA_ARGS__))
 
@@ -17,6 +18,7 @@
 
 #define TEXT_BYTES 128
 #define MAX_ARGS 18
+#define MAX_DEPENDENCIES 32
 #define DEFAULT_CUDA_LIBRARY "libcuda.so.1"
 #define DEFAULT_CUDART_LIBRARY "libcudart.so.13"
 
@@ -52,6 +54,20 @@ struct launch {
 	uint32_t arg_count;
 	const struct gpu_arg *args;
 	bool is_cooperative;
+	uint32_t cluster_blocks;
+	bool may_start_early; /* a programmatic dependent launch; a plain one in gpu.h */
+};
+
+enum event_kind {
+	EVENT_PLAIN,
+	EVENT_TIMED,
+	EVENT_SHARED
+};
+
+union ipc_handle {
+	struct gpu_ipc_handle libgpu;
+	struct cu_ipc_memory memory;
+	struct cu_ipc_event event;
 };
 
 /* The rest are GPU_ARG()s. */
@@ -74,10 +90,11 @@ struct library_ops {
 	void (*close)(void);
 	/* Optional: what a new thread must call first. */
 	void (*enter_thread)(void);
-	void *(*load_module)(const void *cubin, size_t size_bytes);
+	void *(*load_module)(const void *image, size_t size_bytes);
 	void *(*load_module_file)(const char *path);
 	void (*unload_module)(void *module);
 	void *(*find_kernel)(void *module, const char *name);
+	uint64_t (*find_variable)(void *module, const char *name);
 	/* Optional: what a kernel needs before it gets much dynamic shared memory. */
 	void (*allow_shared)(void *kernel, uint32_t size_bytes);
 	/* Only for matrices of halves. */
@@ -85,7 +102,7 @@ struct library_ops {
 	void *(*create_stream)(void);
 	void (*destroy_stream)(void *stream);
 	void *(*default_stream)(void);
-	void *(*create_event)(bool has_timing);
+	void *(*create_event)(enum event_kind kind);
 	void (*destroy_event)(void *event);
 
 	uint64_t (*warp_threads)(void);
@@ -131,6 +148,8 @@ struct library_ops {
 	/* Queues a host function that adds one to a counter. */
 	void (*count_on_host)(void *stream, uint32_t *counter);
 	void (*write_value)(void *stream, uint64_t address, uint32_t value);
+	/* Holds the stream until the word is at least @value. */
+	void (*wait_value)(void *stream, uint64_t address, uint32_t value);
 	void (*record)(void *event, void *stream);
 	void (*hold_stream)(void *stream, void *event);
 	void (*wait)(void *stream);
@@ -151,10 +170,30 @@ struct library_ops {
 	/* It filters, and clamps coordinates that count texels. */
 	uint64_t (*create_texture)(void *array);
 	void (*destroy_texture)(uint64_t texture);
+	uint64_t (*create_surface)(void *array);
+	void (*destroy_surface)(uint64_t surface);
+
+	void (*export_memory)(uint64_t address, union ipc_handle *handle_out);
+	uint64_t (*open_memory)(const union ipc_handle *handle);
+	void (*close_memory)(uint64_t address);
+	void (*export_event)(void *event, union ipc_handle *handle_out);
+	void *(*open_event)(const union ipc_handle *handle);
+	/* Opens the card a second time, until close(), and returns an allocation of that context. */
+	uint64_t (*open_peer)(size_t size_bytes);
+	void (*copy_peer)(void *stream, uint64_t dst, uint64_t src, size_t size_bytes,
+			  bool is_to_peer);
 
 	/* A library has one graph at a time, which can be launched once its capture has ended. */
 	void (*begin_capture)(void *stream);
 	void (*end_capture)(void *stream);
+	/* The graph takes the arguments of this capture, which has the same shape. */
+	void (*end_capture_as_update)(void *stream);
+	/* These three make it from nodes instead. */
+	void (*create_graph)(void);
+	uintptr_t (*add_node)(const struct launch *launch, const uintptr_t *after, uint32_t count);
+	void (*instantiate_graph)(void);
+	/* Replaces a graph that is not yet instantiated with its clone. */
+	void (*clone_graph)(void);
 	void (*launch_graph)(void *stream);
 	/* Gives new arguments to the launch that all others follow. */
 	void (*update_graph)(const struct launch *launch);
@@ -170,6 +209,13 @@ extern int fault_exit_status;
 void open_libgpu(struct target *target, struct identity *identity_out);
 /* Opens the same card in CUDA, or says why there is no comparison and returns false. */
 bool open_cuda(const struct target *target);
+
+#define HAS_CLUSTERS 0x1u
+#define HAS_TENSOR_MAPS 0x2u
+#define HAS_PTXAS 0x4u
+
+/* Those of the card that libgpu has open, and of this machine. */
+uint32_t libgpu_features(void);
 
 /* The rest is for the tables of operations. */
 

@@ -25,7 +25,11 @@
 	X(StreamDestroy_v2) X(StreamQuery) X(StreamWaitEvent) X(StreamWriteValue32_v2) \
 	X(MemHostRegister_v2) X(MemHostUnregister) X(MemcpyHtoD_v2) X(MemcpyDtoH_v2) \
 	X(LaunchCooperativeKernel) X(LaunchHostFunc) X(GraphGetRootNodes) \
-	X(GraphExecKernelNodeSetParams_v2)
+	X(GraphExecKernelNodeSetParams_v2) \
+	X(ModuleGetGlobal_v2) X(SurfObjectCreate) X(SurfObjectDestroy) X(IpcGetMemHandle) \
+	X(IpcOpenMemHandle_v2) X(IpcCloseMemHandle) X(IpcGetEventHandle) X(IpcOpenEventHandle) \
+	X(GraphCreate) X(GraphAddKernelNode_v2) X(GraphClone) X(GraphExecUpdate_v2) \
+	X(LaunchKernelEx) X(StreamWaitValue32_v2) X(CtxCreate_v2) X(CtxDestroy_v2) X(MemcpyPeerAsync)
 /* clang-format on */
 
 #define DECLARE_CALL(name) __typeof__(&cu##name) name; /* NOLINT(bugprone-macro-parentheses) */
@@ -36,7 +40,7 @@ static struct {
 } cu;
 
 static int device;
-static void *context, *graph, *executable_graph, *first_node, *start_event, *end_event;
+static void *context, *peer, *graph, *executable_graph, *first_node, *start_event, *end_event;
 
 static const char *error_text(int error)
 {
@@ -70,6 +74,8 @@ static void cuda_identify(const struct target *target, struct identity *identity
 
 static void cuda_close(void)
 {
+	if (peer)
+		CALL(CtxDestroy_v2, peer);
 	CALL(DevicePrimaryCtxRelease_v2, device);
 }
 
@@ -78,11 +84,11 @@ static void cuda_enter_thread(void)
 	CALL(CtxSetCurrent, context);
 }
 
-static void *cuda_load_module(const void *cubin, size_t size_bytes)
+static void *cuda_load_module(const void *image, size_t size_bytes)
 {
 	void *module;
 
-	CALL(ModuleLoadData, &module, cubin);
+	CALL(ModuleLoadData, &module, image);
 	return module;
 }
 
@@ -126,6 +132,14 @@ static void cuda_encode_map(const struct gpu_tensor_desc *desc, void *map_out)
 	     size_code(desc->swizzle_bytes, 32), size_code(desc->l2_promotion_bytes, 64), 0);
 }
 
+static uint64_t cuda_find_variable(void *module, const char *name)
+{
+	uint64_t address;
+
+	CALL(ModuleGetGlobal_v2, &address, NULL, module, name);
+	return address;
+}
+
 static void *cuda_create_stream(void)
 {
 	void *stream;
@@ -139,11 +153,11 @@ static void cuda_destroy_stream(void *stream)
 	CALL(StreamDestroy_v2, stream);
 }
 
-static void *cuda_create_event(bool has_timing)
+static void *cuda_create_event(enum event_kind kind)
 {
 	void *event;
 
-	CALL(EventCreate, &event, has_timing ? 0 : CU_EVENT_DISABLE_TIMING);
+	CALL(EventCreate, &event, cuda_event_flags(kind));
 	return event;
 }
 
@@ -338,6 +352,12 @@ static void cuda_launch(void *stream, const struct launch *launch)
 	if (launch->is_cooperative)
 		CALL(LaunchCooperativeKernel, launch->kernel, launch->blocks, 1, 1, launch->threads,
 		     1, 1, 0, stream, args);
+	else if (launch->cluster_blocks || launch->may_start_early)
+		CALL(LaunchKernelEx,
+		     (&(struct cu_launch_config){ cuda_shape(launch), stream,
+						  (struct cu_attribute[]){ cuda_attribute(launch) },
+						  1 }),
+		     launch->kernel, args, NULL);
 	else
 		CALL(LaunchKernel, launch->kernel, launch->blocks, 1, 1, launch->threads, 1, 1, 0,
 		     stream, args, NULL);
@@ -351,6 +371,11 @@ static void cuda_count_on_host(void *stream, uint32_t *counter)
 static void cuda_write_value(void *stream, uint64_t address, uint32_t value)
 {
 	CALL(StreamWriteValue32_v2, stream, address, value, 0);
+}
+
+static void cuda_wait_value(void *stream, uint64_t address, uint32_t value)
+{
+	CALL(StreamWaitValue32_v2, stream, address, value, CU_STREAM_WAIT_VALUE_GEQ);
 }
 
 static void cuda_record(void *event, void *stream)
@@ -385,8 +410,8 @@ static double cuda_time_launches(void *stream, void *kernel, const struct gpu_la
 	void *args[MAX_ARGS];
 
 	if (!start_event) {
-		start_event = cuda_create_event(true);
-		end_event = cuda_create_event(true);
+		start_event = cuda_create_event(EVENT_TIMED);
+		end_event = cuda_create_event(EVENT_TIMED);
 	}
 	cuda_list_args(args, desc->args, desc->arg_count);
 	for (uint32_t i = 0; i <= count; i++) {
@@ -405,7 +430,8 @@ static void *cuda_create_array(uint32_t side, uint32_t depth)
 	void *array;
 
 	CALL(Array3DCreate_v2, &array,
-	     (&(struct cu_array_3d){ side, side, depth, CU_AD_FORMAT_FLOAT, 1 }));
+	     (&(struct cu_array_3d){ side, side, depth, CU_AD_FORMAT_FLOAT, 1,
+				     CUDA_ARRAY3D_SURFACE_LDST }));
 	return array;
 }
 
@@ -448,15 +474,115 @@ static void cuda_destroy_texture(uint64_t texture)
 	CALL(TexObjectDestroy, texture);
 }
 
+static uint64_t cuda_create_surface(void *array)
+{
+	uint64_t surface;
+
+	CALL(SurfObjectCreate, &surface, &(struct cu_resource){ .array = array });
+	return surface;
+}
+
+static void cuda_destroy_surface(uint64_t surface)
+{
+	CALL(SurfObjectDestroy, surface);
+}
+
+static void cuda_export_memory(uint64_t address, union ipc_handle *handle_out)
+{
+	CALL(IpcGetMemHandle, &handle_out->memory, address);
+}
+
+static uint64_t cuda_open_memory(const union ipc_handle *handle)
+{
+	uint64_t address;
+
+	CALL(IpcOpenMemHandle_v2, &address, handle->memory, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+	return address;
+}
+
+static void cuda_close_memory(uint64_t address)
+{
+	CALL(IpcCloseMemHandle, address);
+}
+
+static void cuda_export_event(void *event, union ipc_handle *handle_out)
+{
+	CALL(IpcGetEventHandle, &handle_out->event, event);
+}
+
+static void *cuda_open_event(const union ipc_handle *handle)
+{
+	void *event;
+
+	CALL(IpcOpenEventHandle, &event, handle->event);
+	return event;
+}
+
+static uint64_t cuda_open_peer(size_t size_bytes)
+{
+	uint64_t address;
+
+	CALL(CtxCreate_v2, &peer, 0, device);
+	address = cuda_alloc_device(size_bytes);
+	CALL(CtxSetCurrent, context);
+	return address;
+}
+
+static void cuda_copy_peer(void *stream, uint64_t dst, uint64_t src, size_t size_bytes,
+			   bool is_to_peer)
+{
+	CALL(MemcpyPeerAsync, dst, is_to_peer ? peer : context, src, is_to_peer ? context : peer,
+	     size_bytes, stream);
+}
+
 static void cuda_begin_capture(void *stream)
 {
 	CALL(StreamBeginCapture_v2, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
 }
 
+static void cuda_instantiate_graph(void)
+{
+	CALL(GraphInstantiateWithFlags, &executable_graph, graph, 0);
+}
+
 static void cuda_end_capture(void *stream)
 {
 	CALL(StreamEndCapture, stream, &graph);
-	CALL(GraphInstantiateWithFlags, &executable_graph, graph, 0);
+	cuda_instantiate_graph();
+}
+
+static void cuda_end_capture_as_update(void *stream)
+{
+	struct cu_update_result result;
+	void *update;
+
+	CALL(StreamEndCapture, stream, &update);
+	CALL(GraphExecUpdate_v2, executable_graph, update, &result);
+	CALL(GraphDestroy, update);
+}
+
+static void cuda_create_graph(void)
+{
+	CALL(GraphCreate, &graph, 0);
+}
+
+static uintptr_t cuda_add_node(const struct launch *launch, const uintptr_t *after, uint32_t count)
+{
+	void *args[MAX_ARGS];
+	struct cu_kernel_params params = { launch->kernel, cuda_shape(launch), args };
+	uintptr_t node;
+
+	cuda_list_args(args, launch->args, launch->arg_count);
+	CALL(GraphAddKernelNode_v2, &node, graph, after, count, &params);
+	return node;
+}
+
+static void cuda_clone_graph(void)
+{
+	void *original = graph;
+
+	CALL(GraphClone, &graph, original);
+	CALL(GraphDestroy, original);
 }
 
 static void cuda_launch_graph(void *stream)
@@ -546,4 +672,20 @@ const struct library_ops cuda_ops = {
 	.launch_graph = cuda_launch_graph,
 	.update_graph = cuda_update_graph,
 	.destroy_graph = cuda_destroy_graph,
+	.find_variable = cuda_find_variable,
+	.create_surface = cuda_create_surface,
+	.export_memory = cuda_export_memory,
+	.open_memory = cuda_open_memory,
+	.close_memory = cuda_close_memory,
+	.export_event = cuda_export_event,
+	.open_event = cuda_open_event,
+	.end_capture_as_update = cuda_end_capture_as_update,
+	.create_graph = cuda_create_graph,
+	.add_node = cuda_add_node,
+	.instantiate_graph = cuda_instantiate_graph,
+	.destroy_surface = cuda_destroy_surface,
+	.clone_graph = cuda_clone_graph,
+	.wait_value = cuda_wait_value,
+	.open_peer = cuda_open_peer,
+	.copy_peer = cuda_copy_peer,
 };

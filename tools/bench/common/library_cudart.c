@@ -20,7 +20,11 @@
 	X(Malloc3DArray) X(FreeArray) X(Memcpy3DAsync) X(CreateTextureObject) \
 	X(DestroyTextureObject) X(StreamBeginCapture) X(StreamEndCapture) X(GraphInstantiate) \
 	X(GraphLaunch) X(GraphGetRootNodes) X(GraphExecKernelNodeSetParams) \
-	X(GraphExecDestroy) X(GraphDestroy)
+	X(GraphExecDestroy) X(GraphDestroy) \
+	X(LibraryGetGlobal) X(CreateSurfaceObject) X(DestroySurfaceObject) X(IpcGetMemHandle) \
+	X(IpcOpenMemHandle) X(IpcCloseMemHandle) X(IpcGetEventHandle) X(IpcOpenEventHandle) \
+	X(GraphCreate) X(GraphAddKernelNode) X(GraphClone) X(GraphExecUpdate) \
+	X(LaunchKernelExC)
 /* clang-format on */
 
 #define DECLARE_CALL(name) __typeof__(&cuda##name) name; /* NOLINT(bugprone-macro-parentheses) */
@@ -59,11 +63,11 @@ static void cudart_enter_thread(void)
 	CALL(SetDevice, device);
 }
 
-static void *cudart_load_module(const void *cubin, size_t size_bytes)
+static void *cudart_load_module(const void *image, size_t size_bytes)
 {
 	void *library;
 
-	CALL(LibraryLoadData, &library, cubin, NULL, NULL, 0, NULL, NULL, 0);
+	CALL(LibraryLoadData, &library, image, NULL, NULL, 0, NULL, NULL, 0);
 	return library;
 }
 
@@ -80,6 +84,14 @@ static void *cudart_find_kernel(void *module, const char *name)
 	return kernel;
 }
 
+static uint64_t cudart_find_variable(void *module, const char *name)
+{
+	uint64_t address;
+
+	CALL(LibraryGetGlobal, &address, NULL, module, name);
+	return address;
+}
+
 static void *cudart_create_stream(void)
 {
 	void *stream;
@@ -93,11 +105,11 @@ static void cudart_destroy_stream(void *stream)
 	CALL(StreamDestroy, stream);
 }
 
-static void *cudart_create_event(bool has_timing)
+static void *cudart_create_event(enum event_kind kind)
 {
 	void *event;
 
-	CALL(EventCreateWithFlags, &event, has_timing ? 0 : CU_EVENT_DISABLE_TIMING);
+	CALL(EventCreateWithFlags, &event, cuda_event_flags(kind));
 	return event;
 }
 
@@ -268,6 +280,11 @@ static void cudart_launch(void *stream, const struct launch *launch)
 	cuda_list_args(args, launch->args, launch->arg_count);
 	if (launch->is_cooperative)
 		CALL(LaunchCooperativeKernel, launch->kernel, grid, block, args, 0, stream);
+	else if (launch->cluster_blocks || launch->may_start_early)
+		CALL(LaunchKernelExC,
+		     (&(struct rt_launch){ grid, block, 0, stream,
+					   (struct cu_attribute[]){ cuda_attribute(launch) }, 1 }),
+		     launch->kernel, args);
 	else
 		CALL(LaunchKernel, launch->kernel, grid, block, args, 0, stream);
 }
@@ -307,7 +324,8 @@ static void *cudart_create_array(uint32_t side, uint32_t depth)
 	struct rt_channel_format format = { { 32 }, RT_CHANNEL_FLOAT };
 	void *array;
 
-	CALL(Malloc3DArray, &array, &format, ((struct rt_extent){ side, side, depth }), 0);
+	CALL(Malloc3DArray, &array, &format, ((struct rt_extent){ side, side, depth }),
+	     CUDA_ARRAY3D_SURFACE_LDST);
 	return array;
 }
 
@@ -329,9 +347,10 @@ static struct rt_side side_of(const struct gpu_strided *memory, void *array, uin
 
 static void cudart_copy_box(void *stream, const struct gpu_copy_desc *desc)
 {
+	size_t unit_bytes = desc->src_array.array || desc->dst_array.array ? sizeof(float) : 1;
 	struct rt_copy copy = { side_of(&desc->src, desc->src_array.array, desc->rows),
 				side_of(&desc->dst, desc->dst_array.array, desc->rows),
-				{ desc->width_bytes / sizeof(float), desc->rows, desc->slices },
+				{ desc->width_bytes / unit_bytes, desc->rows, desc->slices },
 				RT_BY_ADDRESS };
 
 	CALL(Memcpy3DAsync, &copy, stream);
@@ -351,15 +370,99 @@ static void cudart_destroy_texture(uint64_t texture)
 	CALL(DestroyTextureObject, texture);
 }
 
+static uint64_t cudart_create_surface(void *array)
+{
+	uint64_t surface;
+
+	CALL(CreateSurfaceObject, &surface, &(struct rt_resource){ .array = array });
+	return surface;
+}
+
+static void cudart_destroy_surface(uint64_t surface)
+{
+	CALL(DestroySurfaceObject, surface);
+}
+
+static void cudart_export_memory(uint64_t address, union ipc_handle *handle_out)
+{
+	CALL(IpcGetMemHandle, &handle_out->memory, address);
+}
+
+static uint64_t cudart_open_memory(const union ipc_handle *handle)
+{
+	uint64_t address;
+
+	CALL(IpcOpenMemHandle, &address, handle->memory, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+	return address;
+}
+
+static void cudart_close_memory(uint64_t address)
+{
+	CALL(IpcCloseMemHandle, address);
+}
+
+static void cudart_export_event(void *event, union ipc_handle *handle_out)
+{
+	CALL(IpcGetEventHandle, &handle_out->event, event);
+}
+
+static void *cudart_open_event(const union ipc_handle *handle)
+{
+	void *event;
+
+	CALL(IpcOpenEventHandle, &event, handle->event);
+	return event;
+}
+
 static void cudart_begin_capture(void *stream)
 {
 	CALL(StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
 }
 
+static void cudart_instantiate_graph(void)
+{
+	CALL(GraphInstantiate, &executable_graph, graph, 0);
+}
+
 static void cudart_end_capture(void *stream)
 {
 	CALL(StreamEndCapture, stream, &graph);
-	CALL(GraphInstantiate, &executable_graph, graph, 0);
+	cudart_instantiate_graph();
+}
+
+static void cudart_end_capture_as_update(void *stream)
+{
+	struct cu_update_result result;
+	void *update;
+
+	CALL(StreamEndCapture, stream, &update);
+	CALL(GraphExecUpdate, executable_graph, update, &result);
+	CALL(GraphDestroy, update);
+}
+
+static void cudart_create_graph(void)
+{
+	CALL(GraphCreate, &graph, 0);
+}
+
+static uintptr_t cudart_add_node(const struct launch *launch, const uintptr_t *after,
+				 uint32_t count)
+{
+	void *args[MAX_ARGS];
+	struct rt_kernel_node params = { launch->kernel, cuda_shape(launch), args };
+	uintptr_t node;
+
+	cuda_list_args(args, launch->args, launch->arg_count);
+	CALL(GraphAddKernelNode, &node, graph, after, count, &params);
+	return node;
+}
+
+static void cudart_clone_graph(void)
+{
+	void *original = graph;
+
+	CALL(GraphClone, &graph, original);
+	CALL(GraphDestroy, original);
 }
 
 static void cudart_launch_graph(void *stream)
@@ -441,4 +544,17 @@ const struct library_ops cudart_ops = {
 	.launch_graph = cudart_launch_graph,
 	.update_graph = cudart_update_graph,
 	.destroy_graph = cudart_destroy_graph,
+	.find_variable = cudart_find_variable,
+	.create_surface = cudart_create_surface,
+	.export_memory = cudart_export_memory,
+	.open_memory = cudart_open_memory,
+	.close_memory = cudart_close_memory,
+	.export_event = cudart_export_event,
+	.open_event = cudart_open_event,
+	.end_capture_as_update = cudart_end_capture_as_update,
+	.create_graph = cudart_create_graph,
+	.add_node = cudart_add_node,
+	.instantiate_graph = cudart_instantiate_graph,
+	.destroy_surface = cudart_destroy_surface,
+	.clone_graph = cudart_clone_graph,
 };

@@ -20,7 +20,10 @@
 	X(texture_destroy) X(stream_destroy) X(event_destroy) X(device_get_attribute) \
 	X(memory_get_info) X(kernel_get_attribute) X(kernel_max_blocks_per_sm) X(host_register) \
 	X(host_unregister) X(stream_callback) X(stream_write_value) X(stream_wait_event) \
-	X(device_wait) X(graph_update_kernel)
+	X(device_wait) X(graph_update_kernel) X(module_find_variable) X(stream_wait_value) \
+	X(surface_create) X(ipc_export_memory) X(ipc_open_memory) X(ipc_close_memory) \
+	X(ipc_export_event) X(ipc_open_event) X(peer_enable) X(graph_builder_create) \
+	X(graph_builder_add_launch) X(graph_builder_finish) X(image_compile)
 /* clang-format on */
 
 #define DECLARE_CALL(name) __typeof__(&gpu_##name) name; /* NOLINT(bugprone-macro-parentheses) */
@@ -30,7 +33,9 @@ static struct {
 	FOR_EACH_CALL(DECLARE_CALL)
 } gpu;
 
-static struct gpu_device *device;
+static struct gpu_device *device, *peer;
+static uint32_t device_index;
+static struct gpu_graph_builder *builder;
 static struct gpu_graph *graph;
 static struct gpu_event *start_event, *end_event;
 
@@ -49,6 +54,7 @@ static bool libgpu_open(const struct target *target)
 	if (!library)
 		return false;
 	FOR_EACH_CALL(FIND_CALL)
+	device_index = target->index;
 	if (gpu.device_open(target->index, 0, &device)) {
 		cli_message("%s", gpu.last_error());
 		return false;
@@ -80,14 +86,15 @@ static void libgpu_identify(const struct target *target, struct identity *identi
 
 static void libgpu_close(void)
 {
+	check(gpu.device_close(peer));
 	check(gpu.device_close(device));
 }
 
-static void *libgpu_load_module(const void *cubin, size_t size_bytes)
+static void *libgpu_load_module(const void *image, size_t size_bytes)
 {
 	struct gpu_module *module;
 
-	check(gpu.module_load(device, cubin, size_bytes, 0, &module));
+	check(gpu.module_load(device, image, size_bytes, 0, &module));
 	return module;
 }
 
@@ -112,6 +119,14 @@ static void *libgpu_find_kernel(void *module, const char *name)
 	return kernel;
 }
 
+static uint64_t libgpu_find_variable(void *module, const char *name)
+{
+	uint64_t address;
+
+	check(gpu.module_find_variable(module, name, &address, NULL));
+	return address;
+}
+
 static void libgpu_encode_map(const struct gpu_tensor_desc *desc, void *map_out)
 {
 	check(gpu.tensor_map_encode(device, desc, map_out));
@@ -130,11 +145,14 @@ static void libgpu_destroy_stream(void *stream)
 	check(gpu.stream_destroy(stream));
 }
 
-static void *libgpu_create_event(bool has_timing)
+static void *libgpu_create_event(enum event_kind kind)
 {
+	static const uint32_t flags[] = {
+		[EVENT_TIMED] = GPU_EVENT_TIMING, [EVENT_SHARED] = GPU_EVENT_SHARED
+	};
 	struct gpu_event *event;
 
-	check(gpu.event_create(device, has_timing ? GPU_EVENT_TIMING : 0, &event));
+	check(gpu.event_create(device, flags[kind], &event));
 	return event;
 }
 
@@ -149,6 +167,19 @@ static uint64_t get_attribute(enum gpu_device_attribute key)
 
 	check(gpu.device_get_attribute(device, key, &value));
 	return value;
+}
+
+uint32_t libgpu_features(void)
+{
+	static const char text[] = ".version 7.0\n.target sm_80\n";
+	const struct gpu_build_desc desc = { sizeof(desc), .sm_version = 80 };
+	struct gpu_code code = { sizeof(code) };
+	int ret = gpu.image_compile(&(struct gpu_image){ text, sizeof(text) }, &desc, &code);
+
+	free(code.bytes);
+	return (get_attribute(GPU_DEVICE_MAX_BLOCKS_PER_CLUSTER) ? HAS_CLUSTERS : 0) |
+	       (get_attribute(GPU_DEVICE_HAS_TENSOR_MAPS) ? HAS_TENSOR_MAPS : 0) |
+	       (ret != -ENOPKG ? HAS_PTXAS : 0);
 }
 
 static uint64_t libgpu_warp_threads(void)
@@ -333,6 +364,7 @@ static struct gpu_launch_desc describe(const struct launch *launch)
 		.block = { launch->threads, 1, 1 },
 		.arg_count = launch->arg_count,
 		.args = launch->args,
+		.cluster = { launch->cluster_blocks },
 	};
 }
 
@@ -356,6 +388,11 @@ static void libgpu_count_on_host(void *stream, uint32_t *counter)
 static void libgpu_write_value(void *stream, uint64_t address, uint32_t value)
 {
 	check(gpu.stream_write_value(stream, address, value, sizeof(value)));
+}
+
+static void libgpu_wait_value(void *stream, uint64_t address, uint32_t value)
+{
+	check(gpu.stream_wait_value(stream, address, GPU_VALUE_AT_LEAST, value, sizeof(value)));
 }
 
 static void libgpu_record(void *event, void *stream)
@@ -387,8 +424,8 @@ static double libgpu_time_launches(void *stream, void *kernel, const struct gpu_
 				   uint32_t count)
 {
 	if (!start_event) {
-		start_event = libgpu_create_event(true);
-		end_event = libgpu_create_event(true);
+		start_event = libgpu_create_event(EVENT_TIMED);
+		end_event = libgpu_create_event(EVENT_TIMED);
 	}
 	check(gpu.launch(stream, kernel, desc));
 	libgpu_record(start_event, stream);
@@ -432,6 +469,61 @@ static void libgpu_destroy_texture(uint64_t texture)
 	check(gpu.texture_destroy(device, texture));
 }
 
+static uint64_t libgpu_create_surface(void *array)
+{
+	uint64_t surface;
+
+	check(gpu.surface_create(array, 0, &surface));
+	return surface;
+}
+
+static void libgpu_export_memory(uint64_t address, union ipc_handle *handle_out)
+{
+	check(gpu.ipc_export_memory(device, address, &handle_out->libgpu));
+}
+
+static uint64_t libgpu_open_memory(const union ipc_handle *handle)
+{
+	uint64_t address;
+
+	check(gpu.ipc_open_memory(device, &handle->libgpu, &address));
+	return address;
+}
+
+static void libgpu_close_memory(uint64_t address)
+{
+	check(gpu.ipc_close_memory(device, address));
+}
+
+static void libgpu_export_event(void *event, union ipc_handle *handle_out)
+{
+	check(gpu.ipc_export_event(event, &handle_out->libgpu));
+}
+
+static void *libgpu_open_event(const union ipc_handle *handle)
+{
+	struct gpu_event *event;
+
+	check(gpu.ipc_open_event(device, &handle->libgpu, &event));
+	return event;
+}
+
+static uint64_t libgpu_open_peer(size_t size_bytes)
+{
+	uint64_t address;
+
+	check(gpu.device_open(device_index, 0, &peer));
+	check(gpu.peer_enable(device, peer, 0));
+	check(gpu.memory_alloc(peer, size_bytes, 0, &address));
+	return address;
+}
+
+static void libgpu_copy_peer(void *stream, uint64_t dst, uint64_t src, size_t size_bytes,
+			     bool is_to_peer)
+{
+	libgpu_copy(stream, dst, src, size_bytes);
+}
+
 static void libgpu_begin_capture(void *stream)
 {
 	check(gpu.stream_begin_capture(stream, 0));
@@ -440,6 +532,36 @@ static void libgpu_begin_capture(void *stream)
 static void libgpu_end_capture(void *stream)
 {
 	check(gpu.stream_end_capture(stream, &graph));
+}
+
+/* gpu.h updates no whole graph, so a program replaces it. */
+static void libgpu_end_capture_as_update(void *stream)
+{
+	check(gpu.graph_destroy(graph));
+	libgpu_end_capture(stream);
+}
+
+static void libgpu_create_graph(void)
+{
+	check(gpu.graph_builder_create(device, 0, &builder));
+}
+
+static uintptr_t libgpu_add_node(const struct launch *launch, const uintptr_t *after,
+				 uint32_t count)
+{
+	const struct gpu_launch_desc desc = describe(launch);
+	uint32_t numbers[MAX_DEPENDENCIES], number;
+	const struct gpu_node_desc node = { sizeof(node), count, numbers };
+
+	for (uint32_t i = 0; i < count; i++)
+		numbers[i] = after[i];
+	check(gpu.graph_builder_add_launch(builder, &node, launch->kernel, &desc, &number));
+	return number;
+}
+
+static void libgpu_instantiate_graph(void)
+{
+	check(gpu.graph_builder_finish(builder, &graph));
 }
 
 static void libgpu_launch_graph(void *stream)
@@ -520,4 +642,19 @@ const struct library_ops libgpu_ops = {
 	.launch_graph = libgpu_launch_graph,
 	.update_graph = libgpu_update_graph,
 	.destroy_graph = libgpu_destroy_graph,
+	.find_variable = libgpu_find_variable,
+	.create_surface = libgpu_create_surface,
+	.destroy_surface = libgpu_destroy_texture,
+	.export_memory = libgpu_export_memory,
+	.open_memory = libgpu_open_memory,
+	.close_memory = libgpu_close_memory,
+	.export_event = libgpu_export_event,
+	.open_event = libgpu_open_event,
+	.end_capture_as_update = libgpu_end_capture_as_update,
+	.create_graph = libgpu_create_graph,
+	.add_node = libgpu_add_node,
+	.instantiate_graph = libgpu_instantiate_graph,
+	.wait_value = libgpu_wait_value,
+	.open_peer = libgpu_open_peer,
+	.copy_peer = libgpu_copy_peer,
 };

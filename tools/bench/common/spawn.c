@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -35,24 +36,36 @@ static pid_t spawn(const char *const *argv, int report_fd, uint64_t *started_ns_
 	return pid;
 }
 
-int spawn_self(const char *const *argv, void *report, size_t size_bytes, uint64_t *started_ns_out)
+struct child spawn_start(const char *const *argv, void *report, size_t size_bytes)
 {
-	int fds[2], status;
-	ssize_t received;
-	pid_t pid;
+	struct child child;
+	int fds[2];
 
 	if (pipe2(fds, O_CLOEXEC))
 		die("cannot create a pipe: %s", strerror(errno));
-	pid = spawn(argv, fds[1], started_ns_out);
+	child.pid = spawn(argv, fds[1], &child.started_ns);
 	close(fds[1]);
-	received = read(fds[0], report, size_bytes);
-	close(fds[0]);
+	child.report_fd = fds[0];
+	child.has_reported = read(fds[0], report, size_bytes) == (ssize_t)size_bytes;
+	return child;
+}
 
-	if (waitpid(pid, &status, 0) != pid)
+int spawn_finish(const struct child *child)
+{
+	int status;
+
+	close(child->report_fd);
+	if (waitpid(child->pid, &status, 0) != child->pid)
 		die("cannot wait for the fresh process: %s", strerror(errno));
-	if (!status && received != (ssize_t)size_bytes)
-		return W_EXITCODE(EXIT_FAILURE, 0);
-	return status;
+	return status || child->has_reported ? status : W_EXITCODE(EXIT_FAILURE, 0);
+}
+
+int spawn_self(const char *const *argv, void *report, size_t size_bytes, uint64_t *started_ns_out)
+{
+	struct child child = spawn_start(argv, report, size_bytes);
+
+	*started_ns_out = child.started_ns;
+	return spawn_finish(&child);
 }
 
 int report_to_parent(const void *report, size_t size_bytes)
@@ -60,4 +73,11 @@ int report_to_parent(const void *report, size_t size_bytes)
 	if (write(REPORT_FD, report, size_bytes) != (ssize_t)size_bytes)
 		return cli_fail("cannot report to the parent: %s", strerror(errno));
 	return 0;
+}
+
+int report_and_stay(const void *report, size_t size_bytes)
+{
+	/* A pipe with no reader has an error, which poll() reports unasked. */
+	return report_to_parent(report, size_bytes) ?:
+						      poll(&(struct pollfd){ REPORT_FD }, 1, -1) < 0;
 }
