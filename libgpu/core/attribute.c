@@ -83,7 +83,7 @@ static int64_t attribute(struct gpu_device *device, enum gpu_device_attribute ke
 	case GPU_DEVICE_COPY_ENGINE_COUNT:
 		return unit_count(device, key);
 	case GPU_DEVICE_TPC_COUNT:
-		return (caps->sm_count + chip->sms_per_tpc - 1) / chip->sms_per_tpc;
+		return divide_up(caps->sm_count, chip->sms_per_tpc);
 	case GPU_DEVICE_CORES_PER_SM:
 		return chip->cores_per_sm;
 	case GPU_DEVICE_FP64_CORES_PER_SM:

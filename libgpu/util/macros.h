@@ -23,6 +23,11 @@ static inline uint64_t align_up(uint64_t value, uint64_t power_of_two)
 	return align_down(value + power_of_two - 1, power_of_two);
 }
 
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
+{
+	return (value + divisor - 1) / divisor;
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;

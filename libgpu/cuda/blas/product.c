@@ -28,11 +28,6 @@ static struct {
 	[TYPE_I32] = { { &image, "tiles_i32" }, { &image, "dots_i32" } },
 };
 
-static uint64_t groups(uint64_t count, uint64_t size)
-{
-	return (count + size - 1) / size;
-}
-
 static cu_result launch(struct blas_queue *queue, struct blas_kernel *kernel, uint64_t blocks,
 			int batches, unsigned int splits, void **args)
 {
@@ -46,7 +41,7 @@ static cu_result launch(struct blas_queue *queue, struct blas_kernel *kernel, ui
 static cu_result launch_dots(struct blas_queue *queue, struct product *p, struct dots *dots)
 {
 	return launch(queue, &kernels[p->sum_type].dots,
-		      groups((uint64_t)p->m * p->n, SIMPLE_THREADS / dots->lanes), p->batches,
+		      divide_up((uint64_t)p->m * p->n, SIMPLE_THREADS / dots->lanes), p->batches,
 		      dots->is_second_pass ? 1 : dots->splits, (void *[]){ p, dots });
 }
 
@@ -58,8 +53,9 @@ static uint32_t power_of_two_within(uint64_t limit)
 static cu_result run_dots(struct blas_queue *queue, struct product *p)
 {
 	uint64_t elements = (uint64_t)p->m * p->n, all = elements * p->batches;
-	uint64_t threads = min_u64(groups((uint64_t)queue->device->sm_count * THREADS_PER_SM, all),
-				   groups(p->k, MIN_TERMS));
+	uint64_t threads =
+		min_u64(divide_up((uint64_t)queue->device->sm_count * THREADS_PER_SM, all),
+			divide_up(p->k, MIN_TERMS));
 	struct dots dots = { .lanes_are_adjacent =
 				     elements < 32 ||
 				     (p->m >= p->n ? p->a.column_stride : p->b.row_stride) == 1 };
@@ -114,7 +110,7 @@ static cu_result run_product(struct blas_queue *queue, struct product *p)
 	    (p->m == 1 || p->n == 1 || ((int64_t)p->m * p->n <= FEW_ELEMENTS && p->k > TILE_SIDE)))
 		return run_dots(queue, p);
 	return launch(queue, &kernels[p->sum_type].tiles,
-		      groups(p->m, TILE_SIDE) * groups(p->n, TILE_SIDE), p->batches, 1,
+		      divide_up(p->m, TILE_SIDE) * divide_up(p->n, TILE_SIDE), p->batches, 1,
 		      (void *[]){ p });
 }
 
@@ -171,8 +167,8 @@ blas_status blas_sum_rows(struct blas_queue *queue, const struct product *like, 
 
 static cu_result launch_solve(struct blas_queue *queue, struct solve *s)
 {
-	return launch(queue, &kernels[s->b.type].solve, groups(s->n, SOLVE_COLUMNS), s->batches, 1,
-		      (void *[]){ s });
+	return launch(queue, &kernels[s->b.type].solve, divide_up(s->n, SOLVE_COLUMNS), s->batches,
+		      1, (void *[]){ s });
 }
 
 static struct matrix from(struct matrix x, int64_t row, int64_t column)

@@ -49,9 +49,4 @@ static inline double plan_scratch_bytes(const struct problem *problem, const str
 	return (double)problem->m * problem->n * problem->batches * plan->splits * sizeof(float);
 }
 
-static inline uint32_t divide_up(uint32_t value, uint32_t divisor)
-{
-	return (value + divisor - 1) / divisor;
-}
-
 #endif
