@@ -55,8 +55,9 @@ int fatbin_choose(const void *file, size_t size_bytes, const struct chip *chip,
 		  struct fatbin_entry *entry_out);
 
 /*
- * Unpacks a compressed entry into memory that the caller frees. Fails with -EFBIG beyond max_bytes,
- * with -ENOTSUP if the decompression library is missing, or with -ENOEXEC or -ENOMEM.
+ * Unpacks a compressed entry, with a zero after it, into memory that the caller frees. Fails with
+ * -EFBIG beyond max_bytes, with -ENOTSUP if the decompression library is missing, or with -ENOEXEC
+ * or -ENOMEM.
  */
 int fatbin_unpack(const struct fatbin_entry *entry, uint32_t max_bytes, void **bytes_out);
 

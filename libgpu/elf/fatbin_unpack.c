@@ -6,10 +6,14 @@
 #include <lz4.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "elf/fatbin.h"
 #include "util/error.h"
+#include "util/macros.h"
+
+#define HUGE_PAGE_BYTES (2 * MIB)
 
 struct codec {
 	const char *library;
@@ -57,10 +61,25 @@ static void *find_function(struct codec *codec)
 	return function;
 }
 
+/* Faulting in small pages one by one takes as long as decompressing into them. */
+static char *alloc_output(size_t size_bytes)
+{
+	size_t huge_bytes = align_down(size_bytes + HUGE_PAGE_BYTES / 4, HUGE_PAGE_BYTES);
+	void *bytes;
+
+	if (!huge_bytes)
+		return malloc(size_bytes);
+	if (posix_memalign(&bytes, HUGE_PAGE_BYTES, max_u64(size_bytes, huge_bytes)))
+		return NULL;
+	madvise(bytes, huge_bytes, MADV_HUGEPAGE);
+	return bytes;
+}
+
 int fatbin_unpack(const struct fatbin_entry *entry, uint32_t max_bytes, void **bytes_out)
 {
 	struct codec *codec = &codecs[entry->compression];
-	void *function, *bytes;
+	void *function;
+	char *bytes;
 
 	if (entry->size_bytes > max_bytes)
 		return fail(-EFBIG,
@@ -75,13 +94,14 @@ int fatbin_unpack(const struct fatbin_entry *entry, uint32_t max_bytes, void **b
 			    "the fatbin is compressed: install %s, or build with --no-compress",
 			    codec->library);
 
-	bytes = malloc(entry->size_bytes);
+	bytes = alloc_output(entry->size_bytes + 1);
 	if (!bytes)
 		return fail_no_memory();
 	if (!codec->unpack(function, entry, bytes)) {
 		free(bytes);
 		return fail(-ENOEXEC, "the fatbin is damaged: its code does not decompress");
 	}
+	bytes[entry->size_bytes] = 0;
 	*bytes_out = bytes;
 	return 0;
 }

@@ -200,22 +200,14 @@ static int choose(const void *image, size_t size_bytes, const struct chip *chip,
 /* With a zero after it. */
 static int unpack(const struct fatbin_entry *entry, void **bytes_out)
 {
-	void *unpacked = NULL;
 	char *bytes;
 
-	if (entry->compression != FATBIN_PLAIN) {
-		int ret = fatbin_unpack(entry, GPU_MODULE_MAX_BYTES, &unpacked);
-
-		if (ret)
-			return ret;
-	}
-	bytes = realloc(unpacked, entry->size_bytes + 1);
-	if (!bytes) {
-		free(unpacked);
+	if (entry->compression != FATBIN_PLAIN)
+		return fatbin_unpack(entry, GPU_MODULE_MAX_BYTES, bytes_out);
+	bytes = malloc(entry->size_bytes + 1);
+	if (!bytes)
 		return fail_no_memory();
-	}
-	if (entry->compression == FATBIN_PLAIN)
-		memcpy(bytes, entry->stored, entry->size_bytes);
+	memcpy(bytes, entry->stored, entry->size_bytes);
 	bytes[entry->size_bytes] = 0;
 	*bytes_out = bytes;
 	return 0;

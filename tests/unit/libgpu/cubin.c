@@ -346,6 +346,41 @@ void fatbin_prefers_specific_code_in_any_order(void **state)
 	test_free(reversed);
 }
 
+/* A zstd frame (RFC 8878) whose blocks each repeat their own number. */
+static size_t write_runs(char *frame, uint32_t size_bytes, uint32_t run_bytes)
+{
+	static const char header[] = { 0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38 };
+	char *next = mempcpy(frame, header, sizeof(header));
+
+	for (uint32_t done = 0; done < size_bytes; done += run_bytes) {
+		uint32_t block = (done / run_bytes + 1) << 24 |
+				 min_u64(size_bytes - done, run_bytes) << 3 | 1 << 1 |
+				 (done + run_bytes >= size_bytes);
+
+		next = mempcpy(next, &block, sizeof(block));
+	}
+	return next - frame;
+}
+
+void entries_around_a_huge_page_unpack_whole(void **state)
+{
+	static const uint32_t sizes[] = { 1, 7 * MIB / 4, 2 * MIB, 2 * MIB + 1, 5 * MIB };
+	const uint32_t run_bytes = 128 * KIB;
+	char frame[256];
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct fatbin_entry entry = { .compression = FATBIN_ZSTD, .stored = frame };
+		char *bytes;
+
+		entry.stored_bytes = write_runs(frame, sizes[i], run_bytes);
+		entry.size_bytes = sizes[i];
+		assert_int_equal(fatbin_unpack(&entry, sizes[i], (void **)&bytes), 0);
+		assert_int_equal(strlen(bytes), sizes[i]);
+		assert_int_equal(bytes[sizes[i] - 1], divide_up(sizes[i], run_bytes));
+		free(bytes);
+	}
+}
+
 void code_is_found_by_address(void **state)
 {
 	struct gpu_module *other, *module;

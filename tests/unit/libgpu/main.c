@@ -39,6 +39,7 @@ int main(void)
 		cmocka_unit_test(cubin_call_holds_a_whole_address),
 		cmocka_unit_test(cubin_import_costs_only_kernels_that_reach_it),
 		cmocka_unit_test(fatbin_prefers_specific_code_in_any_order),
+		cmocka_unit_test(entries_around_a_huge_page_unpack_whole),
 		cmocka_unit_test(code_is_found_by_address),
 		cmocka_unit_test(print_ring_passes_an_unfinished_record),
 		cmocka_unit_test(print_ring_survives_damage),

@@ -52,6 +52,7 @@ void cubin_stack_goes_to_kernels_that_need_it(void **state);
 void cubin_call_holds_a_whole_address(void **state);
 void cubin_import_costs_only_kernels_that_reach_it(void **state);
 void fatbin_prefers_specific_code_in_any_order(void **state);
+void entries_around_a_huge_page_unpack_whole(void **state);
 void code_is_found_by_address(void **state);
 
 void print_ring_passes_an_unfinished_record(void **state);
