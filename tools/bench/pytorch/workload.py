@@ -18,6 +18,8 @@ from torch import Tensor
 from torch.nn import functional
 
 Results = dict[str, float]
+# An idle card raises its clock only after a quarter of a second of work.
+WARM_UP_SECONDS = 0.5
 
 
 def make_model(name: str, is_tiny: bool) -> Any:  # noqa: ANN401
@@ -88,6 +90,9 @@ def times(is_tiny: bool) -> Results:
     calls, tokens, batch = (1, 2, 1) if is_tiny else (2000, 16, 8)
     one = torch.ones(1, device="cuda")
     square = torch.randn(64, 64, device="cuda", dtype=torch.float16)
+    warm_at = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm_at:
+        microseconds(lambda: square @ square, calls)
     results["a 64x64x64 product"] = microseconds(lambda: square @ square, calls)
     results["a small operation"] = microseconds(lambda: one.add_(1), calls)
     results[".item()"] = microseconds(one.item, calls)
