@@ -45,6 +45,11 @@ void report_detail(const char *format, ...)
 	va_end(args);
 }
 
+static bool checker_takes(const char *reason)
+{
+	return gpu_check_report_call && gpu_check_report_call(reason);
+}
+
 bool report_to_checker(const char *format, ...)
 {
 	char reason[REASON_BYTES];
@@ -53,7 +58,7 @@ bool report_to_checker(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
-	return gpu_check_report_call && gpu_check_report_call(reason);
+	return checker_takes(reason);
 }
 
 void report_refusal(const char *format, ...)
@@ -64,7 +69,7 @@ void report_refusal(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
-	if (!report_to_checker("%s", reason))
+	if (!checker_takes(reason))
 		report_detail("%s", reason);
 }
 
