@@ -72,11 +72,18 @@ test_without_ptxas_says_what_to_do() {
 	said cuda-nvcc-tools
 }
 
-# An entry's key must stay as release 0.1.0 wrote it.
-test_keys_keep_their_form() {
+# Release 0.1.0 wrote the entry, for a ./ptxas of this size and time. This one only fails.
+test_an_entry_of_the_first_release() {
 	prepare
-	loads 1 1
-	grep -qaF "$home/bin/ptxas $(stat -c '%s %.9Y' "$home/bin/ptxas") --gpu-name=sm_90" "$cache"/*
+	client=$(realpath "$client")
+	install -d -m 700 "$cache"
+	cp "$(dirname "$0")"/../abi/0.1.0/*.ptxcache "$cache"
+	cd "$home"
+	printf '%-27s\n' '#!/bin/false' | install /dev/stdin ptxas
+	touch -d @1000000000 ptxas
+	LIBGPU_PTXAS=./ptxas loads 1 0
+	LIBGPU_PTXAS=./ptxas expect 0 "$client" load 2.ptx
+	said CUDA_ERROR_INVALID_PTX
 }
 
 # gpu-run goes through gpu.h, and shares the cache.

@@ -10,6 +10,7 @@ from pathlib import Path
 from tap import BASIC_CUBIN, BUILD, MATMUL_CUBIN, NO_RANK, main, observe, tool
 
 CUBINS = BUILD / "tests/cubins"
+RELEASED = Path(__file__).resolve().parents[1] / "abi/0.1.0"
 DUMPED = NO_RANK | {"LIBGPU_DUMP": "d"}
 HEADER = b"SKUADUMP" + struct.pack("<II", 1, 0)
 DEVICE, WORDS, CALL, LAUNCH = 1, 2, 3, 4
@@ -118,6 +119,16 @@ def test_a_chain_is_decoded():
     text = dump("d")
     linked = text.count("linked to the one before")
     assert linked and text.count("descriptor at") == 11 == linked + text.count("SEND_PCAS_A")
+
+
+def test_dumps_of_the_first_release():
+    """Release 0.1.0 wrote them on the model, in two scenarios of its observed.c."""
+    each, chain = (dump(RELEASED / f"{name}.dump") for name in ["each", "chain"])
+    assert "unknown" not in each + chain
+    assert (each.count("handle 0"), chain.count("handle 0")) == (23, 21)
+    assert_has(each, "device 0, GH100", "000003e8 copy LINE_LENGTH_IN", "QMD_TYPE GRID_CTA")
+    assert each.count("calls 44 words at 0x8000a00900") == 2
+    assert chain.count("linked to the one before") == 6
 
 
 def test_every_form_of_header_and_what_has_no_name():
