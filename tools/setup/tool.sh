@@ -74,6 +74,8 @@ unpack_nvcc() {
 		#!/bin/sh
 		PATH='$bin':\$PATH exec '$bin/nvcc' "\$@"
 	EOT
+	# libgpu looks for these on PATH, to compile and link PTX.
+	ln -s ../usr/bin/{ptxas,nvlink} "$entry/bin"
 }
 
 get_nvcc() {
