@@ -62,11 +62,11 @@ make manual         write the manual pages into $(BUILD)/man/
 make check          run every test that needs no card, check-kernel included
 make check-kernel   boot the module in QEMU, and run the selftests and the conformance suite
 make check-long     boot it on a debug kernel and on Linux 7.3, and run the long tests there
+make check-mutants  take each of the module's safeguards out in turn, and see a test fail
+make coverage       report which of the module's lines have run on the debug kernel
 make check-chips    run the conformance suite and the selftests as each chip (CHIPS=...)
 make check-checker  run the conformance suite under LIBGPU_CHECK, which must find nothing
 make check-mpi      run the MPI example under Open MPI, on two model devices
-make check-mutants  take each of its safeguards out in turn, and see a test fail
-make coverage       report which of its lines have run on the debug kernel
 make check-hw       run the conformance suite and the selftests on this machine's card, and write a report
 make first-boot     try the module on a card, and pack a report (CARD=<PCI address>)
 make module         build $(MODULE) (KDIR=...)

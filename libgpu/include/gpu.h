@@ -25,7 +25,8 @@
  * "may stall". GPU_OPTION_STALL_TIMEOUT_NS bounds those. Waits spin briefly, then sleep.
  *
  * Order. Work on one stream runs in the order given, and starts with no further call. Streams are
- * ordered against each other only by events. After a wait, the CPU sees all that the work wrote.
+ * not ordered against each other until a call says so, as gpu_stream_wait_event() does. After a
+ * wait, the CPU sees all that the work wrote.
  *
  * Addresses. A device address is a uint64_t, and never equals the address of any host memory.
  * Pinned host memory, allocated or registered, has the same address on the CPU and the GPU: cast
@@ -1879,7 +1880,7 @@ int gpu_image_link(const struct gpu_image *inputs, uint32_t count,
 /**
  * gpu_module_load() - Load a cubin, a fatbin or PTX from memory, as made by "nvcc -cubin -arch=sm_90".
  * @device: the device
- * @image: of any alignment; not needed once the call returns
+ * @image: of any alignment; not needed once the call returns, unless @flags says so
  * @size_bytes: its size
  * @flags: zero or GPU_MODULE_KEEP_IMAGE
  * @module_out: the handle
@@ -2403,7 +2404,7 @@ int gpu_event_wait(struct gpu_event *event, uint64_t timeout_ns);
  * @stream: the stream
  * @event: an event of the same device
  *
- * The GPU does the waiting. May stall on a full queue.
+ * The caller does not wait. May stall on a full queue.
  *
  * Return: 0.
  */
@@ -2661,7 +2662,7 @@ int gpu_graph_launch(struct gpu_graph *graph, struct gpu_stream *stream);
  * @graph: the graph; it may be destroyed as soon as the call returns
  *
  * This orders a graph after the one that it replaces. The CPU does not wait for the replays, but
- * may stall on a full channel.
+ * may stall on a full queue.
  *
  * Return: 0, or -EBUSY if the stream is capturing.
  */
