@@ -138,25 +138,27 @@ void work_set_launch(struct work *work, const struct hw_launch *launch, const st
 	list_append(&work->checker->launches, &work_get(work)->launch.link);
 }
 
+/* The caller gets the list's reference. */
+static struct work *take_launch(struct work *work)
+{
+	list_remove(&work->launch.link);
+	work->launch.descriptor_va = 0;
+	return work;
+}
+
 struct work *works_take_launch(struct checker *checker, uint64_t descriptor_va)
 {
 	list_for_each_entry(struct work, work, &checker->launches, launch.link) {
-		if (work->launch.descriptor_va != descriptor_va)
-			continue;
-		list_remove(&work->launch.link);
-		work->launch.descriptor_va = 0;
-		return work;
+		if (work->launch.descriptor_va == descriptor_va)
+			return take_launch(work);
 	}
 	return NULL;
 }
 
 void work_cancel_launch(struct work *work)
 {
-	if (!work->launch.descriptor_va)
-		return;
-	list_remove(&work->launch.link);
-	work->launch.descriptor_va = 0;
-	work_put(work);
+	if (work->launch.descriptor_va)
+		work_put(take_launch(work));
 }
 
 static uint64_t row_va(const struct side *side, uint64_t row, uint64_t slice)

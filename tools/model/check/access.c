@@ -12,8 +12,6 @@
 
 /* Where nvcc keeps the stack pointer. */
 #define STACK_POINTER 1
-/* Padding lies within so many words of a member. */
-#define PADDING_WORDS 4
 
 /* Lanes that follow each other, and so do their words. */
 struct run {
@@ -286,27 +284,6 @@ static const uint8_t *find_host(struct pass *pass, uint64_t address)
 	return host ? host - address % PAGE_BYTES : NULL;
 }
 
-/* Results are reported at once. A plain copy may be of padding, which shows only later. */
-static void store_marks(struct step *s, const struct group *group)
-{
-	struct check_warp *warp = s->warp->check;
-	uint32_t copying = group->lanes;
-
-	for (uint32_t i = 0; i < group->words; i++) {
-		const struct mark *mark = taint_of(s, OPERAND_B, i);
-
-		if (mark->derived & group->lanes)
-			taint_report(s, &mark->origin, spot_of(s, mark->derived & group->lanes),
-				     "goes into a result that is stored to global memory");
-		copying &= mark->lanes & ~mark->derived;
-	}
-	if (!copying || warp->copy.pc)
-		return;
-	warp->copy = spot_of(s, copying);
-	warp->copy_va = address_of(group, first_lane(copying));
-	warp->copy_origin = taint_of(s, OPERAND_B, 0)->origin;
-}
-
 static void set_flags(struct pass *pass, const struct group *group)
 {
 	struct check_warp *warp = pass->visit.warp;
@@ -336,7 +313,7 @@ static void store_group(struct step *s, const struct group *group)
 	struct run run;
 
 	if (s->warp->is_traced && group->space == SPACE_GLOBAL)
-		store_marks(s, group);
+		padding_store(s, group->lanes, group->words, group->addresses);
 	pass_start(&pass, s, group->space, site_of(s->insn), group->size_bytes);
 	if (pass.visit.site_flags & SITE_STRONG || s->warp->check->may_set_flag)
 		set_flags(&pass, group);
@@ -446,47 +423,4 @@ VECTORISED void sass_check_transfer(struct step *s, const struct access *model,
 	}
 	if (model->kind != SASS_READ)
 		sass_transfer(s, model, addresses);
-}
-
-static bool is_by_copier(const struct check_warp *warp, uint64_t cell)
-{
-	return cell_site(cell) && cell_thread(cell) == warp->copy.thread &&
-	       (cell >= cell_limit(warp->cluster->first_time, warp->time) ||
-		!(cell & CELL_TIME_BITS));
-}
-
-/* Whether the thread that made the copy also used something written near it. True if that is not known. */
-static bool is_padding(const struct check_warp *warp)
-{
-	struct checker *checker = warp->cluster->checker;
-	struct page *page = shadow_find(checker->shadow, warp->copy_va);
-	uint32_t word = warp->copy_va % PAGE_BYTES / WORD_BYTES;
-	bool has_member;
-
-	if (!page)
-		return true;
-	page_lock(page);
-	has_member = !page->history;
-	for (uint32_t i = word < PADDING_WORDS ? 0 : word - PADDING_WORDS;
-	     !has_member && i <= word + PADDING_WORDS && i < PAGE_WORDS; i++) {
-		struct history history = history_in(page->history, PAGE_WORDS);
-
-		has_member = page_state(page, i) != STATE_UNWRITTEN &&
-			     (is_by_copier(warp, history.writes[i]) ||
-			      is_by_copier(warp, history.reads[i]) ||
-			      is_by_copier(warp, history.other_reads[i]));
-	}
-	page_unlock(page);
-	return has_member;
-}
-
-void access_settle(struct step *s, uint32_t ended_lanes)
-{
-	struct check_warp *warp = s->warp->check;
-
-	if (!warp->copy.pc || !lane_bit(ended_lanes, warp->copy.thread % LANES))
-		return;
-	if (!is_padding(warp))
-		taint_report(s, &warp->copy_origin, warp->copy, "is stored to global memory");
-	warp->copy.pc = 0;
 }

@@ -16,28 +16,18 @@ enum touch {
 	TOUCH_CLAIM /* a write that lands later */
 };
 
-static void claim_word(struct pass *pass, uint32_t word, uint64_t cell)
-{
-	struct visit *visit = &pass->visit;
-	const uint64_t reads[] = { visit->history.reads[word], visit->history.other_reads[word] };
-
-	for (int i = 0; i < 2; i++)
-		if (is_recent_and_foreign(reads[i], cell, visit->limit))
-			race_compare(visit, word, cell, true, reads[i], false);
-}
-
 static void touch_word(struct pass *pass, uint32_t word, uint64_t cell, enum touch touch)
 {
 	struct visit *visit = &pass->visit;
 
 	if (touch == TOUCH_READ)
 		race_read(visit, word, cell);
+	else if (touch == TOUCH_PEEK)
+		race_check_read(visit, word, cell);
 	else if (touch == TOUCH_CLAIM)
-		claim_word(pass, word, cell);
-	else if (touch != TOUCH_PEEK)
+		race_check_against_reads(visit, word, cell);
+	else
 		race_write(visit, word, cell);
-	else if (is_recent_and_foreign(visit->history.writes[word], cell, visit->limit))
-		race_compare(visit, word, cell, false, visit->history.writes[word], true);
 }
 
 /*

@@ -157,17 +157,13 @@ void race_report(struct visit *visit)
 void race_write(struct visit *visit, uint32_t word, uint64_t cell)
 {
 	const struct history *history = &visit->history;
-	uint64_t write = history->writes[word], limit = visit->limit;
+	uint64_t write = history->writes[word];
 
 	/* A word that serves as a flag stays one while atomics update it. */
-	if (visit->site_flags & SITE_ATOMIC && write >= limit)
+	if (visit->site_flags & SITE_ATOMIC && write >= visit->limit)
 		cell |= write & CELL_IS_FLAG;
-	if (is_recent_and_foreign(write, cell, limit))
-		race_compare(visit, word, cell, true, write, true);
-	if (is_recent_and_foreign(history->reads[word], cell, limit))
-		race_compare(visit, word, cell, true, history->reads[word], false);
-	if (is_recent_and_foreign(history->other_reads[word], cell, limit))
-		race_compare(visit, word, cell, true, history->other_reads[word], false);
+	race_check(visit, word, cell, true, write, true);
+	race_check_against_reads(visit, word, cell);
 	history->writes[word] = cell;
 	history->values[word] = POISON_WORD;
 }

@@ -57,6 +57,26 @@ static inline bool is_recent_and_foreign(uint64_t earlier, uint64_t cell, uint64
 	return earlier >= limit && (earlier ^ cell) & CELL_AUTHOR_BITS;
 }
 
+/* As race_compare(), but quick for an access that is old, or of the same thread. */
+static inline void race_check(struct visit *visit, uint32_t word, uint64_t cell, bool is_write,
+			      uint64_t earlier, bool was_write)
+{
+	if (is_recent_and_foreign(earlier, cell, visit->limit))
+		race_compare(visit, word, cell, is_write, earlier, was_write);
+}
+
+/* These two leave the history as it is. */
+static inline void race_check_read(struct visit *visit, uint32_t word, uint64_t cell)
+{
+	race_check(visit, word, cell, false, visit->history.writes[word], true);
+}
+
+static inline void race_check_against_reads(struct visit *visit, uint32_t word, uint64_t cell)
+{
+	race_check(visit, word, cell, true, visit->history.reads[word], false);
+	race_check(visit, word, cell, true, visit->history.other_reads[word], false);
+}
+
 static inline void race_add_read(const struct visit *visit, uint32_t word, uint64_t cell)
 {
 	uint64_t read = visit->history.reads[word];
@@ -68,10 +88,7 @@ static inline void race_add_read(const struct visit *visit, uint32_t word, uint6
 
 static inline void race_read(struct visit *visit, uint32_t word, uint64_t cell)
 {
-	uint64_t write = visit->history.writes[word];
-
-	if (is_recent_and_foreign(write, cell, visit->limit))
-		race_compare(visit, word, cell, false, write, true);
+	race_check_read(visit, word, cell);
 	race_add_read(visit, word, cell);
 }
 

@@ -193,8 +193,12 @@ void misuse_mask(struct step *s, uint32_t lanes, const uint32_t *masks);
 void misuse_store(struct step *s);
 void misuse_exit(struct step *s, uint32_t lanes);
 
-/* access.c: judges the warp's copy, if its lane is among those. */
-void access_settle(struct step *s, uint32_t ended_lanes);
+/* padding.c */
+
+/* Before a store of @words by each of @lanes to global memory. @addresses is a pair. */
+void padding_store(struct step *s, uint32_t lanes, uint32_t words, const uint32_t *addresses);
+/* Judges the warp's copy, if its lane is among those. */
+void padding_settle(struct step *s, uint32_t ended_lanes);
 
 /* lane.c */
 

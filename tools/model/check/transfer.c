@@ -63,10 +63,9 @@ static struct visit start_visit(struct checker *checker, const struct model_work
 
 static void visit_whole_page(struct visit *visit, struct page *page, uint64_t cell, bool is_write)
 {
-	if (is_recent_and_foreign(page->write, cell, visit->limit))
-		race_compare(visit, 0, cell, is_write, page->write, true);
-	if (is_write && is_recent_and_foreign(page->read, cell, visit->limit))
-		race_compare(visit, 0, cell, true, page->read, false);
+	race_check(visit, 0, cell, is_write, page->write, true);
+	if (is_write)
+		race_check(visit, 0, cell, true, page->read, false);
 	*(is_write ? &page->write : &page->read) = cell;
 }
 

@@ -293,7 +293,7 @@ void sass_check_run(struct step *s)
 		break;
 	case WATCH_EXIT:
 		misuse_exit(s, taking(s));
-		access_settle(s, taking(s));
+		padding_settle(s, taking(s));
 		break;
 	default:
 		break;
