@@ -119,6 +119,8 @@ test_pages_render_and_hold_what_their_sources_say() {
 	said "#define GPU_LAUNCH_COOPERATIVE"
 	said "points to the value"
 	said "-ENOMEM if local memory cannot grow"
+
+	groff -man -Tascii -P-cbou "$manual/man1/gpu-exec.1" | grep -x ' *\$ gpu-exec nvcc program.cu'
 }
 
 test_an_undescribed_call_parameter_or_member_stops_the_pages() {

@@ -43,10 +43,10 @@ static int print_help(void)
 	      "cannot be run, and 127 if it is not found.\n"
 	      "\n"
 	      "Examples:\n"
-	      "  gpu-exec nvcc program.cu\n"
-	      "  gpu-exec --model ./a.out\n"
-	      "  gpu-exec cmake --build build\n"
-	      "  gpu-exec --model --check ctest\n",
+	      "  $ gpu-exec nvcc program.cu\n"
+	      "  $ gpu-exec --model ./a.out\n"
+	      "  $ gpu-exec cmake --build build\n"
+	      "  $ gpu-exec --model --check ctest\n",
 	      stdout);
 	return cli_flush_stdout();
 }
