@@ -17,8 +17,16 @@ void *bounce_get(struct cu_context *context)
 	if (buffer)
 		memory->bounces = memory->bounces->next;
 	pthread_mutex_unlock(&memory->bounce_lock);
-	if (!buffer && !gpu_host_alloc(context->gpu, BOUNCE_BYTES, 0, &buffer))
-		gpu_check_ignore_leak((uintptr_t)buffer);
+	return buffer;
+}
+
+void *bounce_create(struct cu_context *context)
+{
+	void *buffer;
+
+	if (gpu_host_alloc(context->gpu, BOUNCE_BYTES, 0, &buffer))
+		return NULL;
+	gpu_check_ignore_leak((uintptr_t)buffer);
 	return buffer;
 }
 

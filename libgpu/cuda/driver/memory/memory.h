@@ -73,8 +73,9 @@ void memory_close(struct cu_context *context);
 /* Frees device memory of any context, and waits for nothing. */
 cu_result memory_free_at_once(uint64_t address);
 
-/* Returns BOUNCE_BYTES of pinned memory, or NULL. */
+/* Both return BOUNCE_BYTES of pinned memory, or NULL: one that was put back, or a new one. */
 void *bounce_get(struct cu_context *context);
+void *bounce_create(struct cu_context *context);
 void bounce_put(struct cu_context *context, void *buffer);
 void bounces_release(struct cu_context *context);
 

@@ -129,10 +129,16 @@ cu_result copy_through_host(const struct copy *copy)
 static cu_result download(const struct work *work, struct cu_stream *stream)
 {
 	struct gpu_copy_desc unpack = work->copy.desc;
-	void *bounce = copy_bytes(&unpack) <= BOUNCE_BYTES ? bounce_get(work->context) : NULL;
 	struct work pinned = *work;
+	void *bounce = NULL;
 	cu_result ret;
 
+	if (copy_bytes(&unpack) <= BOUNCE_BYTES) {
+		bounce = bounce_get(work->context);
+		/* Pinning one is slow, and saves nothing if the stream is done. */
+		if (!bounce && stream_wait(stream, 0) == CUDA_ERROR_NOT_READY)
+			bounce = bounce_create(work->context);
+	}
 	if (!bounce)
 		return stream_wait(stream, GPU_WAIT_FOREVER) ?: work_run_aside(work);
 	unpack.src = copy_packed_side(&unpack, bounce);
