@@ -181,25 +181,33 @@ static int place_arrays(struct gpu_device *device, const struct gpu_copy_desc *d
 	return ret;
 }
 
+static int place_sides(struct gpu_device *dst_device, struct gpu_device *src_device,
+		       struct transfer *transfer, uint32_t flags)
+{
+	int ret = 0;
+
+	/* A side with an allocation comes first, since it can say more of a wrong size. */
+	if (!(flags & GPU_COPY_TO_HOST))
+		ret = place_side(dst_device, transfer, &transfer->dst, "dst", false);
+	if (!ret)
+		ret = place_side(src_device, transfer, &transfer->src, "src",
+				 flags & GPU_COPY_FROM_HOST);
+	if (!ret && (flags & GPU_COPY_TO_HOST))
+		ret = place_side(dst_device, transfer, &transfer->dst, "dst", true);
+	if (!ret && transfer_overlaps(transfer))
+		ret = fail(-EINVAL, "dst and src overlap");
+	return ret ? device_note_refusal(dst_device, ret) : 0;
+}
+
 static int copy(struct gpu_stream *stream, struct transfer *transfer, uint32_t flags)
 {
-	struct gpu_device *device = stream->device;
-	int ret = 0;
+	int ret;
 
 	if (!transfer->width || !transfer->rows || !transfer->slices)
 		return 0;
-	/* A side with an allocation comes first, since it can say more of a wrong size. */
-	if (!(flags & GPU_COPY_TO_HOST))
-		ret = place_side(device, transfer, &transfer->dst, "dst", false);
-	if (!ret)
-		ret = place_side(device, transfer, &transfer->src, "src",
-				 flags & GPU_COPY_FROM_HOST);
-	if (!ret && (flags & GPU_COPY_TO_HOST))
-		ret = place_side(device, transfer, &transfer->dst, "dst", true);
-	if (!ret && transfer_overlaps(transfer))
-		ret = fail(-EINVAL, "dst and src overlap");
+	ret = place_sides(stream->device, stream->device, transfer, flags);
 	if (ret)
-		return device_note_refusal(device, ret);
+		return ret;
 	transfer_simplify(transfer);
 	return route_transfer(stream, transfer);
 }
@@ -207,13 +215,8 @@ static int copy(struct gpu_stream *stream, struct transfer *transfer, uint32_t f
 static int copy_range(struct gpu_stream *stream, uint64_t dst, uint64_t src, uint64_t size_bytes,
 		      uint32_t flags)
 {
-	struct transfer transfer = {
-		.dst.va = dst,
-		.src.va = src,
-		.width = size_bytes,
-		.rows = 1,
-		.slices = 1,
-	};
+	struct transfer transfer = transfer_of_range((struct side){ .va = dst },
+						     (struct side){ .va = src }, size_bytes);
 	int ret = handle_check(stream);
 
 	return ret ? ret : copy(stream, &transfer, flags);
@@ -253,26 +256,17 @@ static int check_peer(struct gpu_stream *stream, const char *name)
 int gpu_copy_peer(struct gpu_stream *dst_stream, uint64_t dst, struct gpu_stream *src_stream,
 		  uint64_t src, uint64_t size_bytes)
 {
-	struct transfer transfer = {
-		.dst.va = dst,
-		.src.va = src,
-		.width = size_bytes,
-		.rows = 1,
-		.slices = 1,
-	};
+	struct transfer transfer = transfer_of_range((struct side){ .va = dst },
+						     (struct side){ .va = src }, size_bytes);
 	int ret = check_peer(dst_stream, "dst_stream");
 
 	if (!ret)
 		ret = check_peer(src_stream, "src_stream");
 	if (ret || !size_bytes)
 		return ret;
-	ret = place_side(dst_stream->device, &transfer, &transfer.dst, "dst", false);
-	if (!ret)
-		ret = place_side(src_stream->device, &transfer, &transfer.src, "src", false);
-	if (!ret && transfer_overlaps(&transfer))
-		ret = fail(-EINVAL, "dst and src overlap");
+	ret = place_sides(dst_stream->device, src_stream->device, &transfer, 0);
 	if (ret)
-		return device_note_refusal(dst_stream->device, ret);
+		return ret;
 	if (dst_stream->device != src_stream->device)
 		return route_to_peer(dst_stream, src_stream, &transfer);
 

@@ -121,13 +121,9 @@ int route_transfer(struct gpu_stream *stream, const struct transfer *transfer)
 
 int route_upload(struct gpu_device *device, uint64_t va, void *data, uint64_t size_bytes)
 {
-	struct transfer transfer = {
-		.dst = { PLACE_DEVICE, va, NULL, size_bytes, size_bytes },
-		.src = { PLACE_PAGEABLE, (uintptr_t)data, data, size_bytes, size_bytes },
-		.width = size_bytes,
-		.rows = 1,
-		.slices = 1,
-	};
+	struct side src = { PLACE_PAGEABLE, (uintptr_t)data, data };
+	struct transfer transfer =
+		transfer_of_range((struct side){ PLACE_DEVICE, va }, src, size_bytes);
 	struct gpu_stream *stream;
 	int ret = gpu_stream_create(device, NULL, &stream);
 

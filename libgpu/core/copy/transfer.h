@@ -43,6 +43,13 @@ struct piece_limit {
 	uint64_t slices;
 };
 
+/* One row needs no pitches. */
+static inline struct transfer transfer_of_range(struct side dst, struct side src,
+						uint64_t size_bytes)
+{
+	return (struct transfer){ dst, src, size_bytes, .rows = 1, .slices = 1 };
+}
+
 static inline uint64_t transfer_bytes(const struct transfer *transfer)
 {
 	return transfer->width * transfer->rows * transfer->slices;

@@ -25,23 +25,16 @@ static struct side side_of(const struct buffer *buffer, size_t index)
 		.place = buffer->cpu ? PLACE_PINNED : PLACE_DEVICE,
 		.va = buffer->va + index * TRIAL_BYTES,
 		.cpu = buffer->cpu ? (char *)buffer->cpu + index * TRIAL_BYTES : NULL,
-		.row_pitch = TRIAL_BYTES,
-		.slice_pitch = TRIAL_BYTES,
 	};
-}
-
-static struct transfer transfer_of(struct side dst, struct side src)
-{
-	return (struct transfer){ dst, src, TRIAL_BYTES, 1, 1 };
 }
 
 /* The words are new each time, so that none left in VRAM can pass. */
 static int send_and_compare(const struct trial *trial, bool through_kernel)
 {
-	struct transfer up = transfer_of(trial->uploaded, trial->sent);
-	struct transfer across = transfer_of(trial->copied, trial->uploaded);
-	struct transfer down =
-		transfer_of(trial->received, through_kernel ? trial->copied : trial->uploaded);
+	struct transfer up = transfer_of_range(trial->uploaded, trial->sent, TRIAL_BYTES);
+	struct transfer across = transfer_of_range(trial->copied, trial->uploaded, TRIAL_BYTES);
+	struct transfer down = transfer_of_range(
+		trial->received, through_kernel ? trial->copied : trial->uploaded, TRIAL_BYTES);
 	uint64_t *words = va_to_pointer(trial->sent.va), seed = clock_now_ns();
 	int ret;
 

@@ -10,6 +10,11 @@ struct value_op {
 	bool is_wait;
 };
 
+static uint32_t bytes_of(const struct value_op *op)
+{
+	return op->condition.is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
 static int check_op(struct gpu_stream *stream, struct value_op *op, size_t value_bytes)
 {
 	int ret = handle_check(stream);
@@ -50,7 +55,7 @@ static int queue_wait_op(struct gpu_stream *stream, const struct value_op *op)
 
 static int queue_write_op(struct gpu_stream *stream, const struct value_op *op)
 {
-	uint32_t value_bytes = op->condition.is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t);
+	uint32_t value_bytes = bytes_of(op);
 	bool by_semaphore = device_semaphores_reach_all(stream->device);
 	struct command command;
 	int ret = stream_begin(&command, stream, 0, by_semaphore ? 0 : COMMAND_COPY);
@@ -71,13 +76,8 @@ static int queue_write_op(struct gpu_stream *stream, const struct value_op *op)
 
 static void note_write(struct gpu_stream *stream, const struct value_op *op)
 {
-	struct transfer transfer = {
-		.dst = op->word,
-		.src.place = PLACE_PATTERN,
-		.width = op->condition.is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t),
-		.rows = 1,
-		.slices = 1,
-	};
+	struct transfer transfer =
+		transfer_of_range(op->word, (struct side){ PLACE_PATTERN }, bytes_of(op));
 
 	order_of(stream->device)->transfer(stream, &transfer);
 }

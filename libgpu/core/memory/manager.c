@@ -3,6 +3,7 @@
 
 #include "core/memory/buffer.h"
 #include "core/memory/pointer.h"
+#include "core/memory/quarantine.h"
 
 /* Generic pointers to shared and local memory point into a window each, of this alignment. */
 #define WINDOW_BYTES (4 * GIB)
@@ -74,8 +75,9 @@ void memory_release(struct gpu_device *device)
 {
 	struct memory_manager *memory = device->memory;
 
-	list_for_each_entry_safe(struct quarantined, held, &memory->quarantine, link)
-		free(held);
+	/* Their memory goes with the buffers. */
+	while (quarantine_take(device, 0, &(struct region){ 0 }))
+		;
 	list_for_each_entry_safe(struct buffer, buffer, &memory->retired_buffers, link)
 		buffer_destroy(device, buffer);
 	list_for_each_entry_safe(struct buffer, buffer, &memory->kept_buffers, link)

@@ -12,11 +12,6 @@
 #include "core/memory/region.h"
 #include "core/memory/vram.h"
 
-struct quarantined {
-	struct list link;
-	struct region region;
-};
-
 struct memory_manager {
 	/* Each of these has a lock of its own. */
 	struct region_map regions;

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The public allocations of device memory. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "core/memory/memory.h"
 #include "core/memory/peer.h"
 #include "core/memory/pool.h"
+#include "core/memory/quarantine.h"
 #include "core/memory/reclaim.h"
-
-/* The quarantine holds this part of the device's memory. */
-#define QUARANTINE_DIVISOR 32
 
 static int allocate_buffer(struct gpu_device *device, uint64_t size_bytes,
 			   struct region *region_out)
@@ -35,50 +32,14 @@ static void free_region(struct gpu_device *device, const struct queue_point *ord
 		buffer_retire(device, region->owner);
 }
 
-/* A small block takes a page. */
-static uint64_t quarantined_bytes(const struct region *region)
-{
-	return align_up(region->range.size_bytes, BACKEND_SMALL_PAGE_BYTES);
-}
-
 /* Returns whether it freed any. */
 static bool shrink_quarantine(struct gpu_device *device, uint64_t keep_bytes)
 {
-	struct memory_manager *memory = device->memory;
+	bool has_freed = false;
 
-	for (bool has_freed = false;; has_freed = true) {
-		struct quarantined *held = NULL;
-
-		pthread_mutex_lock(&memory->lock);
-		if (memory->quarantined_bytes > keep_bytes) {
-			held = container_of(list_pop(&memory->quarantine), struct quarantined,
-					    link);
-			memory->quarantined_bytes -= quarantined_bytes(&held->region);
-		}
-		pthread_mutex_unlock(&memory->lock);
-		if (!held)
-			return has_freed;
-		free_region(device, NULL, &held->region);
-		free(held);
-	}
-}
-
-/* A stale pointer is found only while no new allocation has its address. */
-static bool quarantine(struct gpu_device *device, const struct region *region)
-{
-	struct quarantined *held = device->has_quarantine ? malloc(sizeof(*held)) : NULL;
-	uint64_t limit_bytes = device->backend->caps.vram_bytes / QUARANTINE_DIVISOR;
-	struct memory_manager *memory = device->memory;
-
-	if (!held)
-		return false;
-	held->region = *region;
-	pthread_mutex_lock(&memory->lock);
-	list_append(&memory->quarantine, &held->link);
-	memory->quarantined_bytes += quarantined_bytes(region);
-	pthread_mutex_unlock(&memory->lock);
-	shrink_quarantine(device, limit_bytes);
-	return true;
+	for (struct region region; quarantine_take(device, keep_bytes, &region); has_freed = true)
+		free_region(device, NULL, &region);
+	return has_freed;
 }
 
 static int allocate(struct gpu_device *device, const struct queue_point *order, uint64_t size_bytes,
@@ -141,7 +102,9 @@ int memory_free(struct gpu_device *device, const struct stream_order *order, uin
 		((struct buffer *)region.owner)->may_be_kept = false;
 	if (was_shared && region.is_pooled)
 		pool_free_shared(device, region.owner);
-	else if (!quarantine(device, &region))
+	else if (quarantine_put(device, &region))
+		shrink_quarantine(device, UINT64_MAX);
+	else
 		free_region(device, order ? &order->end : NULL, &region);
 	return 0;
 }
