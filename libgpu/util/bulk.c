@@ -7,10 +7,12 @@
 
 /* sparse does not know the intrinsics. */
 #if defined(__x86_64__) && !defined(__CHECKER__)
-#include <smmintrin.h>
+#include <immintrin.h>
 
 #define PAGE_BYTES (4 * KIB)
 #define BLOCK_BYTES (4 * PAGE_BYTES)
+/* Measured: each KiB takes one round trip over PCIe, and an engine takes four. */
+#define QUICK_LOAD_BYTES (2 * KIB)
 
 /* Unlike sfence, this holds back later loads too. */
 #define full_barrier() _mm_mfence()
@@ -48,29 +50,36 @@ void bulk_store(void *dst, const void *src, size_t size_bytes)
 	memcpy(to + done, from + done, size_bytes - done);
 }
 
-static __attribute__((target("sse4.1"))) void load_lines(char *dst, uintptr_t src,
-							 size_t size_bytes)
+/* The loop must be this tight, or fewer loads are in flight at once. */
+static __attribute__((target("avx2"))) void load_lines(char *dst, uintptr_t src, size_t size_bytes)
 {
-	uintptr_t end = src + size_bytes;
+	__m256i buffer[QUICK_LOAD_BYTES / sizeof(__m256i) + 1];
 
 	/* A streaming load may be served from a buffer that an earlier one filled. */
 	full_barrier();
-	for (uintptr_t at = src, step; at < end; at += step) {
-		size_t skip = at % sizeof(__m128i);
-		__m128i value = _mm_stream_load_si128(va_to_pointer(at - skip));
+	for (size_t done = 0, step; done < size_bytes; done += step) {
+		size_t skip = (src + done) % sizeof(*buffer);
+		__m256i *from = va_to_pointer(src + done - skip);
 
-		step = min_u64(sizeof(value) - skip, end - at);
-		memcpy(dst + (at - src), (char *)&value + skip, step);
+		step = min_u64(size_bytes - done, QUICK_LOAD_BYTES);
+		for (size_t i = 0; i * sizeof(*buffer) < skip + step; i++)
+			buffer[i] = _mm256_stream_load_si256(from + i);
+		memcpy(dst + done, (char *)buffer + skip, step);
 	}
 	full_barrier();
 }
 
 void bulk_load(void *dst, const void *src, size_t size_bytes)
 {
-	if (__builtin_cpu_supports("sse4.1"))
+	if (__builtin_cpu_supports("avx2"))
 		load_lines(dst, (uintptr_t)src, size_bytes);
 	else
 		memcpy(dst, src, size_bytes);
+}
+
+size_t bulk_quick_load_bytes(void)
+{
+	return __builtin_cpu_supports("avx2") ? QUICK_LOAD_BYTES : LINE_BYTES;
 }
 #else
 #define full_barrier() __asm__ __volatile__("dsb sy" ::: "memory")
@@ -84,6 +93,11 @@ void bulk_load(void *dst, const void *src, size_t size_bytes)
 {
 	full_barrier();
 	memcpy(dst, src, size_bytes);
+}
+
+size_t bulk_quick_load_bytes(void)
+{
+	return LINE_BYTES;
 }
 #endif
 

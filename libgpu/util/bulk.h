@@ -9,6 +9,8 @@
 void bulk_store(void *dst, const void *src, size_t size_bytes);
 /* From write-combined memory, in whole cache lines. */
 void bulk_load(void *dst, const void *src, size_t size_bytes);
+/* Up to this size, bulk_load() of VRAM is faster than a copy engine. */
+size_t bulk_quick_load_bytes(void);
 /* Returns once this thread's stores through BAR1, up to the one of this byte, have reached VRAM. */
 void bulk_read_back(const void *byte);
 

@@ -3,7 +3,7 @@
 #include "kernels/watch.h"
 #include "mirror.h"
 
-#define CPU_LOAD_BYTES 256
+#define CPU_LOAD_BYTES (2 * KIB)
 #define NARROW_FILL_BYTES (4 * KIB)
 #define CPU_STORE_BYTES (16 * KIB)
 #define KERNEL_BYTES (64 * KIB)
@@ -24,7 +24,7 @@ struct edge {
 	bool is_fill;
 };
 
-/* What a stream is doing. Behind a launch, kernels do even small work within the device. */
+/* What a stream is doing. Behind a launch, kernels do even small work into the device. */
 enum load {
 	IDLE,
 	BEHIND_A_LAUNCH,
@@ -39,10 +39,10 @@ static const struct edge small_edges[] = {
 	{ DEVICE_UNMAPPED, PINNED, CPU_LOAD_BYTES },
 	{ DEVICE, DEVICE, KERNEL_BYTES },
 	{ DEVICE, PAGEABLE, CPU_LOAD_BYTES },
-	{ DEVICE, PAGEABLE, PIECE_BYTES },
+	{ DEVICE, PAGEABLE, 2 * PIECE_BYTES },
 	{ PAGEABLE, DEVICE, INLINE_BYTES },
 	{ PAGEABLE, DEVICE_UNMAPPED, INLINE_BYTES },
-	{ PAGEABLE, DEVICE, 4 * PIECE_BYTES },
+	{ PAGEABLE, DEVICE_UNMAPPED, 4 * PIECE_BYTES },
 	{ PAGEABLE, PINNED, INLINE_BYTES },
 	{ PINNED, PAGEABLE, INLINE_BYTES },
 	{ .dst = DEVICE, CPU_STORE_BYTES, true },
@@ -266,15 +266,11 @@ static void route_by_kernel_at_every_alignment(void)
 
 /* Each route that writes device memory. */
 static const struct edge writers[] = {
-	{ PINNED, DEVICE, 4 * KIB },
-	{ PINNED, DEVICE, 2 * CPU_STORE_BYTES },
-	{ PAGEABLE, DEVICE, 4 * KIB },
-	{ PAGEABLE, DEVICE_UNMAPPED, 4 * KIB },
-	{ PAGEABLE, DEVICE, 4 * PIECE_BYTES },
-	{ DEVICE, DEVICE, 4 * KIB },
-	{ DEVICE, DEVICE, KERNEL_BYTES },
-	{ .dst = DEVICE, 4 * KIB, true },
-	{ .dst = DEVICE_UNMAPPED, 4 * KIB, true },
+	{ PINNED, DEVICE, 4 * KIB },	       { PINNED, DEVICE, 2 * CPU_STORE_BYTES },
+	{ PAGEABLE, DEVICE, 4 * KIB },	       { PAGEABLE, DEVICE_UNMAPPED, 4 * KIB },
+	{ PAGEABLE, DEVICE, 4 * PIECE_BYTES }, { PAGEABLE, DEVICE_UNMAPPED, 4 * PIECE_BYTES },
+	{ DEVICE, DEVICE, 4 * KIB },	       { DEVICE, DEVICE, KERNEL_BYTES },
+	{ .dst = DEVICE, 4 * KIB, true },      { .dst = DEVICE_UNMAPPED, 4 * KIB, true },
 	{ .dst = DEVICE, KERNEL_BYTES, true },
 };
 
@@ -412,6 +408,34 @@ static void route_by_cpu_reads_what_a_kernel_just_wrote(void)
 	}
 }
 
+/* The other stream's last block takes the place that the launch leaves, so none stays free. */
+static void route_behind_a_launch_needs_no_sm_beside_another_stream(void)
+{
+	struct gpu_kernel *kernel = find_kernel("basic", "count_blocks");
+	struct mirror dst = mirror_random(DEVICE, 4 * KIB);
+	struct mirror sources[] = { mirror_random(DEVICE, KIB), mirror_random(PINNED, KIB) };
+	uint64_t count = device_poisoned(sizeof(uint32_t));
+	uint32_t threads = 512,
+		 blocks = per_sm(device_attribute(GPU_DEVICE_MAX_THREADS_PER_SM) / threads);
+	struct gpu_stream *other = new_stream();
+
+	for (size_t i = 0; i <= ARRAY_SIZE(sources); i++) {
+		struct gate *first = gate_hold(fx.stream), *hog = gate_new();
+
+		launch(other, kernel, blocks, threads, GPU_ARG(hog), GPU_ARG(blocks),
+		       GPU_ARG(count));
+		gate_await(hog);
+		if (i < ARRAY_SIZE(sources))
+			mirror_copy(&dst, i * KIB, &sources[i], 0, KIB);
+		else
+			mirror_fill(&dst, i * KIB, 0, 4, KIB, 1);
+		gate_open(first);
+		mirror_check(&dst, "beside a kernel on every SM");
+		gate_open(hog);
+		finish(other);
+	}
+}
+
 static const struct test tests[] = {
 	TEST(route_edges_on_an_idle_stream),
 	TEST(route_edges_on_a_busy_stream),
@@ -427,6 +451,7 @@ static const struct test tests[] = {
 	TEST(route_starts_with_no_further_call),
 	TEST(route_is_seen_by_a_running_kernel_after_a_wait),
 	TEST(route_is_seen_by_another_stream_after_an_event),
+	TEST(route_behind_a_launch_needs_no_sm_beside_another_stream),
 	{},
 };
 

@@ -2,9 +2,12 @@
 /* The choice of route. docs/memory.md has the measurements behind the sizes. */
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
+#include "util/bulk.h"
 
 #define CPU_STORE_MAX_BYTES (16 * KIB)
-#define CPU_LOAD_MAX_BYTES 256
+#define CPU_UPLOAD_MAX_BYTES MIB /* from pageable memory. Beyond it, several threads are faster */
+#define CPU_LOAD_MAX_ROWS 3 /* whose loads do not overlap */
+#define CHAINED_UPLOAD_MAX_BYTES (16 * KIB)
 #define KERNEL_MIN_BYTES (64 * KIB)
 #define ENGINE_MAX_SLICES 4 /* of an array, within the device */
 /* A row costs the CPU and the engine at least what this many bytes do. */
@@ -23,20 +26,42 @@ static bool has_pageable_side(const struct transfer *transfer)
 static bool suits_cpu(const struct transfer *transfer)
 {
 	const struct side *dst = &transfer->dst, *src = &transfer->src;
+	uint64_t rows = transfer->rows * transfer->slices;
 
 	if (!dst->cpu || (!src->cpu && !transfer_is_fill(transfer)))
 		return false;
 	if (src->place == PLACE_DEVICE)
-		return dst->place != PLACE_DEVICE && cost_bytes(transfer) <= CPU_LOAD_MAX_BYTES;
+		return dst->place != PLACE_DEVICE && rows <= CPU_LOAD_MAX_ROWS &&
+		       transfer_bytes(transfer) <= bulk_quick_load_bytes();
 	if (!has_pageable_side(transfer))
 		return cost_bytes(transfer) <= CPU_STORE_MAX_BYTES;
 	/* The CPU would move these bytes on any route. */
-	return dst->place != PLACE_DEVICE || cost_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES;
+	return dst->place != PLACE_DEVICE ||
+	       cost_bytes(transfer) <= (rows == 1 ? CPU_UPLOAD_MAX_BYTES : ROUTE_INLINE_MAX_BYTES);
 }
 
 static bool has_narrow_gobs(const struct side *side)
 {
 	return side->level && side->level->gob_order != GOB_ORDER_USUAL;
+}
+
+/* Another stream's kernel could hold every SM, and wait for this very transfer. */
+static bool is_only_busy_stream(const struct gpu_stream *stream)
+{
+	for (unsigned int i = 0; i < queue_count(stream->device); i++) {
+		const struct queue *queue = queue_at(stream->device, i);
+
+		if (queue != stream->queue && !queue_is_idle(queue))
+			return false;
+	}
+	return true;
+}
+
+/* A kernel joins the chain of launches, which a change of engines would break. */
+static bool may_join_chain(const struct gpu_stream *stream)
+{
+	return !stream->device->context.is_careful && stream_follows_launch(stream) &&
+	       (stream->branch || is_only_busy_stream(stream));
 }
 
 static bool suits_kernel(const struct gpu_stream *stream, const struct transfer *transfer)
@@ -49,12 +74,12 @@ static bool suits_kernel(const struct gpu_stream *stream, const struct transfer 
 	/* The engine would take a step for each slice. */
 	if (transfer_has_array(transfer) && transfer->slices > ENGINE_MAX_SLICES)
 		return transfer->dst.place == transfer->src.place;
-	if (transfer->dst.place != PLACE_DEVICE ||
-	    (transfer->src.place != PLACE_DEVICE && !transfer_is_fill(transfer)))
+	if (transfer->dst.place != PLACE_DEVICE)
 		return false;
-	/* A kernel joins the chain of launches, which a change of engines would break. */
-	return cost_bytes(transfer) >= KERNEL_MIN_BYTES ||
-	       (!stream->device->context.is_careful && stream_follows_launch(stream));
+	if (transfer->src.place == PLACE_PINNED)
+		return cost_bytes(transfer) <= CHAINED_UPLOAD_MAX_BYTES && !stream->branch &&
+		       may_join_chain(stream);
+	return cost_bytes(transfer) >= KERNEL_MIN_BYTES || may_join_chain(stream);
 }
 
 static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)

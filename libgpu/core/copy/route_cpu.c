@@ -89,8 +89,9 @@ void move_in_host_memory(struct gpu_device *device, const struct transfer *part,
 			 uint64_t whole_bytes, bool more_follows)
 {
 	unsigned int workers = workers_for(device, whole_bytes);
-	/* With workers, cached lines would only pass from one core to another. */
-	bool is_past_cache = workers || whole_bytes >= PAST_CACHE_MIN_BYTES;
+	/* Cached lines would only pass to another core, or to the engine that reads them. */
+	bool is_past_cache =
+		workers || part->dst.place == PLACE_PINNED || whole_bytes >= PAST_CACHE_MIN_BYTES;
 	struct host_move move = { part, is_past_cache ? bulk_store : copy_row };
 	struct thread_pool_job job = {
 		.run = run_task,
@@ -133,7 +134,7 @@ void route_by_cpu(struct gpu_device *device, const struct transfer *transfer)
 {
 	bool needs_lock = device->backend->caps.export_moves_memory;
 
-	if (transfer_bytes(transfer) > TASK_BYTES) {
+	if (transfer_bytes(transfer) > TASK_BYTES && transfer->dst.place != PLACE_DEVICE) {
 		move_in_host_memory(device, transfer, transfer_bytes(transfer), false);
 		return;
 	}

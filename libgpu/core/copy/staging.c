@@ -12,7 +12,8 @@
 /* Nothing overlaps the first piece or the last, so even a short copy has several. */
 #define WANTED_PIECES 4
 /* Measured: smaller pieces cost more as commands than they gain by overlapping. */
-#define PIECE_UNIT_BYTES (128 * KIB)
+#define MIN_PIECE_BYTES (128 * KIB)
+#define PIECE_ALIGN (4 * KIB)
 
 struct pipeline {
 	struct gpu_stream *stream;
@@ -179,8 +180,8 @@ static int prepare(struct pipeline *pipeline, struct gpu_stream *stream,
 {
 	struct staging *staging = staging_of(stream);
 	uint64_t whole_bytes = transfer_bytes(transfer);
-	uint64_t piece_bytes =
-		align_up(whole_bytes, WANTED_PIECES * PIECE_UNIT_BYTES) / WANTED_PIECES;
+	uint64_t pieces = min_u64(max_u64(whole_bytes / MIN_PIECE_BYTES, 1), WANTED_PIECES);
+	uint64_t piece_bytes = align_up(whole_bytes, pieces * PIECE_ALIGN) / pieces;
 	int ret = prepare_buffers(stream->device, staging, piece_bytes);
 
 	*pipeline = (struct pipeline){ stream, staging, transfer, whole_bytes };
