@@ -699,13 +699,14 @@ int gpu_memory_get_info(struct gpu_device *device, uint64_t address, struct gpu_
  */
 
 /**
- * define GPU_MANAGED_MAY_MOVE - Flag of gpu_managed_alloc(). Trade three guarantees for speed.
+ * define GPU_MANAGED_MAY_MOVE - Flag of gpu_managed_alloc(). Trade two guarantees for speed.
  *
  * An allocation of 128 KiB or more then moves to its device's memory once kernels use it again and
  * again, and back once the program runs while they leave it alone. A move pauses the process's
  * threads, and holds up the device's work. While the memory is there, a release store alone does
- * not order the CPU's stores to it, some hosts lose the CPU's atomic updates of it, and system calls
- * that pin its pages fail with EFAULT. The manual's page on memory gives the rules.
+ * not order the CPU's stores to it, and system calls that pin its pages fail with EFAULT. On a host
+ * that would lose the CPU's atomic updates there, it does not move. The manual's page on memory
+ * gives the rules.
  */
 #define GPU_MANAGED_MAY_MOVE 0x1u
 

@@ -107,3 +107,8 @@ void bulk_read_back(const void *byte)
 	__atomic_load_n((const volatile char *)byte, __ATOMIC_ACQUIRE);
 	full_barrier();
 }
+
+uint32_t bulk_locked_add(uint32_t *word, uint32_t amount)
+{
+	return __atomic_fetch_add(word, amount, __ATOMIC_SEQ_CST);
+}

@@ -4,6 +4,7 @@
 #define LIBGPU_BULK_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Does not read @dst first, as plain stores do. Must be followed by drain_write_combining(). */
 void bulk_store(void *dst, const void *src, size_t size_bytes);
@@ -13,5 +14,7 @@ void bulk_load(void *dst, const void *src, size_t size_bytes);
 size_t bulk_quick_load_bytes(void);
 /* Returns once this thread's stores through BAR1, up to the one of this byte, have reached VRAM. */
 void bulk_read_back(const void *byte);
+/* Returns the old value. It is not inline, so that a test can play a host that gets it wrong. */
+uint32_t bulk_locked_add(uint32_t *word, uint32_t amount);
 
 #endif

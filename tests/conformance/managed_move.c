@@ -68,7 +68,7 @@ static void move_to_device(const void *pointer)
 	do {
 		info = prefetch(pointer, 0);
 		if (strstr(info.obstacle, "ptrace") || strstr(info.obstacle, "system calls") ||
-		    strstr(info.obstacle, "x86"))
+		    strstr(info.obstacle, "x86") || strstr(info.obstacle, "atomic"))
 			skip_because("%s", info.obstacle);
 		if (now_ns() > deadline_ns)
 			fail_because("it does not move: %s", info.obstacle);
@@ -319,6 +319,7 @@ static struct {
 	atomic_uint writer_count;
 	atomic_uint errors;
 	atomic_uint signals;
+	atomic_uint additions;
 	uint32_t rounds[WRITERS];
 } stress;
 
@@ -336,6 +337,11 @@ static __attribute__((no_sanitize("thread"))) void *write_words(void *unused)
 		stress.errors += syscall(SYS_write, ends[1], own, 4) != 4;
 		stress.errors += syscall(SYS_read, ends[0], own + 16, 4) != 4;
 		own[32]++;
+		/* In a card's memory, each of these locks the host's bus. */
+		if (fx.on_model || round % 64 == 0) {
+			__atomic_fetch_add(&stress.words[1], 1, __ATOMIC_RELAXED);
+			stress.additions++;
+		}
 		if (round % 64 == 0)
 			stress.errors += usleep(100) != 0;
 	}
@@ -405,6 +411,7 @@ static void managed_moves_beside_threads_and_system_calls(void)
 	printf("# %u moves in %u tries, beside %u rounds of writes and %u signals\n",
 	       info_of(words).move_count, count, total, stress.signals);
 	assert_int_equal(stress.errors, 0);
+	assert_int_equal(words[1], stress.additions);
 	for (size_t i = 0; i < WRITERS; i++)
 		assert_int_equal(words[(i + 1) * 1024 + 32], stress.rounds[i]);
 	assert_increments(words, count);

@@ -158,8 +158,12 @@ static int run_row(const struct report *report, const struct row *row, const str
 {
 	struct result results[MAX_SIDES];
 
+	sides[0].skip_reason = NULL;
 	measure(row, work, sides, report->has_cuda ? 2 : 1, results);
-	report_row(report, row, work, results);
+	if (sides[0].skip_reason)
+		cli_message("%s is skipped: %s", row->name, sides[0].skip_reason);
+	else
+		report_row(report, row, work, results);
 	return cli_flush_stdout();
 }
 

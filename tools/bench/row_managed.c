@@ -36,6 +36,8 @@ static struct sample sample_last_pass(struct side *side, const struct row *row,
 	side_download(side, &word, last, WORD_BYTES);
 	if (word != PASSES)
 		die("a pass was lost");
+	if (is_managed && !side->skip_reason)
+		side->skip_reason = side->ops->managed_obstacle(address);
 	(is_managed ? side->ops->free_managed : side->ops->free_device)(address);
 	return sample;
 }

@@ -49,6 +49,8 @@ struct side {
 	void *state;
 	uint64_t allocations[4];
 	uint32_t allocation_count;
+
+	const char *skip_reason; /* if the last row could not measure what it names */
 };
 
 bool side_open(struct side *side);

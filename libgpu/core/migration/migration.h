@@ -10,12 +10,20 @@
 #include "core/memory/managed_chunk.h"
 #include "core/stream/stream.h"
 
+/* What becomes of the CPU's atomic updates of VRAM. */
+enum atomics {
+	ATOMICS_UNTRIED,
+	ATOMICS_KEPT,
+	ATOMICS_LOST,
+};
+
 /* Under managed_lock. */
 struct migration {
 	struct gpu_device *device;
 	struct gpu_stream *stream; /* for the copies */
 	pthread_t thread;
 	pthread_cond_t changed;
+	enum atomics atomics;
 	bool has_thread;
 	bool is_stopping;
 };

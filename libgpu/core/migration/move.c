@@ -119,6 +119,27 @@ static int check_system_calls(void *vram)
 	return work ? 0 : fail(-EPERM, "system calls cannot use device memory here");
 }
 
+/*
+ * Some hosts pass no locked access on to PCIe: each one reads all ones and stores nothing. So one
+ * is enough to tell, and it locks the host's bus.
+ */
+static enum atomics try_atomics(uint32_t *vram)
+{
+	uint32_t old;
+
+	*vram = 1;
+	old = bulk_locked_add(vram, 2);
+	bulk_read_back(vram);
+	return old == 1 && *vram == 3 ? ATOMICS_KEPT : ATOMICS_LOST;
+}
+
+static int check_atomics(const struct migration *migration)
+{
+	if (migration->atomics == ATOMICS_LOST)
+		return fail(-EPERM, "this host loses the CPU's atomic updates of device memory");
+	return 0;
+}
+
 /* Through such files, other hardware could go on using the old pages, and cannot use VRAM. */
 static int check_files(void)
 {
@@ -146,6 +167,7 @@ static int check_files(void)
 static int create_new_memory(struct move *move)
 {
 	struct gpu_device *device = move->device;
+	struct migration *migration = device->migration;
 	struct backend_memory_desc desc = {
 		.kind = move->to_vram ? BACKEND_VRAM_MAPPED : BACKEND_HOST,
 		.size_bytes = move->pages->size_bytes,
@@ -153,7 +175,7 @@ static int create_new_memory(struct move *move)
 					      host_page_bytes(),
 		.may_replace_pages = true,
 	};
-	int ret = move->to_vram ? take_room(move) : 0;
+	int ret = move->to_vram ? check_atomics(migration) ?: take_room(move) : 0;
 
 	if (ret)
 		return ret;
@@ -165,7 +187,11 @@ static int create_new_memory(struct move *move)
 	if (ret || !move->to_vram)
 		return ret;
 	ret = device->ops->memory_map_cpu(device->backend, move->memory, move->cpu);
-	return ret ? ret : check_system_calls(move->cpu);
+	if (!ret)
+		ret = check_system_calls(move->cpu);
+	if (!ret && migration->atomics == ATOMICS_UNTRIED)
+		migration->atomics = try_atomics(move->cpu);
+	return ret ? ret : check_atomics(migration);
 }
 
 static int queue_copy(struct move *move, uint64_t offset)

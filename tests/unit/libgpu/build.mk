@@ -10,7 +10,7 @@ $(BUILD)/tests/unit-libgpu: $(call objects,$(wildcard tests/unit/libgpu/*.c)) $(
 		$(LIBGPU_INNER) | $(LOADER_CUBIN) $(TARGETS_CUBINS) \
 		$(BUILD)/tests/cubins/linkage.cubin $(LINKAGE_FILES) kernels-sm_$(SM) kernels-sm_80
 	$(LINK) $^ -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray \
-		$(LIBGPU_LDLIBS) $(CMOCKA_LIBS)
+		-Wl,--wrap=bulk_locked_add $(LIBGPU_LDLIBS) $(CMOCKA_LIBS)
 
 $(LOADER_CUBIN): tests/unit/libgpu/loader.cu
 	@mkdir -p $(@D)

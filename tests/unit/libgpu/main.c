@@ -52,6 +52,7 @@ int main(void)
 		cmocka_unit_test(all_queues_fit_half_of_a_small_bar1),
 		cmocka_unit_test(module_needs_no_room_in_bar1),
 		cmocka_unit_test(managed_memory_keeps_to_the_budget_of_bar1),
+		cmocka_unit_test(managed_memory_stays_where_atomics_would_be_lost),
 		cmocka_unit_test(allocation_waits_for_a_free_by_another_thread),
 		cmocka_unit_test(slow_free_holds_up_no_other_call),
 	};

@@ -68,6 +68,7 @@ void careful_mode_holds_back_clusters(void **state);
 void all_queues_fit_half_of_a_small_bar1(void **state);
 void module_needs_no_room_in_bar1(void **state);
 void managed_memory_keeps_to_the_budget_of_bar1(void **state);
+void managed_memory_stays_where_atomics_would_be_lost(void **state);
 
 void allocation_waits_for_a_free_by_another_thread(void **state);
 void slow_free_holds_up_no_other_call(void **state);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Careful mode, 40-bit semaphores and a small BAR1, on the model. */
+/* Careful mode, 40-bit semaphores, and a BAR1 that is small or loses atomics, on the model. */
 #include "unit.h"
 
 #include "core/copy/copier.h"
@@ -243,4 +243,40 @@ void managed_memory_keeps_to_the_budget_of_bar1(void **state)
 		prefetch(small, 16 * MIB, GPU_MANAGED_TO_HOST);
 	}
 	close_chip();
+}
+
+static bool loses_atomics;
+static unsigned int additions;
+
+uint32_t __real_bulk_locked_add(uint32_t *word, uint32_t amount);
+uint32_t __wrap_bulk_locked_add(uint32_t *word, uint32_t amount);
+
+/* As measured on an H100's host. */
+uint32_t __wrap_bulk_locked_add(uint32_t *word, uint32_t amount)
+{
+	additions++;
+	return loses_atomics ? UINT32_MAX : __real_bulk_locked_add(word, amount);
+}
+
+void managed_memory_stays_where_atomics_would_be_lost(void **state)
+{
+	for (int host = 0; host < 2; host++) {
+		void *memory;
+
+		loses_atomics = !host;
+		additions = 0;
+		open_chip("ga102", "");
+		ok(gpu_managed_alloc(device, MIB, GPU_MANAGED_MAY_MOVE, &memory));
+		*(uint32_t *)memory = 7;
+		for (int i = 0; i < 2; i++) {
+			struct gpu_managed_info info = prefetch(memory, MIB, 0);
+
+			assert_int_equal(!!strstr(info.obstacle, "atomic"), loses_atomics);
+			assert_false(loses_atomics && info.move_count);
+			prefetch(memory, MIB, GPU_MANAGED_TO_HOST);
+		}
+		assert_int_equal(additions, 1);
+		assert_int_equal(*(uint32_t *)memory, 7);
+		close_chip();
+	}
 }

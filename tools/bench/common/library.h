@@ -118,9 +118,11 @@ struct library_ops {
 
 	uint64_t (*alloc_device)(size_t size_bytes);
 	void (*free_device)(uint64_t address);
-	/* Only libgpu has these two: NVIDIA's kind can hang a card that others share. */
+	/* Only libgpu has these three: NVIDIA's kind can hang a card that others share. */
 	uint64_t (*alloc_managed)(size_t size_bytes, bool may_move);
 	void (*free_managed)(uint64_t address);
+	/* Why it has never moved, or NULL. The text lasts until the next call. */
+	const char *(*managed_obstacle)(uint64_t address);
 	void *(*alloc_pinned)(size_t size_bytes);
 	void (*free_pinned)(void *pointer);
 	void (*pin)(void *pointer, size_t size_bytes);

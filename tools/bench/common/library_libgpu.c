@@ -9,6 +9,7 @@
 #define FOR_EACH_CALL(X) \
 	X(version) X(last_error) X(device_get_info) X(device_open) X(device_close) \
 	X(device_get_text) X(memory_alloc) X(memory_free) X(managed_alloc) X(managed_free) \
+	X(managed_get_info) \
 	X(address_reserve) X(address_free) X(vram_create) X(vram_release) X(address_map) \
 	X(address_set_access) X(address_unmap) \
 	X(host_alloc) X(host_free) X(stream_create) X(stream_wait) X(copy_from_host) \
@@ -260,6 +261,15 @@ static uint64_t libgpu_alloc_managed(size_t size_bytes, bool may_move)
 
 	check(gpu.managed_alloc(device, size_bytes, may_move ? GPU_MANAGED_MAY_MOVE : 0, &pointer));
 	return (uintptr_t)pointer;
+}
+
+static const char *libgpu_managed_obstacle(uint64_t address)
+{
+	static struct gpu_managed_info info = { .size = sizeof(info) };
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	check(gpu.managed_get_info((void *)(uintptr_t)address, &info));
+	return !info.move_count && *info.obstacle ? info.obstacle : NULL;
 }
 
 static void libgpu_free_managed(uint64_t address)
@@ -607,6 +617,7 @@ const struct library_ops libgpu_ops = {
 	.alloc_device = libgpu_alloc_device,
 	.free_device = libgpu_free_device,
 	.alloc_managed = libgpu_alloc_managed,
+	.managed_obstacle = libgpu_managed_obstacle,
 	.free_managed = libgpu_free_managed,
 	.alloc_pinned = libgpu_alloc_pinned,
 	.free_pinned = libgpu_free_pinned,
