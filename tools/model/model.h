@@ -71,6 +71,7 @@ enum model_fault_kind {
 	MODEL_FAULT_STALE_TEXTURE,
 	MODEL_FAULT_UNFLUSHED,
 	MODEL_FAULT_HOST_MEMORY, /* the model itself ran out */
+	MODEL_FAULT_LATCH,
 };
 
 /* The kind of error in a kernel's code. */

@@ -180,3 +180,65 @@ KERNEL(use_map)
 		asm volatile("fence.proxy.tensormap::generic.acquire.sys [%0], 128;" ::"l"(in));
 	asm volatile("cp.async.bulk.prefetch.tensor.1d.L2.global [%0, {0}];" ::"l"(in));
 }
+
+static __device__ void pre_exit(void)
+{
+	asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+}
+
+static __device__ void wait_on_latch(void)
+{
+	asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
+/* The first n threads pre-exit. All count themselves in *out, and spin until *in is set. */
+KERNEL(pre_exit_below)
+{
+	if (thread_number() < n)
+		pre_exit();
+	atomicAdd(out, 1);
+	while (!*in)
+		;
+}
+
+/* Likewise for thread n alone. The others end. */
+KERNEL(pre_exit_in_one)
+{
+	if (thread_number() != n)
+		return;
+	pre_exit();
+	atomicAdd(out, 1);
+	while (!*in)
+		;
+}
+
+/*
+ * Thread 0 counts its block in out[0], waits, counts it in out[2], and adds to out[4] how much *in
+ * has grown. Meanwhile the second warp polls shared memory, and the others are at a barrier.
+ */
+KERNEL(count_around_wait)
+{
+	__shared__ volatile unsigned int has_waited;
+
+	has_waited = 0;
+	__syncthreads();
+	if (!threadIdx.x) {
+		unsigned int before = *(unsigned int *)in;
+
+		atomicAdd(out, 1);
+		wait_on_latch();
+		atomicAdd(out + 4, *(unsigned int *)in - before);
+		atomicAdd(out + 2, 1);
+		has_waited = 1;
+	} else if (threadIdx.x / warpSize == 1) {
+		while (!has_waited)
+			;
+	}
+	__syncthreads();
+}
+
+KERNEL(peek_and_wait)
+{
+	*out = *in;
+	wait_on_latch();
+}

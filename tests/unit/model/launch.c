@@ -18,6 +18,13 @@
 #define BANK_POINTERS_OFFSET 0x210
 #define STACK_TOP 0xfffdc0
 
+#define INSTRUCTION_BYTES 16
+#define PROLOGUE_UNIT 8 /* instructions, which keep the program aligned */
+#define NOP 0x7918
+#define PREEXIT 0x782d
+#define ACQBULK 0x782e
+#define NO_SCOREBOARDS 0x000fc00000000000
+
 uint64_t load_kernel(const char *name, uint64_t va)
 {
 	size_t file_bytes;
@@ -102,7 +109,7 @@ struct launch prepare(const char *name, uint64_t out_va, uint64_t in_va, uint32_
 {
 	uint64_t va = DESCRIPTORS_VA + rig.launches * LAUNCH_BYTES;
 	uint64_t code_va = CODE_VA + rig.launches * KERNEL_BYTES;
-	struct launch launch = { va, va + BANK_OFFSET };
+	struct launch launch = { va, va + BANK_OFFSET, code_va };
 
 	if (!rig.launches++) {
 		methods(COMPUTE, COMPUTE_SHARED_WINDOW, HIGH_LOW(SHARED_WINDOW_VA));
@@ -124,6 +131,50 @@ struct launch prepare(const char *name, uint64_t out_va, uint64_t in_va, uint32_
 	set_field(launch, QMD_SHARED_MAX, SHARED_CONFIG(228));
 	set_field(launch, QMD_INVALIDATE_DATA, BOTH_DATA_CACHES);
 	return launch;
+}
+
+void link_to(struct launch first, uint32_t index, struct launch second, uint32_t action,
+	     bool prefetch)
+{
+	set_field(first, QMD_DEPENDENT_ENABLE(index), 1);
+	set_field(first, QMD_DEPENDENT_ACTION(index), action);
+	set_field(first, QMD_DEPENDENT_PREFETCH(index), prefetch);
+	set_field(first, QMD_DEPENDENT(index), second.va / 256);
+}
+
+void arrive_at(struct launch launch, uint32_t latch)
+{
+	set_field(launch, QMD_ARRIVE_VALID, 1);
+	set_field(launch, QMD_ARRIVE_ID, latch);
+}
+
+void wait_on(struct launch launch, uint32_t latch)
+{
+	set_field(launch, QMD_WAIT_VALID, 1);
+	set_field(launch, QMD_WAIT_ID, latch);
+	set_field(launch, QMD_ACQUIRE_INVALIDATE_DATA, BOTH_DATA_CACHES);
+}
+
+void overlap(struct launch first, struct launch second, uint32_t latch)
+{
+	link_to(first, 0, second, ACTION_SCHEDULE, true);
+	set_field(first, QMD_PROGRAM_PRE_EXIT, 1);
+	arrive_at(first, latch);
+	wait_on(second, latch);
+}
+
+void set_prologue(struct launch launch, const char *letters)
+{
+	size_t count = strlen(letters) > PROLOGUE_UNIT ? 2 * PROLOGUE_UNIT : PROLOGUE_UNIT;
+	uint64_t va = launch.code_va - count * INSTRUCTION_BYTES, *words = vram(va);
+
+	for (size_t i = 0; i < count; i++) {
+		char letter = *letters ? *letters++ : 'N';
+
+		*words++ = letter == 'A' ? ACQBULK : letter == 'P' ? PREEXIT : NOP;
+		*words++ = NO_SCOREBOARDS;
+	}
+	set_field(launch, QMD_PROGRAM, va);
 }
 
 void push_signal(struct launch launch, uint32_t action)

@@ -21,6 +21,9 @@
 #define SIGNAL_SCHEDULE 9
 #define SIGNAL_INVALIDATE_AND_SCHEDULE 10
 
+#define ACTION_SCHEDULE 1
+#define ACTION_INVALIDATE_AND_SCHEDULE 3
+
 #define INSTRUCTION_CACHE 0x1
 #define DATA_CACHE 0x10
 #define CONSTANT_CACHE 0x1000
@@ -44,6 +47,8 @@ struct bad_field {
 #define MW(high, low) ((struct field){ high, low })
 #define QMD_GROUP MW(21, 16)
 #define QMD_TYPE MW(25, 23)
+#define QMD_ARRIVE_VALID MW(28, 28)
+#define QMD_WAIT_VALID MW(29, 29)
 #define QMD_TPC_MASK_VALID MW(31, 31)
 #define QMD_RELEASE_ENABLE(i) MW(320 + (i)*16, 320 + (i)*16)
 #define QMD_RELEASE_STRUCTURE(i) MW(322 + (i)*16, 321 + (i)*16)
@@ -75,6 +80,8 @@ struct bad_field {
 #define QMD_GRID_Y MW(1071, 1056)
 #define QMD_GRID_Z MW(1103, 1088)
 #define QMD_END_MEMBAR MW(1137, 1136)
+#define QMD_PRE_EXIT_AT_LAST_BLOCK MW(1150, 1150)
+#define QMD_PROGRAM_PRE_EXIT MW(1151, 1151)
 #define QMD_BLOCK_X MW(1167, 1152)
 #define QMD_BLOCK_Y MW(1183, 1168)
 #define QMD_BLOCK_Z MW(1199, 1184)
@@ -83,6 +90,9 @@ struct bad_field {
 #define QMD_PROGRAM MW(1272, 1216)
 #define QMD_PROGRAM_PREFETCH MW(1392, 1344)
 #define QMD_PROGRAM_PREFETCH_SIZE MW(1401, 1393)
+#define QMD_ACQUIRE_INVALIDATE_DATA MW(1407, 1406)
+#define QMD_ARRIVE_ID MW(1503, 1472)
+#define QMD_WAIT_ID MW(1535, 1504)
 #define QMD_BANK_ADDRESS(i) MW(1586 + (i)*64, 1536 + (i)*64)
 #define QMD_BANK_SIZE(i) MW(1599 + (i)*64, 1587 + (i)*64)
 #define QMD_CLUSTER(axis) MW(2149 + (axis)*8, 2144 + (axis)*8)
@@ -101,10 +111,11 @@ enum release_structure {
 	TWO_WORDS,
 };
 
-/* A descriptor and its constant bank 0, both in VRAM. */
+/* A descriptor, its constant bank 0 and its kernel, all in VRAM. */
 struct launch {
 	uint64_t va;
 	uint64_t bank_va;
+	uint64_t code_va;
 };
 
 /* Puts the code of a kernel of kernels.cu at @va, which the CPU must reach. Returns its size. */
@@ -117,6 +128,14 @@ void set_size(struct launch launch, uint32_t blocks, uint32_t threads);
 void set_bank(struct launch launch, uint32_t bank, uint64_t va, uint32_t size_bytes);
 void set_release(struct launch launch, uint32_t index, uint64_t va, uint64_t payload,
 		 enum release_structure structure);
+void link_to(struct launch first, uint32_t index, struct launch second, uint32_t action,
+	     bool prefetch);
+void arrive_at(struct launch launch, uint32_t latch);
+void wait_on(struct launch launch, uint32_t latch);
+/* Makes @second a dependent that starts at the pre-exit of @first, as CUDA does. */
+void overlap(struct launch first, struct launch second, uint32_t latch);
+/* Starts with up to 16 instructions before the kernel: A for ACQBULK, P for PREEXIT, N for NOP. */
+void set_prologue(struct launch launch, const char *letters);
 void push_signal(struct launch launch, uint32_t action);
 void push_launch(struct launch launch);
 void run(struct launch launch);

@@ -190,6 +190,7 @@ int run_copy_tests(void);
 int run_descriptor_tests(void);
 int run_graphics_tests(void);
 int run_host_tests(void);
+int run_latch_tests(void);
 int run_launch_tests(void);
 int run_memory_tests(void);
 int run_kernel_error_tests(void);

@@ -2,18 +2,7 @@
 /* Dependent descriptors, and what is prefetched. */
 #include "unit/model/launch.h"
 
-#define ACTION_SCHEDULE 1
-#define ACTION_INVALIDATE_AND_SCHEDULE 3
 #define END_MEMBAR_GPU 3
-
-static void link_to(struct launch first, uint32_t index, struct launch second, uint32_t action,
-		    bool prefetch)
-{
-	set_field(first, QMD_DEPENDENT_ENABLE(index), 1);
-	set_field(first, QMD_DEPENDENT_ACTION(index), action);
-	set_field(first, QMD_DEPENDENT_PREFETCH(index), prefetch);
-	set_field(first, QMD_DEPENDENT(index), second.va / 256);
-}
 
 static void a_chain_runs_in_order_and_again(void **state)
 {

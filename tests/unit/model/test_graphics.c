@@ -194,6 +194,66 @@ static void a_wait_that_reads_the_clock_lets_the_engine_rest(void **state)
 	assert_int_equal(vram_word(DATA_VA), 1);
 }
 
+/* The first queue's kernel runs until host word 1 is above its blocks' numbers. @queue's waits. */
+static void start_blocks_at_latch(uint32_t primary_blocks, uint32_t queue)
+{
+	struct launch first = prepare("await_turn", va_of(rig.host), va_of(&rig.host[1]), 0);
+	struct launch second = prepare("await_turn", va_of(&rig.host[2]), va_of(&rig.host[3]), 0);
+
+	set_size(first, primary_blocks, 768);
+	set_size(second, 2, 32);
+	set_prologue(second, "A");
+	arrive_at(first, 0);
+	wait_on(second, 0);
+	push_launch(first);
+	submit();
+	run_rounds();
+	use_queue(queue);
+	push_launch(second);
+	submit();
+	run_rounds();
+	assert_int_equal(contexts[0].compute.at_latch_count, 2);
+}
+
+static void blocks_at_a_latch_rest_but_count_as_running(void **state)
+{
+	contexts[0].preempts_blocks = true;
+	start_blocks_at_latch(1, 0);
+	for (uint32_t i = 0; i < ROUNDS; i++)
+		assert_int_equal(model_context_run(&contexts[0]), ACTIVITY_SLEEPING);
+	start_other_context();
+	assert_false(other_context_runs_after(0));
+	assert_false(other_context_runs_after(1));
+	rig.host[3] = 2;
+	assert_true(other_context_runs_after(1));
+}
+
+static void preempting_a_primary_under_blocks_at_its_latch_is_a_deadlock(void **state)
+{
+	contexts[0].preempts_blocks = true;
+	start_blocks_at_latch(RESIDENT_BLOCKS + 1, 0);
+	start_other_context();
+	assert_false(other_context_runs_after(0));
+	other_context_runs_after(RESIDENT_BLOCKS);
+	assert_int_equal(contexts[0].fault.kernel_error, MODEL_ERROR_DEADLOCK);
+	assert_contains(contexts[0].fault.text, "is preempted");
+}
+
+static void a_cancelled_primary_opens_its_latch(void **state)
+{
+	use_queue(1);
+	submit();
+	run_rounds();
+	use_queue(0);
+	model_context_remove(&channels[1]);
+	model_context_add(&contexts[0], &channels[1]);
+	start_blocks_at_latch(1, 1);
+	model_context_remove(&channels[0]);
+	run_rounds();
+	assert_int_equal(rig.host[2], 2);
+	model_context_remove(&channels[1]);
+}
+
 /* It needs dozens of slices. With an equal share, that would take over a thousand turns. */
 static void a_short_kernel_overtakes_many_that_poll(void **state)
 {
@@ -228,6 +288,9 @@ int run_graphics_tests(void)
 		graphics_test(a_waiter_that_loses_its_channel_stops_waiting),
 		graphics_test(a_paused_engine_goes_to_nobody),
 		graphics_test(a_wait_that_reads_the_clock_lets_the_engine_rest),
+		graphics_test(blocks_at_a_latch_rest_but_count_as_running),
+		graphics_test(preempting_a_primary_under_blocks_at_its_latch_is_a_deadlock),
+		graphics_test(a_cancelled_primary_opens_its_latch),
 		graphics_test(a_short_kernel_overtakes_many_that_poll),
 	};
 

@@ -195,6 +195,10 @@ static void what_a_chip_lacks_faults(void **state)
 		{ &model_ga100, { { 574, 569 }, 50, MODEL_FAULT_SHARED_CONFIG, "on a GA100" } },
 		{ &model_gb202, { { 1174, 1169 }, 34, MODEL_FAULT_SHARED_CONFIG, "on a GB202" } },
 		{ &model_gb202, { { 2312, 2312 }, 1, MODEL_FAULT_DESCRIPTOR, "TPC mask" } },
+		{ &model_ga102, { { 29, 28 }, 3, MODEL_FAULT_DESCRIPTOR, "bit 28" } },
+		{ &model_gb202, { { 478, 478 }, 1, MODEL_FAULT_DESCRIPTOR, "at a latch" } },
+		{ &model_gb202, { { 639, 639 }, 1, MODEL_FAULT_DESCRIPTOR, "pre-exit" } },
+		{ &model_gb202, { { 731, 731 }, 1, MODEL_FAULT_DESCRIPTOR, "latch" } },
 		{ &model_gb202, { { 1127, 1120 }, 65, MODEL_FAULT_LAUNCH_LIMIT, "x 65" } },
 	};
 

@@ -30,6 +30,12 @@ void model_cache_invalidate(struct cache *cache)
 	cache->invalidated_at = cache->now++;
 }
 
+void model_cache_invalidate_up_to(struct cache *cache, uint64_t time)
+{
+	if (cache->invalidated_at < time)
+		cache->invalidated_at = time;
+}
+
 void model_cache_invalidate_range(struct cache *cache, uint64_t va, uint64_t size_bytes)
 {
 	for (uint64_t number = va / CACHE_LINE_BYTES; number * CACHE_LINE_BYTES < va + size_bytes;

@@ -71,6 +71,8 @@ int model_cache_init(struct cache *cache);
 /* Also accepts a zeroed cache. */
 void model_cache_release(struct cache *cache);
 void model_cache_invalidate(struct cache *cache);
+/* Only the lines that were filled no later than @time. */
+void model_cache_invalidate_up_to(struct cache *cache, uint64_t time);
 void model_cache_invalidate_range(struct cache *cache, uint64_t va, uint64_t size_bytes);
 /*
  * Notes that memory at @va was read as @data. Returns false if a line filled no later than

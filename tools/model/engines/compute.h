@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The compute engine, whose state a context's channels share. compute.c has its methods, grid.c
- * starts and ends a launch, placement.c assigns blocks to SMs, scheduler.c runs the resident ones,
- * and sm.c gives them access to memory.
+ * starts and ends a launch, latch.c lets it overlap its predecessor, placement.c assigns blocks to
+ * SMs, scheduler.c runs the resident ones, and sm.c gives them access to memory.
  */
 #ifndef MODEL_ENGINES_COMPUTE_H
 #define MODEL_ENGINES_COMPUTE_H
@@ -55,13 +55,19 @@ struct grid {
 	uint64_t pool_bytes; /* zero if it has no local memory */
 	uint64_t pool_bytes_per_sm;
 	uint64_t pool_bytes_per_warp;
-	uint64_t data_cache_time; /* when it was launched */
+	uint64_t data_cache_time; /* when it was launched, or its latch opened */
 	bool stored_pages[GRID_PAGE_FLAGS]; /* by page number, modulo their count; atomic */
 	uint64_t clusters_started; /* atomic during a turn */
 	uint64_t clusters_finished;
 	uint64_t stuck_since_ns; /* when all its resident blocks reached a barrier, or zero */
 	uint64_t slices; /* that its clusters have run */
 	bool wrote_host; /* in a finished block, and with no system barrier after it */
+
+	const struct grid *primary; /* that keeps its latch closed; it changes between turns */
+	struct cluster *at_latch; /* a list */
+	uint64_t clusters_pre_exited; /* and not finished */
+	bool awaits_pre_exit; /* to launch its dependents */
+	bool has_ended;
 };
 
 struct block {
@@ -85,6 +91,9 @@ struct cluster {
 	enum sass_status status; /* after its last slice */
 	uint32_t read_kinds; /* of global memory, in that slice */
 	bool wrote_host; /* as a block's, for the earlier clusters in these places */
+	bool has_pre_exited;
+	bool pauses_at_pre_exit; /* in this slice */
+	struct cluster *next_at_latch;
 	struct block blocks[]; /* by rank */
 };
 
@@ -101,6 +110,7 @@ struct sm {
 struct compute {
 	uint32_t state[CLASS_MAX_METHODS];
 	struct cache caches[CACHE_KINDS];
+	uint64_t acquired_time; /* up to which ACQBULK has invalidated the data caches */
 	struct grid *grids; /* all that are not finished */
 	uint32_t grid_count;
 	uint32_t started_count; /* those of them that have started a block */
@@ -109,13 +119,15 @@ struct compute {
 	bool may_place; /* something changed since the last block failed to fit */
 	struct cores cores;
 
-	/* The clusters on the SMs, without those that a core is running. */
+	/* The clusters on the SMs, without those that a core is running or that are at a latch. */
 	struct cluster *resident[MODEL_MAX_SMS * MODEL_MAX_SM_BLOCKS];
 	uint32_t resident_count;
 	uint32_t idle_count; /* those that sleep or spin */
+	uint32_t at_latch_count;
 	uint32_t unchecked_count; /* clusters to recheck before the engine sleeps */
 	uint32_t slice_count; /* it wraps */
 	bool has_finished_grid;
+	bool has_due_pre_exit;
 };
 
 /* Reads a descriptor through the scheduler's cache. Returns false after a fault. */
@@ -124,9 +136,26 @@ void model_descriptor_forget(struct context *context, uint64_t va);
 
 /* Returns false after a fault. */
 bool model_grid_launch(struct model_channel *channel, const struct launch_state *state);
+/* Launches the dependents early. */
+void model_grid_pre_exit(struct grid *grid);
 /* Runs the releases of a grid whose blocks are done, launches its dependents, and destroys it. */
 void model_grid_finish(struct grid *grid);
 void model_grid_destroy(struct grid *grid);
+
+/* For a new grid, which @pre_exited launches unless it is NULL. Both return false after a fault. */
+bool model_latch_attach(struct context *context, struct grid *grid, const struct grid *pre_exited);
+bool model_latch_check_end(struct context *context, const struct grid *grid);
+/* At the grid's end, between turns. */
+void model_latch_open(struct compute *compute, struct grid *primary);
+/* ACQBULK, without the cores' lock. Returns false while the grid's latch is closed. */
+bool model_latch_acquire(struct core *core, const struct grid *grid);
+/* With the lock: applies the invalidations of other cores' acquires. */
+void model_latch_update_cache(struct core *core);
+/* After each slice. */
+void model_pre_exit_count(struct cluster *cluster);
+/* Whether the grid's dependents wait only for this cluster. */
+bool model_pre_exit_is_last(const struct cluster *cluster);
+bool model_pre_exit_is_due(const struct grid *grid);
 
 /* Faults and returns false if blocks that must start together do not fit on an empty GPU. */
 bool model_placement_check(struct context *context, const struct qmd *qmd);
@@ -142,6 +171,8 @@ void model_placement_remove(struct context *context, struct cluster *cluster);
 
 /* A turn is short unless @may_take_long. */
 enum activity model_scheduler_run(struct context *context, bool may_take_long);
+/* Lets the grid's clusters that are at its latch run again. */
+void model_scheduler_wake(struct compute *compute, struct grid *grid);
 /* Ends a channel's grids with no release. */
 void model_scheduler_cancel(struct model_channel *channel);
 

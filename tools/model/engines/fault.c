@@ -46,6 +46,7 @@ static const struct {
 	[MODEL_FAULT_STALE_TEXTURE] = { XID_GRAPHICS_EXCEPTION, "stale texture" },
 	[MODEL_FAULT_UNFLUSHED] = { XID_PUSH_BUFFER, "missing system barrier" },
 	[MODEL_FAULT_HOST_MEMORY] = { XID_GRAPHICS_EXCEPTION, "out of host memory" },
+	[MODEL_FAULT_LATCH] = { XID_GRAPHICS_EXCEPTION, "bad use of a latch" },
 };
 
 static __attribute__((format(printf, 2, 0))) void append(struct model_fault *fault,

@@ -73,7 +73,7 @@ static bool has_work_on_engine(const struct context *context)
 			return true;
 	if (model_graphics_may_place(context))
 		return context->compute.grids;
-	return context->compute.resident_count;
+	return context->compute.resident_count || context->compute.at_latch_count;
 }
 
 enum activity model_graphics_end_turn(struct context *context)

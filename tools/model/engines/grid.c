@@ -211,13 +211,49 @@ static void invalidate_caches(struct cache *caches, const struct qmd *qmd)
 						     bank->size_bytes);
 }
 
+/* Assumed: a grid that starts early keeps what it prefetched, whatever its primary then writes. */
+static bool prefetch_bank(struct context *context, const struct qmd_bank *bank)
+{
+	uint8_t line[CACHE_LINE_BYTES];
+
+	for (uint32_t done = 0; done < bank->size_bytes; done += sizeof(line)) {
+		uint32_t size_bytes = smaller(bank->size_bytes - done, sizeof(line));
+
+		if (!model_mmu_read(context->mmu, bank->va + done, "constant prefetch", line,
+				    size_bytes))
+			return false;
+		model_cache_read(&context->compute.caches[CACHE_CONSTANT], bank->va + done, line,
+				 size_bytes, 0);
+	}
+	return true;
+}
+
+static bool prepare_caches(struct context *context, struct grid *grid)
+{
+	struct cache *caches = context->compute.caches;
+	const struct qmd *qmd = &grid->qmd;
+
+	invalidate_caches(caches, qmd);
+	grid->data_cache_time = caches[CACHE_DATA].now++;
+	for (const struct qmd_bank *bank = qmd->banks; bank < qmd->banks + QMD_BANKS; bank++)
+		if (grid->primary && bank->prefetch && !prefetch_bank(context, bank))
+			return false;
+	return true;
+}
+
 static void name_descriptor_in_fault(struct context *context, const struct grid *grid)
 {
 	model_fault_append(&context->fault, " (launch descriptor 0x%" PRIx64 ")",
 			   grid->state.descriptor_va);
 }
 
-bool model_grid_launch(struct model_channel *channel, const struct launch_state *state)
+static bool has_pre_exit(const struct qmd *qmd)
+{
+	return qmd->pre_exit_by_program || qmd->pre_exit_at_last_block;
+}
+
+static bool launch_grid(struct model_channel *channel, const struct launch_state *state,
+			const struct grid *pre_exited)
 {
 	struct context *context = channel->context;
 	struct compute *compute = &context->compute;
@@ -229,24 +265,29 @@ bool model_grid_launch(struct model_channel *channel, const struct launch_state 
 	grid->state = *state;
 	if (!model_descriptor_fetch(context, state->descriptor_va, grid->descriptor) ||
 	    !model_qmd_decode(context->spec, grid->descriptor, &grid->qmd, &context->fault) ||
+	    !model_latch_attach(context, grid, pre_exited) ||
 	    !model_placement_check(context, &grid->qmd) || !check_windows(context, grid) ||
 	    !attach_pool(context, grid) || !check_prefetches(context, &grid->qmd) ||
-	    !prefetch_dependents(context, grid) || !begin_check(context, grid) ||
-	    !create_interpreter(context, grid)) {
+	    !prefetch_dependents(context, grid) || !prepare_caches(context, grid) ||
+	    !begin_check(context, grid) || !create_interpreter(context, grid)) {
 		end_check(grid);
 		name_descriptor_in_fault(context, grid);
 		free(grid);
 		return false;
 	}
 
-	invalidate_caches(compute->caches, &grid->qmd);
-	grid->data_cache_time = compute->caches[CACHE_DATA].now++;
+	grid->awaits_pre_exit = has_pre_exit(&grid->qmd);
 	grid->next = compute->grids;
 	compute->grids = grid;
 	compute->grid_count++;
 	compute->may_place = true;
 	channel->grid_count++;
 	return true;
+}
+
+bool model_grid_launch(struct model_channel *channel, const struct launch_state *state)
+{
+	return launch_grid(channel, state, NULL);
 }
 
 /* Assumed: the card may read the descriptor, the code and the pool until the grid has ended. */
@@ -278,7 +319,6 @@ static bool run_releases(struct context *context, const struct grid *grid)
 	return true;
 }
 
-/* Measured: a dependent starts after its predecessor. Assumed: after that one's releases too. */
 static bool launch_dependent(struct context *context, const struct grid *grid, uint32_t index)
 {
 	const struct qmd_dependent *dependent = &grid->qmd.dependents[index];
@@ -290,7 +330,21 @@ static bool launch_dependent(struct context *context, const struct grid *grid, u
 	if (dependent->invalidate)
 		model_descriptor_forget(context, dependent->va);
 	state.descriptor_va = dependent->va;
-	return model_grid_launch(grid->channel, &state);
+	return launch_grid(grid->channel, &state, grid->has_ended ? NULL : grid);
+}
+
+static void launch_dependents(struct context *context, const struct grid *grid)
+{
+	for (uint32_t i = 0; i < QMD_DEPENDENTS && !context->fault.kind; i++)
+		if (grid->qmd.dependents[i].enabled && !launch_dependent(context, grid, i))
+			model_fault_append(&context->fault, " (a dependent of 0x%" PRIx64 ")",
+					   grid->state.descriptor_va);
+}
+
+void model_grid_pre_exit(struct grid *grid)
+{
+	grid->awaits_pre_exit = false;
+	launch_dependents(grid->channel->context, grid);
 }
 
 void model_grid_finish(struct grid *grid)
@@ -300,12 +354,13 @@ void model_grid_finish(struct grid *grid)
 	end_check(grid);
 	if (grid->qmd.auto_invalidates)
 		model_descriptor_forget(context, grid->state.descriptor_va);
-	if (!check_nothing_was_taken_away(context, grid) || !run_releases(context, grid))
+	if (!model_latch_check_end(context, grid) || !check_nothing_was_taken_away(context, grid) ||
+	    !run_releases(context, grid))
 		name_descriptor_in_fault(context, grid);
-	for (uint32_t i = 0; i < QMD_DEPENDENTS && !context->fault.kind; i++)
-		if (grid->qmd.dependents[i].enabled && !launch_dependent(context, grid, i))
-			model_fault_append(&context->fault, " (a dependent of 0x%" PRIx64 ")",
-					   grid->state.descriptor_va);
+	model_latch_open(&context->compute, grid);
+	/* Measured: a dependent starts after its predecessor. Assumed: after the releases too. */
+	if (!has_pre_exit(&grid->qmd))
+		launch_dependents(context, grid);
 	model_grid_destroy(grid);
 }
 
@@ -314,6 +369,7 @@ void model_grid_destroy(struct grid *grid)
 	struct compute *compute = &grid->channel->context->compute;
 	struct grid **link = &compute->grids;
 
+	model_latch_open(compute, grid);
 	while (*link != grid)
 		link = &(*link)->next;
 	*link = grid->next;

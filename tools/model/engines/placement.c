@@ -247,6 +247,7 @@ static bool start_cluster(struct compute *compute, struct grid *grid, const stru
 		occupy_sm(&compute->sms[block->sm_id], block);
 	}
 	compute->resident[compute->resident_count++] = cluster;
+	compute->has_due_pre_exit |= model_pre_exit_is_due(grid);
 	compute->next_sm = room->sm_ids[0] + 1;
 	return true;
 }

@@ -354,6 +354,22 @@ static bool decode_dependents(struct decoder *decoder, struct qmd *qmd)
 	return true;
 }
 
+static void decode_latches(struct decoder *decoder, struct qmd *qmd)
+{
+	const struct qmd_layout *layout = decoder->layout;
+	bool shader_data = take(decoder, layout->acquire_shader_data);
+	bool texture_data = take(decoder, layout->acquire_texture_data);
+
+	qmd->arrives_at.is_valid = take(decoder, layout->arrive_valid);
+	qmd->arrives_at.id = take(decoder, layout->arrive_id);
+	qmd->waits_on.is_valid = take(decoder, layout->wait_valid);
+	qmd->waits_on.id = take(decoder, layout->wait_id);
+	qmd->pre_exit_by_program = take(decoder, layout->pre_exit_by_program);
+	qmd->pre_exit_at_last_block = take(decoder, layout->pre_exit_at_last_block);
+	/* Measured: CUDA sets all three or none. Assumed: fewer invalidate nothing. */
+	qmd->acquire_invalidates_data = qmd->waits_on.is_valid && shader_data && texture_data;
+}
+
 static bool decode_coherence(struct decoder *decoder, struct qmd *qmd)
 {
 	const struct qmd_layout *layout = decoder->layout;
@@ -417,6 +433,7 @@ bool model_qmd_decode(const struct model_spec *spec, const uint32_t words[QMD_WO
 
 	memcpy(decoder.words, words, decoder.layout->size_bytes);
 	memset(qmd_out, 0, sizeof(*qmd_out));
+	decode_latches(&decoder, qmd_out);
 	return decode_identity(&decoder, qmd_out) && decode_type(&decoder, qmd_out) &&
 	       decode_grid(&decoder, qmd_out) && decode_block(&decoder, qmd_out) &&
 	       decode_program(&decoder, qmd_out) && decode_shared(&decoder, qmd_out) &&

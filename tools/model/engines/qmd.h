@@ -19,7 +19,7 @@ struct qmd_bank {
 	bool prefetch;
 };
 
-/* A descriptor that is launched when this one's grid has ended. */
+/* A descriptor that is launched when this one's grid has ended, or at its pre-exit. */
 struct qmd_dependent {
 	bool enabled;
 	bool invalidate; /* the scheduler's copy of it, first */
@@ -31,6 +31,11 @@ struct qmd_release {
 	bool enabled;
 	bool system_barrier;
 	struct semaphore semaphore;
+};
+
+struct qmd_latch {
+	bool is_valid;
+	uint32_t id;
 };
 
 struct qmd {
@@ -45,6 +50,10 @@ struct qmd {
 	struct qmd_bank banks[QMD_BANKS];
 	struct qmd_release releases[QMD_RELEASES];
 	struct qmd_dependent dependents[QMD_DEPENDENTS];
+	struct qmd_latch arrives_at, waits_on;
+	bool pre_exit_by_program;
+	bool pre_exit_at_last_block;
+	bool acquire_invalidates_data;
 	uint64_t code_prefetch_va;
 	uint32_t code_prefetch_bytes;
 	bool invalidate_data;

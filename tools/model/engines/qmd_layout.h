@@ -5,7 +5,7 @@
 
 #include "model/engines/qmd.h"
 
-#define QMD_UNIMPLEMENTED_NAMES 6
+#define QMD_UNIMPLEMENTED_NAMES 10
 
 /* A field that a version lacks has no width, and reads as zero. */
 struct qmd_field {
@@ -30,6 +30,9 @@ struct qmd_layout {
 	struct qmd_field bank_valid, bank_prefetch, bank_invalidate, bank_address, bank_bytes;
 	struct qmd_field bank_prefetch_limit;
 	struct qmd_field dependent_enable, dependent_action, dependent_prefetch, dependent_address;
+	struct qmd_field arrive_valid, arrive_id, wait_valid, wait_id;
+	struct qmd_field acquire_shader_data, acquire_texture_data;
+	struct qmd_field pre_exit_by_program, pre_exit_at_last_block;
 	struct qmd_release_fields releases[QMD_RELEASES];
 	/* Two words may be released without the bit for a 64-bit payload. */
 	bool widens_payload;

@@ -46,6 +46,22 @@ static void retire(struct context *context, struct cluster *cluster)
 	context->compute.has_finished_grid |= ++grid->clusters_finished == grid->qmd.cluster_count;
 }
 
+static void wait_at_latch(struct compute *compute, struct cluster *cluster)
+{
+	cluster->next_at_latch = cluster->grid->at_latch;
+	cluster->grid->at_latch = cluster;
+	compute->at_latch_count++;
+}
+
+void model_scheduler_wake(struct compute *compute, struct grid *grid)
+{
+	for (; grid->at_latch; grid->at_latch = grid->at_latch->next_at_latch) {
+		compute->resident[compute->resident_count++] = grid->at_latch;
+		compute->at_latch_count--;
+	}
+	compute->unchecked_count = 0;
+}
+
 static bool has_time_left(const struct context *context)
 {
 	return !__atomic_load_n(&context->is_wanted, __ATOMIC_RELAXED) &&
@@ -58,36 +74,44 @@ static void run_slice(struct core *core, uint32_t index, bool is_long)
 	struct context *context = core->context;
 	struct compute *compute = &context->compute;
 	struct cluster *cluster = take_out(compute, index);
+	struct grid *grid = cluster->grid;
 	bool may_reuse = is_long && compute->grid_count == 1 && model_graphics_may_place(context);
 	uint32_t instructions = is_long ? INSTRUCTIONS_PER_SHARED_SLICE : INSTRUCTIONS_PER_SLICE;
 	uint32_t reuses;
 
+	/* The pause lets the dependents overtake even a short kernel. */
+	cluster->pauses_at_pre_exit = model_pre_exit_is_last(cluster);
+	model_latch_update_cache(core);
 	model_core_unlock(core);
 	reuses = model_slice_run(core, cluster, instructions, may_reuse ? REUSES_PER_SLICE : 0);
 	model_core_lock(core);
 
-	cluster->grid->clusters_finished += reuses;
-	cluster->grid->slices++;
+	grid->clusters_finished += reuses;
+	grid->slices += cluster->status != SASS_AT_LATCH;
+	model_pre_exit_count(cluster);
 	if (cluster->status == SASS_FAULTED && !context->fault.kind) {
-		context->current = cluster->grid->channel;
+		context->current = grid->channel;
 		context->fault = core->fault;
 	}
 	if (!is_idle(cluster))
 		compute->unchecked_count = 0;
 	if (!is_at_barrier(cluster))
-		cluster->grid->stuck_since_ns = 0;
+		grid->stuck_since_ns = 0;
 	if (cluster->status == SASS_FINISHED) {
 		retire(context, cluster);
+	} else if (cluster->status == SASS_AT_LATCH) {
+		wait_at_latch(compute, cluster);
 	} else {
 		compute->resident[compute->resident_count++] = cluster;
 		compute->idle_count += is_idle(cluster);
 	}
+	compute->has_due_pre_exit |= model_pre_exit_is_due(grid);
 }
 
 static bool has_work(const struct context *context)
 {
 	return context->compute.resident_count > context->compute.idle_count &&
-	       !context->fault.kind;
+	       !context->compute.has_due_pre_exit && !context->fault.kind;
 }
 
 /* From @start on, the first busy cluster of a short grid, or else of any. */
@@ -172,17 +196,34 @@ static void report_deadlock(struct context *context, const struct grid *grid)
 	context->fault.code_va = grid->qmd.launch.program_va;
 }
 
+/* Every block on the SMs is at a latch, and no other can start. */
+static void report_latch_deadlock(struct context *context)
+{
+	const struct grid *grid = context->compute.grids;
+
+	while (!grid->at_latch || grid->primary->at_latch)
+		grid = grid->next;
+	context->current = grid->channel;
+	model_fault_set(&context->fault, MODEL_FAULT_KERNEL,
+			"deadlock: blocks wait on latch %u, and the grid of 0x%" PRIx64
+			" that arrives at it %s",
+			grid->qmd.waits_on.id, grid->primary->state.descriptor_va,
+			model_graphics_may_place(context) ? "finds no room" : "is preempted");
+	context->fault.kernel_error = MODEL_ERROR_DEADLOCK;
+	context->fault.code_va = grid->qmd.launch.program_va;
+}
+
 /*
- * Called when every cluster is idle. Two cases are not deadlocks. A fully resident ordinary grid
+ * Called when every cluster is idle. Three cases are not deadlocks. A fully resident ordinary grid
  * may be waiting for another launch. A partly resident grid may be waiting for other grids to leave
- * the SMs.
+ * the SMs. Any grid may be waiting for its latch.
  */
 static void check_not_stuck(struct context *context, struct grid *grid)
 {
 	const struct compute *compute = &context->compute;
 	bool is_partial = grid->clusters_started < grid->qmd.cluster_count;
 
-	if (grid->clusters_started == grid->clusters_finished ||
+	if (grid->clusters_started == grid->clusters_finished || grid->primary ||
 	    (!is_partial && !grid->qmd.is_cooperative))
 		return;
 	for (uint32_t i = 0; i < compute->resident_count; i++) {
@@ -207,11 +248,25 @@ static bool check_idle_clusters(struct context *context)
 	for (uint32_t i = 0; i < SLICES_PER_TURN && compute->unchecked_count; i++)
 		run_slice(&compute->cores.first, --compute->unchecked_count, false);
 	if (compute->unchecked_count || compute->may_place || has_work(context) ||
-	    context->fault.kind)
+	    compute->has_due_pre_exit || context->fault.kind)
 		return false;
+	if (compute->at_latch_count && !compute->resident_count)
+		report_latch_deadlock(context);
 	for (struct grid *grid = compute->grids; grid; grid = grid->next)
 		check_not_stuck(context, grid);
 	return true;
+}
+
+static void pre_exit_grids(struct context *context)
+{
+	context->compute.has_due_pre_exit = false;
+	for (struct grid *grid = context->compute.grids; grid && !context->fault.kind;
+	     grid = grid->next) {
+		if (model_pre_exit_is_due(grid)) {
+			context->current = grid->channel;
+			model_grid_pre_exit(grid);
+		}
+	}
 }
 
 static void finish_grids(struct context *context)
@@ -241,9 +296,11 @@ enum activity model_scheduler_run(struct context *context, bool may_take_long)
 	model_placement_fill(context);
 	if (has_work(context))
 		run_busy_clusters(context, may_take_long);
-	else if (!context->fault.kind)
+	else if (!context->fault.kind && !compute->has_due_pre_exit)
 		is_asleep = check_idle_clusters(context);
 	model_core_unlock(&compute->cores.first);
+	if (compute->has_due_pre_exit)
+		pre_exit_grids(context);
 	if (compute->has_finished_grid)
 		finish_grids(context);
 	return is_asleep ? ACTIVITY_SLEEPING : ACTIVITY_BUSY;
@@ -255,6 +312,9 @@ void model_scheduler_cancel(struct model_channel *channel)
 	struct grid *next;
 
 	compute->unchecked_count = 0;
+	for (struct grid *grid = compute->grids; grid; grid = grid->next)
+		if (grid->channel == channel)
+			model_scheduler_wake(compute, grid);
 	for (uint32_t i = compute->resident_count; i--;)
 		if (compute->resident[i]->grid->channel == channel)
 			model_placement_remove(channel->context, take_out(compute, i));

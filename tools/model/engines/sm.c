@@ -209,9 +209,12 @@ static bool check_load(const struct cluster *cluster, uint64_t va, const uint8_t
 	 */
 	if (__atomic_load_n(stored_flag(cluster->grid, va), __ATOMIC_RELAXED))
 		return true;
-	return raise_fault(&core->fault, MODEL_FAULT_STALE_DATA,
-			   "0x%" PRIx64 " changed since an earlier kernel read it, %s", va,
-			   "and this launch did not invalidate the data caches");
+	return raise_fault(
+		&core->fault, MODEL_FAULT_STALE_DATA,
+		"0x%" PRIx64 " changed since an earlier kernel read it, %s", va,
+		cluster->grid->qmd.waits_on.is_valid ?
+			"and no wait on this launch's latch invalidated the data caches" :
+			"and this launch did not invalidate the data caches");
 }
 
 static inline void note_store(struct block *block, uint64_t va, enum sass_access access,
@@ -324,6 +327,18 @@ static void memory_barrier(void *opaque, enum sass_scope scope)
 		block->wrote_host = false;
 }
 
+static bool acquire_latch(void *opaque)
+{
+	const struct cluster *cluster = ((struct block *)opaque)->cluster;
+
+	return model_latch_acquire(cluster->core, cluster->grid);
+}
+
+static bool pauses_at_pre_exit(void *opaque)
+{
+	return ((struct block *)opaque)->cluster->pauses_at_pre_exit;
+}
+
 static uint64_t time_ns(void *opaque)
 {
 	return gpu_time_ns();
@@ -340,4 +355,6 @@ const struct sass_ops model_sm_ops = {
 	.read_pool = read_pool,
 	.is_map_fresh = is_map_fresh,
 	.forget_map = forget_map,
+	.acquire_latch = acquire_latch,
+	.pauses_at_pre_exit = pauses_at_pre_exit,
 };

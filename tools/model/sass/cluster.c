@@ -114,6 +114,8 @@ static enum sass_status watch_and_run(struct sass_cluster *cluster, uint32_t bud
 
 	if (done)
 		cluster->used_constants = 0;
+	if (cluster->holds)
+		sass_end_holds(cluster);
 	if (done >= cluster->watch_at && cluster->live_warps && !cluster->current->fault.kind) {
 		enum sass_status status;
 

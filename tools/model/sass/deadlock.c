@@ -65,8 +65,12 @@ enum sass_status sass_report_deadlock(struct sass_cluster *cluster)
 	uint32_t number = 0;
 	struct step s;
 
+	if (cluster->holds & HOLD_PAUSE)
+		return SASS_RUNNING;
 	if (has_sleeper(cluster))
 		return SASS_SLEEPING;
+	if (cluster->holds)
+		return SASS_AT_LATCH;
 	while (next_live_warp(cluster, &number, &s))
 		if (waits_within_block(s.warp))
 			return report_wait(&s);
@@ -158,6 +162,8 @@ enum sass_status sass_watch(struct sass_cluster *cluster)
 		return SASS_SLEEPING;
 	if (effects & EFFECT_OTHER_READ)
 		return SASS_SPINNING;
+	if (cluster->holds)
+		return SASS_AT_LATCH;
 	s.block = spinning_block;
 	s.warp = spinning_warp;
 	return report_spin(&s);

@@ -82,6 +82,12 @@ struct barrier_request {
 	bool needs_all_votes;
 };
 
+/* Why a warp stops until a later sass_cluster_run(). */
+enum hold {
+	HOLD_LATCH = 0x1,
+	HOLD_PAUSE = 0x2
+};
+
 struct warp {
 	uint32_t *registers; /* [register][lane] */
 	uint32_t register_count;
@@ -89,6 +95,8 @@ struct warp {
 	uint32_t predicates[PREDICATE_COUNT]; /* a bit a lane; uniform ones have all or none */
 	uint32_t index;
 	uint32_t live;
+	uint32_t pre_exited; /* the lanes that have run PREEXIT */
+	uint8_t holds; /* enum hold */
 	bool is_traced; /* see check.h */
 	struct check_warp *check; /* NULL unless the launch is checked */
 
@@ -154,6 +162,7 @@ struct sass_cluster {
 	struct sass_block *blocks[SASS_MAX_CLUSTER_BLOCKS]; /* by rank, ended ones too */
 	struct sass_block *current; /* whose turn it is, or that faulted */
 	uint32_t next_warp; /* of that block */
+	uint8_t holds; /* of all its warps */
 	uint64_t instructions; /* run so far */
 	uint64_t watch_at; /* the count at which to check for a spin */
 	uint64_t stopped_clock_ns; /* the time during that check, and otherwise zero */
@@ -400,5 +409,7 @@ bool sass_warp_schedule(const struct sass_block *block, struct warp *warp);
 void sass_barrier_settle(struct step *s);
 /* op_cluster.c: opens the cluster's barrier, if all its live threads have arrived. */
 void sass_cluster_barrier_settle(struct sass_cluster *cluster);
+/* op_latch.c: at the start of a run, lets held warps go on if they may. */
+void sass_end_holds(struct sass_cluster *cluster);
 
 #endif /* MODEL_SASS_MACHINE_H */

@@ -262,7 +262,7 @@ static void run_trap(struct step *s)
 	sass_raise(s, SASS_FAULT_TRAP, first_lane(s->lanes), 0, "says that the kernel hit a trap");
 }
 
-/* Also for what waits until earlier instructions or launches are complete, as here they are. */
+/* Also for what waits until earlier instructions are complete, as here they are. */
 static void run_nop(struct step *s)
 {
 }
@@ -325,8 +325,6 @@ const struct opcode_row sass_control_rows[] = {
 	{ "NOP", run_nop, 0x918 },
 	{ "ERRBAR", run_nop, 0x9ab },
 	{ "CGAERRBAR", run_nop, 0x5ab, .isas = SINCE(SM90) },
-	{ "PREEXIT", run_nop, 0x82d, .isas = SINCE(SM90) },
-	{ "ACQBULK", run_nop, 0x82e, .isas = SINCE(SM90) },
 	{ "PMTRIG", run_nop, 0x801, 0, { 0 }, { F_COUNTER_EVENTS, F_PRED_IN } },
 	{ 0 }
 };

@@ -79,6 +79,10 @@ struct sass_ops {
 	/* False if a cache holds another tensor map for @va. It and forget_map() may be NULL. */
 	bool (*is_map_fresh)(void *context, uint64_t va, const void *map);
 	void (*forget_map)(void *context, uint64_t va);
+	/* ACQBULK: false while the launch's latch is closed, which lasts for a whole run. May be NULL. */
+	bool (*acquire_latch)(void *context);
+	/* Whether a warp stops after its first PREEXIT, until the next run. May be NULL. */
+	bool (*pauses_at_pre_exit)(void *context);
 };
 
 /* What the launch descriptor and the channel's state say. */
@@ -114,6 +118,7 @@ enum sass_status {
 	SASS_SLEEPING,
 	/* Or they spin until something else writes the global memory that they read. */
 	SASS_SPINNING,
+	SASS_AT_LATCH, /* nothing can happen until the launch's latch opens */
 	SASS_FAULTED
 };
 
@@ -179,6 +184,8 @@ bool sass_cluster_restart(struct sass_cluster *cluster, const struct sass_place 
  * spins. SASS_FINISHED and SASS_FAULTED are final.
  */
 enum sass_status sass_cluster_run(struct sass_cluster *cluster, uint32_t max_instructions);
+/* Whether each of its threads has run PREEXIT or ended. */
+bool sass_cluster_has_pre_exited(const struct sass_cluster *cluster);
 /* After SASS_FAULTED; valid until the cluster is destroyed. */
 const struct sass_fault *sass_cluster_fault(const struct sass_cluster *cluster);
 /* In any state, which is how a kernel is cancelled. Takes NULL. */

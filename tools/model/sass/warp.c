@@ -215,7 +215,7 @@ __attribute__((noinline)) static bool choose_split(const struct sass_block *bloc
 
 bool sass_warp_schedule(const struct sass_block *block, struct warp *warp)
 {
-	if (!warp->live || warp->request.arrived)
+	if (!warp->live || warp->request.arrived || warp->holds)
 		return false;
 	if (is_parked_whole(warp) && warp->parked[0].state == SPLIT_AT_BARRIER)
 		return false;
