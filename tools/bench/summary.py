@@ -80,8 +80,8 @@ INTERFACES = [
     ("runtime", "Runtime API", "#d55e00"),
 ]
 EVERYDAY_MEAN, EVERYDAY_LEAST = 2.5, 0.98
-CHART_OCTAVES = range(-6, 11, 2)
-CHART_ROW, CHART_LEFT, CHART_AXIS, CHART_TOP = 13, 150, 560, 76
+CHART_ROW, CHART_TOP, CHART_WIDTH = 13, 76, 520
+CHART_LEFT, CHART_AXIS, CHART_TICKS = 150, 235, 6
 COLUMNS = 3
 PANEL_WIDTH, PANEL_HEIGHT = 320, 255
 AXES_WIDTH, AXES_HEIGHT = 235, 190
@@ -275,37 +275,48 @@ def dot(x: float, y: float, colour: str) -> str:
     return f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3.5" fill="{colour}" opacity="0.8"/>'
 
 
-def chart(rows: Everyday) -> Iterator[str]:
-    # The last interface that has a row gives its times, and its place in the order.
-    shown = {name: runs for (name, _), runs in rows.items()}
-    names = sorted(shown, key=lambda name: -middle(shown[name], "speedup"))
-    right, bottom = CHART_LEFT + CHART_AXIS, CHART_TOP + len(names) * CHART_ROW
-    first, last = CHART_OCTAVES[0], CHART_OCTAVES[-1]
+def chart_column(rows: Everyday, shown: dict[str, list[Record]], left: int) -> Iterator[str]:
+    logs = {key: math.log2(middle(rows[key], "speedup")) for key in rows if key[0] in shown}
+    first, last = math.floor(min(0, *logs.values())), math.ceil(max(1, *logs.values()))
+    right, bottom = left + CHART_AXIS, CHART_TOP + len(shown) * CHART_ROW
 
     def x_of(octave: float) -> float:
-        return CHART_LEFT + CHART_AXIS * (min(max(octave, first), last) - first) / (last - first)
+        return left + CHART_AXIS * (octave - first) / (last - first)
 
-    device = shown[names[0]][0]["device"]
-    heading = f"Speed-up over CUDA, on {device}. The link or a kernel bounds rows with a *."
-    yield from svg_start(right + 170, bottom + 10, heading)
+    yield text(right + 60, CHART_TOP - 10, "ours, µs", "end")
+    yield text(right + 120, CHART_TOP - 10, "CUDA, µs", "end")
+    for octave in range(first, last + 1):
+        ends = [(x_of(octave), CHART_TOP - 4.0), (x_of(octave), float(bottom))]
+        yield line(ends, "#ddd" if octave else "#222", "none", 1)
+        if octave % math.ceil((last - first) / CHART_TICKS) == 0:
+            yield text(x_of(octave), CHART_TOP - 10, f"{'1/' * (octave < 0)}{2 ** abs(octave)}")
+    for number, (name, runs) in enumerate(shown.items()):
+        y = CHART_TOP + (number + 0.5) * CHART_ROW
+        yield text(left - 10, y + 4, name + "*" * runs[0]["is_bound"], "end")
+        yield line([(left, y), (right, y)], "#eee", "none", 1)
+        for key, _, colour in INTERFACES:
+            if (name, key) in logs:
+                yield dot(x_of(logs[name, key]), y, colour)
+        yield text(right + 60, y + 4, figure(middle(runs, "libgpu")), "end")
+        yield text(right + 120, y + 4, figure(middle(runs, "cuda")), "end")
+
+
+def chart(rows: Everyday) -> Iterator[str]:
+    # The last interface that has a row gives its times, and its place in the order.
+    last = {name: runs for (name, _), runs in rows.items()}
+    order = sorted(last.items(), key=lambda item: -middle(item[1], "speedup"))
+    half = math.ceil(len(order) / 2)
+    heading = (
+        f"Speed-up over CUDA, on {order[0][1][0]['device']}. Each half has its own scale."
+        " The link or a kernel bounds rows with a *."
+    )
+    yield from svg_start(2 * CHART_WIDTH + 10, CHART_TOP + half * CHART_ROW + 10, heading)
     for number, (_, label, colour) in enumerate(INTERFACES):
         yield dot(CHART_LEFT + 110 * number, 42, colour)
         yield text(CHART_LEFT + 110 * number + 8, 46, label, "start")
-    yield text(right + 80, CHART_TOP - 10, "ours, µs", "end")
-    yield text(right + 155, CHART_TOP - 10, "CUDA, µs", "end")
-    for octave in CHART_OCTAVES:
-        ends = [(x_of(octave), CHART_TOP - 4.0), (x_of(octave), float(bottom))]
-        yield line(ends, "#ddd" if octave else "#222", "none", 1)
-        yield text(x_of(octave), CHART_TOP - 10, f"{'1/' * (octave < 0)}{2 ** abs(octave)}")
-    for number, name in enumerate(names):
-        y = CHART_TOP + (number + 0.5) * CHART_ROW
-        yield text(CHART_LEFT - 10, y + 4, name + "*" * shown[name][0]["is_bound"], "end")
-        yield line([(CHART_LEFT, y), (right, y)], "#eee", "none", 1)
-        for key, _, colour in INTERFACES:
-            if (name, key) in rows:
-                yield dot(x_of(math.log2(middle(rows[name, key], "speedup"))), y, colour)
-        yield text(right + 80, y + 4, figure(middle(shown[name], "libgpu")), "end")
-        yield text(right + 155, y + 4, figure(middle(shown[name], "cuda")), "end")
+    for number, start in enumerate(range(0, len(order), half)):
+        shown = dict(order[start : start + half])
+        yield from chart_column(rows, shown, CHART_LEFT + number * CHART_WIDTH)
     yield "</svg>"
 
 
