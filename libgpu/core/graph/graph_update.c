@@ -111,6 +111,26 @@ static int queue_stores(struct patcher *patcher)
 	return 0;
 }
 
+static int patch_line(struct patcher *patcher, const struct launch_step *launch, size_t first)
+{
+	const uint64_t *words = patcher->new_image;
+	int ret = 0;
+
+	for (size_t i = first; i < first + LINE_BYTES / sizeof(*words) && !ret; i++) {
+		struct release store = { launch->hw.image_va + i * sizeof(*words), words[i] };
+
+		if (words[i] == patcher->old_image[i] && !patcher->graph->patch_failed)
+			continue;
+		if (patcher->by_cpu)
+			((uint64_t *)launch->image)[i] = words[i];
+		else
+			push_release(&patcher->push, &store);
+		if (patcher->push.next + PUSH_RELEASE_DW > patcher->words + PATCH_MAX_DW)
+			ret = queue_stores(patcher);
+	}
+	return ret;
+}
+
 static int patch_launch(struct patcher *patcher, const struct launch_update *update)
 {
 	const struct launch_step *launch = &update->step->launch;
@@ -123,17 +143,10 @@ static int patch_launch(struct patcher *patcher, const struct launch_update *upd
 	graph_encode_launch(patcher->new_image, &update->hw, update->params);
 	dump_graph_piece(patcher->graph, DUMP_LAUNCH, launch->hw.image_va, words,
 			 count * sizeof(*words));
-	for (size_t i = 0; i < count && !ret; i++) {
-		struct release store = { launch->hw.image_va + i * sizeof(*words), words[i] };
-
-		if (words[i] == patcher->old_image[i] && !patcher->graph->patch_failed)
-			continue;
-		if (patcher->by_cpu)
-			((uint64_t *)launch->image)[i] = words[i];
-		else
-			push_release(&patcher->push, &store);
-		if (patcher->push.next + PUSH_RELEASE_DW > patcher->words + PATCH_MAX_DW)
-			ret = queue_stores(patcher);
+	for (size_t i = 0; i < count && !ret; i += LINE_BYTES / sizeof(*words)) {
+		if (patcher->graph->patch_failed ||
+		    memcmp(&words[i], &patcher->old_image[i], LINE_BYTES) != 0)
+			ret = patch_line(patcher, launch, i);
 	}
 	return ret;
 }

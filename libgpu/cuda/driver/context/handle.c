@@ -12,12 +12,16 @@ static struct freed {
 	struct list handles;
 	size_t count;
 } freed[HANDLE_KINDS_END - HANDLE_CONTEXT];
+static uint64_t last_id;
 
 uint64_t new_id(void)
 {
-	static _Atomic uint64_t last;
+	uint64_t id;
 
-	return ++last;
+	pthread_mutex_lock(&lock);
+	id = ++last_id;
+	pthread_mutex_unlock(&lock);
+	return id;
 }
 
 void *handle_new(enum handle_kind kind, size_t size_bytes, struct cu_context *context)
@@ -34,7 +38,7 @@ void *handle_new(enum handle_kind kind, size_t size_bytes, struct cu_context *co
 	}
 	if (handle) {
 		memset(handle, 0, size_bytes);
-		*handle = (struct handle){ kind, new_id(), context };
+		*handle = (struct handle){ kind, ++last_id, context };
 		if (context)
 			list_append(&context->handles, &handle->link);
 	}

@@ -12,10 +12,14 @@ static int compare_sources(const void *a, const void *b)
 	return compare_ids(&first->from->handle.id, &second->from->handle.id);
 }
 
-static struct edge *find_edge(struct cu_node *from, const struct cu_node *to)
+static struct edge *find_edge(struct cu_node *from, struct cu_node *to)
 {
-	struct edge **place = tfind(&(struct edge){ from }, &to->before_tree, compare_sources);
+	struct edge **place;
 
+	if (to->own_edge.from == from)
+		return &to->own_edge;
+	place = to->before_tree ? tfind(&(struct edge){ from }, &to->before_tree, compare_sources) :
+				  NULL;
 	return place ? *place : NULL;
 }
 
@@ -25,11 +29,11 @@ cu_result edge_add(struct cu_node *from, struct cu_node *to, struct cu_edge data
 
 	if (from == to || find_edge(from, to))
 		return refuse(INVALID_VALUE, "a node depends on itself, or twice on another");
-	edge = malloc(sizeof(*edge));
+	edge = to->own_edge.from ? malloc(sizeof(*edge)) : &to->own_edge;
 	if (!edge)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	*edge = (struct edge){ from, to, data };
-	if (!tsearch(edge, &to->before_tree, compare_sources)) {
+	if (edge != &to->own_edge && !tsearch(edge, &to->before_tree, compare_sources)) {
 		free(edge);
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	}
@@ -45,11 +49,15 @@ static cu_result remove_edge(struct edge *edge)
 {
 	if (!edge)
 		return CUDA_ERROR_INVALID_VALUE;
-	tdelete(edge, &edge->to->before_tree, compare_sources);
 	list_remove(&edge->before_link);
 	list_remove(&edge->after_link);
 	edge->to->before_count--;
-	free(edge);
+	if (edge == &edge->to->own_edge) {
+		edge->from = NULL;
+	} else {
+		tdelete(edge, &edge->to->before_tree, compare_sources);
+		free(edge);
+	}
 	return CUDA_SUCCESS;
 }
 

@@ -107,14 +107,37 @@ static int update_kernel(const struct cu_graph_exec *exec, const struct exec_nod
 	return gpu_graph_update_kernel(exec->gpu, node->launch_index, &desc);
 }
 
+/* For the same kernel, so that the arguments fit. Returns whether libgpu would see a difference. */
+static bool overwrite_launch(struct launch *old, const struct launch *new)
+{
+	struct gpu_launch_desc desc = new->desc;
+	bool differs;
+
+	desc.args = old->desc.args;
+	differs = memcmp(&desc, &old->desc, sizeof(desc)) != 0;
+	for (uint32_t i = 0; i < desc.arg_count; i++) {
+		const struct gpu_arg *arg = &new->desc.args[i];
+
+		differs = differs || memcmp(desc.args[i].value, arg->value, arg->size_bytes) != 0;
+		memcpy((void *)desc.args[i].value, arg->value, arg->size_bytes);
+	}
+	old->desc = desc;
+	old->options = new->options;
+	return differs;
+}
+
 /* Needs the lock. */
 static cu_result change(struct cu_graph_exec *exec, struct exec_node *node, const struct work *work)
 {
 	bool is_update = is_same_kernel(&node->work, work);
 	bool is_same = node->is_deferred ? node->work.context == work->context :
 					   is_same_work(&node->work, work);
-	cu_result ret = work_assign(&node->work, &node->args, work);
+	cu_result ret = CUDA_SUCCESS;
 
+	if (is_update)
+		is_same |= !overwrite_launch(&node->work.launch, &work->launch);
+	else
+		ret = work_assign(&node->work, &node->args, work);
 	if (ret || is_same || node->is_disabled || exec->is_stale)
 		return ret;
 	exec->is_stale = !is_update || update_kernel(exec, node);

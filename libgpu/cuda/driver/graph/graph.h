@@ -15,6 +15,14 @@ struct context_graphs {
 	atomic_uint late_releases; /* threads that wait for its work, to release user objects */
 };
 
+struct edge {
+	struct cu_node *from;
+	struct cu_node *to;
+	struct cu_edge data; /* only kept to be read back: every edge runs in full order */
+	struct list before_link; /* in @to's list */
+	struct list after_link; /* in @from's */
+};
+
 struct cu_node {
 	struct handle handle;
 	struct cu_graph *graph;
@@ -23,7 +31,8 @@ struct cu_node {
 	uint32_t before_count;
 	struct list before; /* edges, oldest first */
 	struct list after;
-	void *before_tree; /* the first list again, for tsearch() */
+	struct edge own_edge; /* one of the first list, unless its @from is NULL */
+	void *before_tree; /* the rest of that list, for tsearch() */
 	struct work work;
 	void **args; /* from work_assign() */
 	struct cu_node *earlier_free; /* a free node among its ancestors; may be NULL */
@@ -32,14 +41,6 @@ struct cu_node {
 	/* Under capture.c's lock. */
 	bool is_unjoined; /* it was captured, and the capture has yet to use it */
 	size_t place; /* a guess at its place in a node_set */
-};
-
-struct edge {
-	struct cu_node *from;
-	struct cu_node *to;
-	struct cu_edge data; /* only kept to be read back: every edge runs in full order */
-	struct list before_link; /* in @to's list */
-	struct list after_link; /* in @from's */
 };
 
 /* References to user objects. Zeros are none. */
