@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Allocations, pointers and pools. */
+#include <pthread.h>
+
 #include "driver.h"
 
 #define MIB (1 << 20)
@@ -123,6 +125,30 @@ static void pointer_attributes(void **state)
 	OK(cuPointerGetAttributes(2, asked, (void *[]){ &type, &ordinal }, address_of(&value)));
 	assert_int_equal(type, 0);
 	assert_int_equal(ordinal, CU_DEVICE_INVALID);
+}
+
+static void *free_memory(void *address)
+{
+	return cuMemFree(*(CUdeviceptr *)address) ? NULL : address;
+}
+
+/* Each thread keeps copies of the records that it has used. */
+static void pointer_attributes_follow_other_threads(void **state)
+{
+	CUdeviceptr address;
+	pthread_t thread;
+	void *result;
+	int type;
+
+	OK(cuMemAlloc(&address, 100));
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address), 0);
+	OK(cuPointerSetAttribute(&(int){ 1 }, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address));
+	assert_int_equal(attribute_of(CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address), 1);
+	pthread_create(&thread, NULL, free_memory, &address);
+	pthread_join(thread, &result);
+	assert_non_null(result);
+	FAILS(cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address),
+	      INVALID_VALUE);
 }
 
 static void pool_allocates_in_stream_order(void **state)
@@ -310,6 +336,7 @@ int run_memory_tests(void)
 		cuda_test(memory_pinned),
 		cuda_test(memory_registered),
 		cuda_test(pointer_attributes),
+		cuda_test(pointer_attributes_follow_other_threads),
 		cuda_test(pool_allocates_in_stream_order),
 		cuda_test(pool_of_its_own),
 		cuda_test(pool_memory_is_freed_with_no_wait),

@@ -6,6 +6,8 @@
 #include "cuda/driver/memory/advice.h"
 #include "cuda/driver/memory/memory.h"
 
+#define RECENT_COUNT 4
+
 struct record {
 	struct allocation allocation;
 	struct list link; /* in its context's */
@@ -14,6 +16,16 @@ struct record {
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static void *tree;
 static struct list contexts = { &contexts, &contexts };
+static uint64_t last_id;
+/* Rises, under the lock, when a record changes or ends. */
+static _Atomic uint64_t generation;
+
+/* Copies of the records that a thread met last, which it reads with no lock. */
+static __thread struct recent {
+	uint64_t generation;
+	unsigned int count;
+	struct allocation allocations[RECENT_COUNT];
+} recent;
 
 atomic_bool has_managed_variables;
 
@@ -34,9 +46,40 @@ static struct record *find_record(uint64_t address)
 	return found ? *found : NULL;
 }
 
+/* These two need the lock. */
+static void remember(const struct record *record)
+{
+	struct recent *own = &recent;
+
+	if (own->generation != generation)
+		own->count = 0;
+	own->generation = generation;
+	own->allocations[own->count++ % RECENT_COUNT] = record->allocation;
+}
+
+static void outdate_copies(void)
+{
+	atomic_store_explicit(&generation, generation + 1, memory_order_release);
+}
+
+static bool recall(uint64_t address, struct allocation *allocation_out)
+{
+	const struct recent *own = &recent;
+	unsigned int count = own->generation == generation ? min_u64(own->count, RECENT_COUNT) : 0;
+
+	for (const struct allocation *next = own->allocations; count--; next++) {
+		if (address - next->address < next->size_bytes) {
+			*allocation_out = *next;
+			return true;
+		}
+	}
+	return false;
+}
+
 static void remove_record(struct record *record, struct allocation *allocation_out)
 {
 	*allocation_out = record->allocation;
+	outdate_copies();
 	pool_release(allocation_out);
 	if (allocation_out->kind == GPU_MEMORY_MANAGED)
 		advice_forget(
@@ -56,17 +99,19 @@ cu_result allocation_add(const struct allocation *allocation)
 	if (!record)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	record->allocation = *allocation;
-	record->allocation.id = new_id();
 
 	pthread_rwlock_wrlock(&lock);
+	record->allocation.id = ++last_id;
 	found = tsearch(record, &tree, compare_ranges);
 	ret = require_memory(found);
 	if (!ret && *found != record)
 		ret = CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-	if (ret)
+	if (ret) {
 		free(record);
-	else
+	} else {
 		list_append(allocation->pool ? &memory->pooled : &memory->others, &record->link);
+		remember(record);
+	}
 	pthread_rwlock_unlock(&lock);
 	return ret;
 }
@@ -125,10 +170,14 @@ bool allocation_find(uint64_t address, struct allocation *allocation_out)
 	struct record *record;
 	bool found;
 
+	if (recall(address, allocation_out))
+		return true;
 	pthread_rwlock_rdlock(&lock);
 	record = find_record(address);
-	if (record)
+	if (record) {
 		*allocation_out = record->allocation;
+		remember(record);
+	}
 	found = record || find_in_libgpu(address, allocation_out);
 	pthread_rwlock_unlock(&lock);
 	if (!found || allocation_out->kind == GPU_MEMORY_MAPPED)
@@ -170,6 +219,7 @@ cu_result allocation_set_sync_memops(uint64_t address, bool value, struct cu_con
 	pthread_rwlock_wrlock(&lock);
 	record = find_record(address);
 	if (record) {
+		outdate_copies();
 		record->allocation.syncs_memops = value;
 		*owner_out = record->allocation.context;
 	}
@@ -231,6 +281,7 @@ bool allocations_have_pooled(struct cu_context *context)
 void allocations_move_pooled(struct cu_context *from, struct cu_context *to)
 {
 	pthread_rwlock_wrlock(&lock);
+	outdate_copies();
 	list_for_each_entry_safe(struct record, record, &from->memory->pooled, link) {
 		record->allocation.context = to;
 		list_move(&to->memory->pooled, &record->link);

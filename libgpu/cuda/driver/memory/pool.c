@@ -371,11 +371,13 @@ cu_result cuDeviceGetDefaultMemPool(struct cu_pool **pool_out, int ordinal)
 
 	if (ret)
 		return ret;
-	pthread_mutex_lock(&lock);
-	if (!default_pools[ordinal])
-		default_pools[ordinal] = pool_new(&devices[ordinal], 0);
+	if (!default_pools[ordinal]) {
+		pthread_mutex_lock(&lock);
+		if (!default_pools[ordinal])
+			default_pools[ordinal] = pool_new(&devices[ordinal], 0);
+		pthread_mutex_unlock(&lock);
+	}
 	*pool_out = default_pools[ordinal];
-	pthread_mutex_unlock(&lock);
 	return require_memory(*pool_out);
 }
 
