@@ -1316,9 +1316,9 @@ int gpu_copy_to_host(struct gpu_stream *stream, void *dst, uint64_t src, size_t 
  * @src: device or pinned memory of @src_stream's device
  * @size_bytes: how much
  *
- * The data is staged through host memory. @src has been read when the call returns, so it stalls
- * until @src_stream's earlier work is done, and may stall for @dst_stream's too. Two streams of one
- * open device are allowed: they wait for each other on the GPU, and nothing is staged.
+ * Between two cards, the data is staged through host memory. @src has been read when the call
+ * returns, so it stalls until @src_stream's earlier work is done, and may stall for @dst_stream's
+ * too. Two streams of one open device are allowed: they wait for each other on the GPU.
  *
  * Return: as gpu_copy(); -EIO if either device has faulted; -EBUSY if either stream is capturing.
  */
@@ -2355,7 +2355,7 @@ int gpu_tensor_map_encode_im2col(struct gpu_device *device, const struct gpu_ten
 /**
  * define GPU_EVENT_SHARED - Flag of gpu_event_create(). Other processes can open the event.
  *
- * See gpu_ipc_export_event(). Its records and a stream's waits for it cost as much as callbacks do.
+ * See gpu_ipc_export_event(). A stream's waits for it cost as much as callbacks do.
  * A record may stall while 128 earlier ones are unfinished.
  */
 #define GPU_EVENT_SHARED 0x2u

@@ -9,6 +9,7 @@
 
 #include "conformance.h"
 
+#define MANY_EVENTS 600
 #define NOBODY 65534
 #define STALE "freed|ended"
 
@@ -385,6 +386,26 @@ static void ipc_event_takes_many_records(void)
 	assert_word(state, expected);
 }
 
+/* Another device stands for another process: its waits finish none of this one's records. */
+static void ipc_record_is_reached_once_a_wait_returns(void)
+{
+	struct gpu_event *event = export_event(), *opened;
+	uint64_t word = device_poisoned(4);
+	struct peer peer = open_peer();
+
+	assert_ok(gpu_ipc_open_event(peer.device, &handles.event, &opened));
+	for (uint32_t i = 0; i < 100; i++) {
+		launch_store_word(fx.stream, word, i);
+		assert_ok(gpu_event_record(event, fx.stream));
+		if (i % 2)
+			finish(fx.stream);
+		else
+			assert_ok(gpu_device_wait(fx.device, fx.timeout_ns));
+		assert_ok(gpu_event_wait(opened, 0));
+	}
+	assert_ok(gpu_device_close(peer.device));
+}
+
 static void never_finish(uint64_t address, struct gpu_event *event)
 {
 	launch_store_word(fx.stream, address, 1);
@@ -455,6 +476,59 @@ static void ipc_wait_does_not_keep_a_device_open(void)
 	assert_int_equal(waitpid(child, NULL, 0), child);
 }
 
+static void export_events_when_told(void)
+{
+	struct gpu_event *event;
+
+	fixture_open();
+	export_event();
+	tell();
+	event = export_event();
+	tell();
+	hear();
+	assert_ok(gpu_event_destroy(event));
+	tell();
+	/* More than an importer maps at once. */
+	for (int i = 0; i < MANY_EVENTS; i++) {
+		hear();
+		export_event();
+		tell();
+	}
+	hear();
+}
+
+/* An importer opens all but the first of a process's events without asking it. */
+static void ipc_later_events_are_checked_too(void)
+{
+	pid_t child = start_partner(export_events_when_told);
+	struct gpu_event *event;
+
+	hear();
+	assert_ok(gpu_event_destroy(open_event()));
+	hear();
+	open_event();
+	for (size_t i = 1; i < ARRAY_SIZE(handles.event.words); i++) {
+		struct gpu_ipc_handle wrong = handles.event;
+
+		wrong.words[i] ^= 4 * KIB;
+		assert_refused(gpu_ipc_open_event(fx.device, &wrong, &event), -ENOENT,
+			       "IPC handle");
+	}
+	tell();
+	hear();
+	assert_refused(gpu_ipc_open_event(fx.device, &handles.event, &event), -ENOENT, STALE);
+	for (int i = 0; i < MANY_EVENTS; i++) {
+		tell();
+		hear();
+		event = open_event();
+		assert_ok(gpu_event_wait(event, 0));
+		assert_ok(gpu_event_destroy(event));
+	}
+	kill_partner(child);
+	assert_refused(gpu_ipc_open_event(fx.device, &handles.event, &event), -ENOENT, "has ended");
+	assert_int_equal(waitpid(child, NULL, 0), child);
+}
+
 static const struct test tests[] = {
 	TEST(ipc_memory_is_the_same_in_both),
 	TEST(ipc_open_loses_no_store_to_a_neighbour),
@@ -465,6 +539,8 @@ static const struct test tests[] = {
 	TEST(ipc_is_for_one_user),
 	TEST(ipc_event_orders_both_ways),
 	TEST(ipc_event_takes_many_records),
+	TEST(ipc_record_is_reached_once_a_wait_returns),
+	TEST(ipc_later_events_are_checked_too),
 	TEST(ipc_importer_survives_the_exporter),
 	TEST(ipc_exporter_survives_the_importer),
 	TEST(ipc_wait_does_not_keep_a_device_open),

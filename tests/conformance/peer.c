@@ -16,43 +16,46 @@ static uint64_t peer_poisoned(const struct peer *peer, size_t size_bytes)
 	return address;
 }
 
+static void copy_there_and_back(const struct peer *peer, size_t size)
+{
+	char *data = scratch_random(size), *expected = scratch(size + 8);
+	uint64_t src = device_copy(data, size), back = device_poisoned(size + 8);
+	uint64_t there = peer_poisoned(peer, size + 8);
+
+	assert_ok(gpu_copy_peer(peer->stream, there + 3, fx.stream, src, size));
+	assert_ok(gpu_copy_peer(fx.stream, back, peer->stream, there, size + 8));
+	memcpy(expected + 3, data, size);
+	assert_device_equal(back, expected, size + 8);
+}
+
 static void peer_copy_there_and_back(void)
 {
 	/* The last two grow the staging buffers, and the last needs each more than once. */
 	static const size_t sizes[] = { 1, 4099, MIB + 5, MAX_STAGED_BYTES + 77 };
 	struct peer peer = open_peer();
 
-	for (size_t i = 0; i < ARRAY_SIZE(sizes) - fx.in_guest; i++) {
-		size_t size = sizes[i];
-		char *data = scratch_random(size), *expected = scratch(size + 8);
-		uint64_t src = device_copy(data, size), back = device_poisoned(size + 8);
-		uint64_t there = peer_poisoned(&peer, size + 8);
-
-		assert_ok(gpu_copy_peer(peer.stream, there + 3, fx.stream, src, size));
-		assert_ok(gpu_copy_peer(fx.stream, back, peer.stream, there, size + 8));
-		memcpy(expected + 3, data, size);
-		assert_device_equal(back, expected, size + 8);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(sizes) - fx.in_guest; i++)
+		copy_there_and_back(&peer, sizes[i]);
 	assert_ok(gpu_device_close(peer.device));
 }
 
 /* The fixture's stream is held, and has a store to the word before the copy and one after it. */
-static void check_order(const struct peer *peer, bool is_source)
+static void check_order(const struct peer *peer, bool is_source, size_t size)
 {
-	uint64_t word = device_poisoned(4), seen = device_poisoned(8), other;
+	uint64_t word = device_poisoned(size), seen = device_poisoned(8), other;
 	uint32_t received = 0;
 
-	other = peer_poisoned(peer, 4);
+	other = peer_poisoned(peer, size);
 	assert_ok(gpu_fill(peer->stream, other, &(uint32_t){ 7 }, 4, 4));
 	finish(peer->stream);
 	gate_open_later(gate_hold(fx.stream), PAUSE_NS);
 	launch_store_word(fx.stream, word, 1);
 	assert_ok(gpu_copy(fx.stream, seen, word, 4));
 	if (is_source) {
-		assert_ok(gpu_copy_peer(peer->stream, other, fx.stream, word, 4));
+		assert_ok(gpu_copy_peer(peer->stream, other, fx.stream, word, size));
 		launch_store_word(fx.stream, word, 2);
 	} else {
-		assert_ok(gpu_copy_peer(fx.stream, word, peer->stream, other, 4));
+		assert_ok(gpu_copy_peer(fx.stream, word, peer->stream, other, size));
 		assert_ok(gpu_fill(peer->stream, other, &(uint32_t){ 8 }, 4, 4));
 	}
 	assert_ok(gpu_copy(fx.stream, seen + 4, word, 4));
@@ -65,8 +68,16 @@ static void peer_copy_keeps_both_orders(void)
 {
 	struct peer peer = open_peer();
 
-	check_order(&peer, true);
-	check_order(&peer, false);
+	check_order(&peer, true, 4);
+	check_order(&peer, false, 4);
+	assert_ok(gpu_device_close(peer.device));
+
+	/* Within a card, a large copy is not staged. */
+	assert_ok(gpu_device_open(0, 0, &peer.device));
+	assert_ok(gpu_stream_create(peer.device, NULL, &peer.stream));
+	check_order(&peer, true, MIB);
+	check_order(&peer, false, MIB);
+	copy_there_and_back(&peer, 3 * MIB + 5);
 	assert_ok(gpu_device_close(peer.device));
 }
 
@@ -74,8 +85,8 @@ static void peer_copy_within_a_device(void)
 {
 	struct peer peer = { fx.device, new_stream() };
 
-	check_order(&peer, true);
-	check_order(&peer, false);
+	check_order(&peer, true, 4);
+	check_order(&peer, false, 4);
 }
 
 static void peer_copy_outlives_its_source(void)

@@ -3,12 +3,15 @@
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
 #include "util/bulk.h"
+#include "core/memory/peer.h"
+#include "core/memory/reclaim.h"
 
 #define CPU_STORE_MAX_BYTES (16 * KIB)
 #define CPU_UPLOAD_MAX_BYTES MIB /* from pageable memory. Beyond it, several threads are faster */
 #define CPU_LOAD_MAX_ROWS 3 /* whose loads do not overlap */
 #define CHAINED_UPLOAD_MAX_BYTES (16 * KIB)
 #define KERNEL_MIN_BYTES (64 * KIB)
+#define BORROW_MIN_BYTES MIB /* from another handle of the card */
 #define ENGINE_MAX_SLICES 4 /* of an array, within the device */
 /* A row costs the CPU and the engine at least what this many bytes do. */
 #define ROW_COST_BYTES 64
@@ -104,7 +107,7 @@ static int route(struct gpu_stream *stream, const struct transfer *transfer)
 		uint64_t begin_ns = trace_now_ns(device);
 
 		/* The copy may stand for a wait. */
-		device_deliver_text(device);
+		device_end_wait(device);
 		route_by_cpu(device, transfer);
 		if (trace_of(stream))
 			trace_of(stream)->transfer_by_cpu(stream, transfer, begin_ns);
@@ -173,6 +176,30 @@ static void note_peer_copy(struct gpu_stream *dst_stream, struct gpu_stream *src
 	order_of(dst_stream->device)->transfer(dst_stream, &received);
 }
 
+static int route_between(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
+			 const struct transfer *transfer)
+{
+	struct gpu_device *device = dst_stream->device;
+	struct transfer direct = *transfer;
+	struct buffer *loan = NULL;
+	int ret;
+
+	if (transfer->width >= BORROW_MIN_BYTES)
+		loan = peer_borrow(device, src_stream->device,
+				   (struct va_range){ transfer->src.va, transfer->width },
+				   &direct.src.va);
+	if (!loan)
+		return route_staged_twice(dst_stream, src_stream, transfer);
+	ret = queue_stall(src_stream->queue,
+			  queue_signal(src_stream->queue, src_stream->last_point));
+	if (!ret)
+		ret = route_by_engine(dst_stream, &direct, COMMAND_SIGNAL);
+	if (!ret)
+		ret = queue_stall(dst_stream->queue, dst_stream->last_point);
+	(ret ? buffer_retire : buffer_destroy)(device, loan);
+	return ret;
+}
+
 int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 		  const struct transfer *transfer)
 {
@@ -188,7 +215,7 @@ int route_to_peer(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 	if (!ret) {
 		stream_hold_queue(src_stream);
 		stream_hold_queue(dst_stream);
-		ret = route_staged_twice(dst_stream, src_stream, transfer);
+		ret = route_between(dst_stream, src_stream, transfer);
 		stream_release_queue(dst_stream);
 		stream_release_queue(src_stream);
 	}

@@ -176,10 +176,17 @@ static inline uint64_t stall_timeout_ns(struct gpu_device *device)
 
 /* Hooks */
 
-/* For the end of each wait. */
 static inline void device_deliver_text(struct gpu_device *device)
 {
 	device->hooks.services->deliver_text(device);
+}
+
+/* For the end of each wait: does what the CPU owes to the work that is done. */
+static inline void device_end_wait(struct gpu_device *device)
+{
+	device_deliver_text(device);
+	if (atomic_load_explicit(&device->hooks.has_shared_records, memory_order_acquire))
+		device->hooks.finish_shared_records(device);
 }
 
 /* NULL unless the device is checked. */

@@ -3,6 +3,8 @@
 #ifndef LIBGPU_CORE_DEVICE_HOOKS_H
 #define LIBGPU_CORE_DEVICE_HOOKS_H
 
+#include <stdatomic.h>
+
 #include "backend/backend.h"
 #include "hw/dump_format.h"
 
@@ -153,6 +155,9 @@ struct device_hooks {
 	const struct migration_hooks *migration; /* NULL if managed memory never moves */
 	/* Copies pageable memory to VRAM that the CPU has not mapped, and waits for that. */
 	int (*upload)(struct gpu_device *device, uint64_t va, void *data, uint64_t size_bytes);
+	/* Tells other processes of the records of shared events that have been reached. */
+	void (*finish_shared_records)(struct gpu_device *device);
+	atomic_bool has_shared_records; /* that are unfinished */
 	const struct fault_hooks *fault;
 	const struct trace_hooks *trace; /* NULL unless LIBGPU_TRACE is set */
 	const struct dump_hooks *dump; /* NULL unless LIBGPU_DUMP is set */

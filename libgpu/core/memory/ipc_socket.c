@@ -64,13 +64,12 @@ static socklen_t address_of(uint64_t process, struct sockaddr_un *address)
 			process);
 }
 
-static bool is_same_user(int connection)
+static bool is_same_user(int connection, struct ucred *other_out)
 {
-	socklen_t size_bytes = sizeof(struct ucred);
-	struct ucred other;
+	socklen_t size_bytes = sizeof(*other_out);
 
-	return !getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &other, &size_bytes) &&
-	       other.uid == geteuid();
+	return !getsockopt(connection, SOL_SOCKET, SO_PEERCRED, other_out, &size_bytes) &&
+	       other_out->uid == geteuid();
 }
 
 static void set_timeout(int connection, uint64_t timeout_ns)
@@ -121,7 +120,7 @@ static void answer(int connection)
 	int fd = -1;
 
 	set_timeout(connection, REQUEST_TIMEOUT_NS);
-	if (!is_same_user(connection) ||
+	if (!is_same_user(connection, &(struct ucred){ 0 }) ||
 	    recv(connection, &handle, sizeof(handle), 0) != sizeof(handle))
 		return;
 	reply.error = open_export(&handle, &reply.grant, &fd);
@@ -259,11 +258,12 @@ static ssize_t receive(int connection, struct message *message, struct reply *re
 static int ask(int connection, const struct ipc_handle *handle, struct reply *reply, int *fd_out)
 {
 	struct message message;
+	struct ucred exporter;
 	struct cmsghdr *file;
 
 	if (dial(connection, handle->process))
 		return fail_unanswered();
-	if (!is_same_user(connection))
+	if (!is_same_user(connection, &exporter))
 		return fail(-EACCES, "its process belongs to another user");
 	errno = 0;
 	if (TEMP_FAILURE_RETRY(send(connection, handle, sizeof(*handle), MSG_NOSIGNAL)) < 0 ||
@@ -278,6 +278,7 @@ static int ask(int connection, const struct ipc_handle *handle, struct reply *re
 	if (!file || file->cmsg_len != CMSG_LEN(sizeof(*fd_out)))
 		return fail(-ENOMEM, "this process has too many open files");
 	memcpy(fd_out, CMSG_DATA(file), sizeof(*fd_out));
+	reply->grant.pid = exporter.pid;
 	return 0;
 }
 

@@ -21,7 +21,8 @@ struct ipc_handle {
 	uint64_t kind;
 	uint64_t process; /* the name of its socket */
 	uint64_t number;
-	uint64_t secret[3];
+	uint64_t secret[2];
+	uint64_t offset_bytes; /* of an event, in its process's file */
 };
 
 /* What an importer gets beside the file. */
@@ -29,6 +30,7 @@ struct ipc_grant {
 	uint64_t offset_bytes;
 	uint64_t mapped_bytes;
 	uint64_t size_bytes;
+	int64_t pid; /* the exporter's, or zero if the importer's namespace does not have it */
 };
 
 struct ipc_export {
@@ -38,7 +40,7 @@ struct ipc_export {
 	int (*open)(struct ipc_export *export, struct ipc_grant *grant_out, int *fd_out);
 };
 
-/* Fills in the handle. The export's open() must be set. */
+/* Fills in the handle, but for its offset. The export's open() must be set. */
 int ipc_publish(struct ipc_export *export, enum ipc_kind kind);
 /* On return its open() no longer runs. */
 void ipc_withdraw(struct ipc_export *export);

@@ -70,7 +70,7 @@ static int wait_for(struct queue *queue, uint64_t point, uint64_t fence, uint64_
 	 */
 	if (ret == -ETIMEDOUT && is_due(queue, point, fence ?: queue->last_fence_point))
 		ret = wait_until(queue, point, clock_deadline_ns(FENCE_GRACE_NS));
-	device_deliver_text(queue->device);
+	device_end_wait(queue->device);
 	return ret == -ETIMEDOUT ? fail(ret, "timed out waiting for the GPU") : ret;
 }
 

@@ -19,7 +19,7 @@ struct callback {
 	void (*function)(void *context, int status);
 	void *context;
 	uint64_t awaited_point;
-	uint64_t point;
+	uint64_t point; /* zero if it holds nothing */
 	struct work *work; /* NULL unless the device is checked */
 };
 
@@ -29,7 +29,7 @@ struct callback_thread {
 	atomic_bool closing;
 	pthread_mutex_t lock; /* guards the list */
 	pthread_cond_t changed;
-	struct list callbacks; /* by point */
+	struct list callbacks; /* oldest first */
 };
 
 /* NULL once the device closes and none is left. */
@@ -78,6 +78,10 @@ static void call(struct queue *queue, const struct callback *callback, int statu
 	queue_lock_unfrozen(queue);
 	queue->is_parked = false;
 	pthread_mutex_unlock(&queue->lock);
+	/* Work must not start on input that a cancelled callback never made. */
+	if (!status && !atomic_load(&queue->device->streams->is_closing))
+		__atomic_store_n(&queue->host->callback_point, callback->point, __ATOMIC_RELEASE);
+	scheduler_help(&queue->device->queues->scheduler);
 }
 
 static void *run_callbacks(void *argument)
@@ -89,12 +93,10 @@ static void *run_callbacks(void *argument)
 	while ((callback = take_callback(thread))) {
 		int status = await_point(thread, callback->awaited_point);
 
-		call(thread->queue, callback, status);
-		/* Work must not start on input that a cancelled callback never made. */
-		if (!status && !atomic_load(&thread->queue->device->streams->is_closing))
-			__atomic_store_n(&thread->queue->host->callback_point, callback->point,
-					 __ATOMIC_RELEASE);
-		scheduler_help(&thread->queue->device->queues->scheduler);
+		if (callback->point)
+			call(thread->queue, callback, status);
+		else
+			callback->function(callback->context, status);
 		free(callback);
 	}
 	return NULL;
@@ -128,6 +130,35 @@ static int start_thread(struct queue *queue, struct callback_thread **thread_out
 	return 0;
 }
 
+static void hand_over(struct callback_thread *thread, struct callback *callback)
+{
+	pthread_mutex_lock(&thread->lock);
+	list_append(&thread->callbacks, &callback->link);
+	pthread_mutex_unlock(&thread->lock);
+}
+
+int callback_after(struct queue *queue, uint64_t point, void (*function)(void *context, int status),
+		   void *context)
+{
+	struct callback *callback = malloc(sizeof(*callback));
+	struct lease *lease = lease_of(queue);
+	int ret;
+
+	if (!callback)
+		return fail_no_memory();
+	*callback = (struct callback){ .function = function, context, point };
+	pthread_mutex_lock(&queue->lock);
+	ret = lease->callback_thread ? 0 : start_thread(queue, &lease->callback_thread);
+	if (!ret)
+		hand_over(lease->callback_thread, callback);
+	pthread_mutex_unlock(&queue->lock);
+	if (ret)
+		free(callback);
+	else
+		pthread_cond_signal(&lease->callback_thread->changed);
+	return ret;
+}
+
 static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 {
 	struct queue *queue = stream->queue;
@@ -151,9 +182,7 @@ static int queue_callback(struct gpu_stream *stream, struct callback *callback)
 	command_wait_for_host(&command, &queue->host->callback_point, callback->point);
 	push_release(&command.push, &command.release);
 
-	pthread_mutex_lock(&lease->callback_thread->lock);
-	list_append(&lease->callback_thread->callbacks, &callback->link);
-	pthread_mutex_unlock(&lease->callback_thread->lock);
+	hand_over(lease->callback_thread, callback);
 	stream_submit(stream, &command);
 	pthread_cond_signal(&lease->callback_thread->changed);
 	return 0;

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
- * The event is a page that the processes share. Each record takes a numbered slot there, which a
- * callback marks as done. A stream's wait is a callback too: unlike a semaphore on the GPU, it can
- * notice that the recording process has ended.
+ * The event is a page that the processes share. Each record takes a numbered slot there, which the
+ * first wait to see its point marks as done: a callback thread's, unless the program's comes sooner.
+ * A stream's wait is a callback: unlike a semaphore on the GPU, it can notice that the recording
+ * process has ended.
  */
-#include <fcntl.h>
+#include <assert.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/memory/buffer.h"
-#include "core/memory/ipc_socket.h"
+#include "core/stream/callback.h"
 #include "core/stream/shared_event.h"
+#include "core/stream/shared_page.h"
 #include "core/stream/stream.h"
 
 #define SLOTS 128
@@ -32,15 +32,15 @@ struct page {
 	_Atomic uint64_t last_taken;
 	_Atomic uint64_t latest;
 	atomic_uint changes; /* a futex */
-	atomic_uint users;
 	struct slot slots[SLOTS];
 };
 
+static_assert(sizeof(struct page) <= SHARED_PAGE_DATA_BYTES, "the slots fit");
+
 struct shared_event {
-	struct ipc_export export; /* its open() is NULL if the event is another process's */
+	struct shared_page shared;
 	struct gpu_device *device;
-	struct page *page;
-	uint64_t offset_bytes; /* of the page, in the exporter's file */
+	struct page *page; /* its data */
 	uint64_t own_process;
 	atomic_uint references;
 	_Atomic uint64_t next_check_ns;
@@ -50,97 +50,16 @@ struct shared_event {
 struct ticket {
 	struct shared_event *event;
 	uint64_t number;
+	struct list link; /* in the shared records, or empty */
+	struct queue_point place; /* of a record */
 };
-
-/* One sparse file holds all of a process's pages, so that events take no descriptors. */
-static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
-static int file = -1;
-static uint64_t file_bytes;
-
-static void forget_file(void)
-{
-	pthread_mutex_init(&file_lock, NULL);
-	if (file >= 0)
-		close(file);
-	file = -1;
-	file_bytes = 0;
-}
-
-static void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, forget_file);
-}
-
-static int map_page(struct shared_event *event, int fd)
-{
-	void *page = mmap(NULL, host_page_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-			  (off_t)event->offset_bytes);
-
-	if (page == MAP_FAILED)
-		return fail(-ENOMEM, "cannot map a shared event: %s", strerror(errno));
-	madvise(page, host_page_bytes(), MADV_DONTFORK);
-	event->page = page;
-	return 0;
-}
 
 static void put_event(struct shared_event *event)
 {
 	if (--event->references)
 		return;
-	if (event->page && !--event->page->users)
-		madvise(event->page, host_page_bytes(), MADV_REMOVE);
-	if (event->page)
-		munmap(event->page, host_page_bytes());
+	shared_page_close(&event->shared);
 	free(event);
-}
-
-static int open_exported(struct ipc_export *export, struct ipc_grant *grant_out, int *fd_out)
-{
-	struct shared_event *event = container_of(export, struct shared_event, export);
-
-	*fd_out = fcntl(file, F_DUPFD_CLOEXEC, 0);
-	if (*fd_out < 0)
-		return -errno;
-	/* The importer counts from here on, or the page could be removed before it arrives. */
-	event->page->users++;
-	grant_out->offset_bytes = event->offset_bytes;
-	return 0;
-}
-
-static int create(struct shared_event *event)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int ret;
-
-	pthread_once(&once, watch_forks);
-	pthread_mutex_lock(&file_lock);
-	if (file < 0)
-		file = memfd_create("gpu-events", MFD_CLOEXEC);
-	event->offset_bytes = file_bytes;
-	file_bytes += host_page_bytes();
-	if (file < 0 || ftruncate(file, (off_t)file_bytes))
-		ret = fail(-ENOMEM, "cannot make a shared event: %s", strerror(errno));
-	else
-		ret = map_page(event, file);
-	pthread_mutex_unlock(&file_lock);
-	if (ret)
-		return ret;
-	event->page->users = 1;
-	event->export.open = open_exported;
-	return ipc_publish(&event->export, IPC_EVENT);
-}
-
-static int import(struct shared_event *event, const struct gpu_ipc_handle *handle)
-{
-	struct ipc_grant grant;
-	int fd, ret = ipc_fetch(event->device, handle, IPC_EVENT, &grant, &fd);
-
-	if (ret)
-		return ret;
-	event->offset_bytes = grant.offset_bytes;
-	ret = map_page(event, fd);
-	close(fd);
-	return ret;
 }
 
 int shared_event_open(struct gpu_device *device, const struct gpu_ipc_handle *handle,
@@ -155,7 +74,8 @@ int shared_event_open(struct gpu_device *device, const struct gpu_ipc_handle *ha
 	event->references = 1;
 	ret = ipc_own_name(&event->own_process);
 	if (!ret)
-		ret = handle ? import(event, handle) : create(event);
+		ret = shared_page_open(&event->shared, device, handle);
+	event->page = event->shared.data;
 	if (ret)
 		put_event(event);
 	else
@@ -165,16 +85,15 @@ int shared_event_open(struct gpu_device *device, const struct gpu_ipc_handle *ha
 
 void shared_event_close(struct shared_event *event)
 {
-	if (event->export.open)
-		ipc_withdraw(&event->export);
+	shared_page_withdraw(&event->shared);
 	put_event(event);
 }
 
 int shared_event_export(const struct shared_event *event, struct gpu_ipc_handle *handle_out)
 {
-	if (!event->export.open)
+	if (!event->shared.export.open)
 		return fail(-EINVAL, "the event was opened from a handle: pass that on instead");
-	memcpy(handle_out, &event->export.handle, sizeof(*handle_out));
+	memcpy(handle_out, &event->shared.export.handle, sizeof(*handle_out));
 	return 0;
 }
 
@@ -236,8 +155,10 @@ static int await(struct shared_event *event, uint64_t number, uint64_t timeout_n
 
 int shared_event_wait(struct shared_event *event, uint64_t timeout_ns)
 {
-	int ret = await(event, event->page->latest, timeout_ns);
+	int ret;
 
+	device_end_wait(event->device);
+	ret = await(event, event->page->latest, timeout_ns);
 	return ret ? ret : device_check_fault(event->device);
 }
 
@@ -247,12 +168,38 @@ static void drop_ticket(struct ticket *ticket)
 	free(ticket);
 }
 
+/* Needs the record lock. */
+static void finish_record(struct ticket *ticket)
+{
+	struct gpu_device *device = ticket->event->device;
+
+	finish(ticket->event, ticket->number);
+	list_remove(&ticket->link);
+	list_init(&ticket->link);
+	if (list_empty(&device->streams->shared_records))
+		device->hooks.has_shared_records = false;
+}
+
+void shared_records_finish(struct gpu_device *device)
+{
+	pthread_mutex_lock(&device->streams->record_lock);
+	list_for_each_entry_safe(struct ticket, ticket, &device->streams->shared_records, link) {
+		if (queue_reached(ticket->place.queue) >= ticket->place.point)
+			finish_record(ticket);
+	}
+	pthread_mutex_unlock(&device->streams->record_lock);
+}
+
 /* Also after a fault, which must not hold another process for ever. */
 static void finish_ticket(void *context, int status)
 {
 	struct ticket *ticket = context;
+	pthread_mutex_t *lock = &ticket->event->device->streams->record_lock;
 
-	finish(ticket->event, ticket->number);
+	pthread_mutex_lock(lock);
+	if (!is_done(ticket->event, ticket->number) || !list_empty(&ticket->link))
+		finish_record(ticket);
+	pthread_mutex_unlock(lock);
 	drop_ticket(ticket);
 }
 
@@ -265,21 +212,52 @@ static void await_ticket(void *context, int status)
 	drop_ticket(ticket);
 }
 
+static struct ticket *new_ticket(struct shared_event *event, uint64_t number)
+{
+	struct ticket *ticket = malloc(sizeof(*ticket));
+
+	if (ticket) {
+		*ticket = (struct ticket){ event, number };
+		list_init(&ticket->link);
+		event->references++;
+	}
+	return ticket;
+}
+
 static int queue_ticket(struct shared_event *event, uint64_t number, struct gpu_stream *stream,
 			void (*function)(void *context, int status))
 {
-	struct ticket *ticket = malloc(sizeof(*ticket));
-	int ret;
+	struct ticket *ticket = new_ticket(event, number);
+	int ret = ticket ? gpu_stream_callback(stream, function, ticket) : fail_no_memory();
 
-	if (!ticket)
-		return fail_no_memory();
-	*ticket = (struct ticket){ event, number };
-	event->references++;
-	ret = gpu_stream_callback(stream, function, ticket);
-	if (ret) {
+	if (ret && ticket) {
 		event->references--;
 		free(ticket);
 	}
+	return ret;
+}
+
+static int queue_record(struct shared_event *event, uint64_t number, struct gpu_stream *stream)
+{
+	struct stream_set *set = event->device->streams;
+	struct ticket *ticket;
+	int ret;
+
+	/* The checker learns from a callback that the host has seen the stream's work. */
+	if (order_of(event->device))
+		return queue_ticket(event, number, stream, finish_ticket);
+	ticket = new_ticket(event, number);
+	if (!ticket)
+		return fail_no_memory();
+	ticket->place = (struct queue_point){ stream->queue,
+					      queue_signal(stream->queue, stream->last_point) };
+	pthread_mutex_lock(&set->record_lock);
+	list_append(&set->shared_records, &ticket->link);
+	event->device->hooks.has_shared_records = true;
+	pthread_mutex_unlock(&set->record_lock);
+	ret = callback_after(ticket->place.queue, ticket->place.point, finish_ticket, ticket);
+	if (ret)
+		finish_ticket(ticket, ret);
 	return ret;
 }
 
@@ -295,8 +273,7 @@ int shared_event_record(struct shared_event *event, struct gpu_stream *stream)
 	slot->process = event->own_process;
 	slot->recorded = number;
 	/* To the checker, the host has then seen the stream's work either way. */
-	ret = is_idle ? stream_note_wait(stream, 0) :
-			queue_ticket(event, number, stream, finish_ticket);
+	ret = is_idle ? stream_note_wait(stream, 0) : queue_record(event, number, stream);
 	if (ret || is_idle)
 		finish(event, number);
 	if (!ret)

@@ -19,5 +19,7 @@ int shared_event_record(struct shared_event *event, struct gpu_stream *stream);
 /* These two wait for the latest record of any process. */
 int shared_event_wait(struct shared_event *event, uint64_t timeout_ns);
 int shared_event_hold_stream(struct shared_event *event, struct gpu_stream *stream);
+/* As the hook. */
+void shared_records_finish(struct gpu_device *device);
 
 #endif

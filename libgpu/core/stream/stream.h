@@ -48,6 +48,9 @@ struct stream_set {
 	pthread_mutex_t turn_lock; /* guards the next; see turn.h */
 	struct queue_point last_turn;
 
+	pthread_mutex_t record_lock; /* guards the next */
+	struct list shared_records; /* see shared_event.c */
+
 	pthread_mutex_t lock; /* guards the lists */
 	struct list streams;
 	struct list events;

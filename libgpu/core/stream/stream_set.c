@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/stream/shared_event.h"
 #include "core/stream/stream.h"
 
 int streams_init(struct gpu_device *device)
@@ -14,12 +15,15 @@ int streams_init(struct gpu_device *device)
 	memset(set, 0, sizeof(*set));
 	pthread_mutex_init(&set->new_queue_lock, NULL);
 	pthread_mutex_init(&set->turn_lock, NULL);
+	pthread_mutex_init(&set->record_lock, NULL);
 	pthread_mutex_init(&set->lock, NULL);
+	list_init(&set->shared_records);
 	list_init(&set->streams);
 	list_init(&set->events);
 	for (size_t i = 0; i < MAX_QUEUES; i++)
 		timestamp_pool_init(&set->leases[i].timestamps);
 	device->streams = set;
+	device->hooks.finish_shared_records = shared_records_finish;
 	return 0;
 }
 
@@ -33,6 +37,7 @@ void streams_release(struct gpu_device *device)
 	for (size_t i = 0; i < MAX_QUEUES; i++)
 		timestamp_pool_fini(&set->leases[i].timestamps);
 	pthread_mutex_destroy(&set->lock);
+	pthread_mutex_destroy(&set->record_lock);
 	pthread_mutex_destroy(&set->turn_lock);
 	pthread_mutex_destroy(&set->new_queue_lock);
 	free(set);
