@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 
 UNIT_TESTS += $(addprefix tests/tools/,test_examples.sh test_bench.py test_run.py test_run_files.py)
-TEST_FILES += $(REBUILT_CUBINS) $(addprefix $(BUILD)/tests/,cubins/run_kernels.cubin \
+# nvcc 12.4 cannot compile them all. The tools' tests need the example's.
+TEST_FILES += $(if $(CUDA_IS_OLD),$(filter %/matmul_kernel.cubin,$(REBUILT_CUBINS)),$(REBUILT_CUBINS))
+TEST_FILES += $(addprefix $(BUILD)/tests/,cubins/run_kernels.cubin \
 	libfake-cuda.so example-without-launch)
 
 $(BUILD)/tests/cubins/run_kernels.cubin: tests/tools/run_kernels.cu

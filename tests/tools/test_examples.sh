@@ -38,12 +38,11 @@ test_example_exits_77_with_no_device() {
 }
 
 test_committed_cubins_match_their_source() {
-	local cubin
+	local cubin example_cubin=$BUILD/tests/rebuilt/tools/examples/matmul_kernel.cubin
 
+	[ -e "$example_cubin" ]
+	grep -qaF "release 13.0," "$example_cubin" || skip "only nvcc 13.0 reproduces the committed cubins"
 	for cubin in libgpu/kernels/*/*.cubin $(find libgpu/cuda -name '*.fatbin') tools/*/*.{cubin,fatbin}; do
-		[ -e "$BUILD/tests/rebuilt/$cubin" ]
-		grep -qaF "release 13.0," "$BUILD/tests/rebuilt/$cubin" ||
-			skip "only nvcc 13.0 reproduces the committed cubins"
 		echo "$cubin: after a change, run \"make cubins\" with nvcc 13.0"
 		cmp "$cubin" "$BUILD/tests/rebuilt/$cubin"
 	done

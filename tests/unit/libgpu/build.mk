@@ -16,7 +16,19 @@ $(LOADER_CUBIN): tests/unit/libgpu/loader.cu
 	@mkdir -p $(@D)
 	$(NVCC) -cubin $(NVCC_ARCH) -o $@ $<
 
-$(TARGETS_CUBINS): $(TARGETS_DIR)/%.cubin: tests/unit/libgpu/targets.cu
+$(filter %_80.cubin,$(TARGETS_CUBINS)): $(TARGETS_DIR)/%_80.cubin: tests/unit/libgpu/targets.cu
 	@mkdir -p $(@D)
-	$(NVCC) -cubin -arch=sm_$(lastword $(subst _, ,$*)) $(if $(filter debug_%,$*),-G) \
-		$(QUIET_STACK) -o $@ $<
+	$(NVCC) -cubin -arch=sm_80 $(if $(filter debug,$*),-G) $(QUIET_STACK) -o $@ $<
+
+# Those for sm_120 are committed, since nvcc 12.4 cannot make them.
+TARGETS_SAMPLES := tests/unit/libgpu/samples
+$(filter %_120.cubin,$(TARGETS_CUBINS)): $(TARGETS_DIR)/%: $(TARGETS_SAMPLES)/%
+	install -D -m 644 $< $@
+
+# Debug information records the directory and the source's path, so nvcc is shown neither.
+.PHONY: targets-samples
+samples: targets-samples
+targets-samples: tests/unit/libgpu/targets.cu
+	$(NVCC) -cubin -arch=sm_120 $(QUIET_STACK) -o $(TARGETS_SAMPLES)/plain_120.cubin $<
+	(cd / && $(NVCC) -cubin -arch=sm_120 -G $(QUIET_STACK) -x cu /dev/stdin \
+		-o $(abspath $(TARGETS_SAMPLES))/debug_120.cubin) <$<
