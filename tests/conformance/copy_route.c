@@ -139,16 +139,52 @@ static void route_edges_on_a_busy_stream(void)
 	check_edges(small_edges, ARRAY_SIZE(small_edges), BEHIND_A_LAUNCH);
 }
 
-/* A second stream moves the engine's copies to channels of their own. */
+/* Boxes go by the engines, and so create the channels that the first plain copies do without. */
+static void create_copy_channels(void)
+{
+	struct mirror device = mirror_random(DEVICE_UNMAPPED, KIB),
+		      host = mirror_random(PINNED, KIB);
+	struct gpu_copy_desc box = { 0, 0, { 0, 64 }, { 0, 64 }, 8, 8, 1 };
+
+	mirror_copy_box(&device, &host, box);
+	mirror_copy_box(&host, &device, box);
+	mirror_check(&host, "after a box each way");
+}
+
 static void route_edges_on_copy_channels(void)
 {
-	new_stream();
+	create_copy_channels();
 	check_edges(small_edges, ARRAY_SIZE(small_edges), IDLE);
 	check_edges(small_edges, ARRAY_SIZE(small_edges), BEHIND_A_TIMESTAMP);
 }
 
+/* The CPU uploads and a kernel downloads, until the copies have been worth their channels. */
+static void route_of_the_first_copies(void)
+{
+	size_t size_bytes = fx.on_model ? 40 * KIB : 3 * MIB;
+	struct mirror device = mirror_random(DEVICE, size_bytes);
+	struct mirror hosts[] = { mirror_random(PINNED, size_bytes),
+				  mirror_random(PAGEABLE, size_bytes) };
+
+	for (uint32_t round = 0; round < (fx.in_guest ? 4 : fx.on_model ? 220 : 20); round++) {
+		struct mirror *host = &hosts[round % 2];
+		size_t bytes = size_bytes - MARGIN_BYTES;
+
+		mirror_copy(&device, random_below(MARGIN_BYTES), host, random_below(MARGIN_BYTES),
+			    bytes);
+		launch_store_word(fx.stream, device.address + KIB, round);
+		memcpy(device.expected + KIB, &round, sizeof(round));
+		if (round % 4 >= 2)
+			finish(fx.stream);
+		mirror_copy(host, random_below(MARGIN_BYTES), &device, random_below(MARGIN_BYTES),
+			    bytes);
+		mirror_check(host, "after a round");
+	}
+}
+
 static void route_edges_of_the_pipeline(void)
 {
+	create_copy_channels();
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_COPY_THREADS, 3));
 	check_edges(large_edges, ARRAY_SIZE(large_edges), IDLE);
 	if (!fx.in_guest)
@@ -157,6 +193,7 @@ static void route_edges_of_the_pipeline(void)
 
 static void route_edges_of_a_lone_thread(void)
 {
+	create_copy_channels();
 	assert_ok(gpu_device_set_option(fx.device, GPU_OPTION_COPY_THREADS, 1));
 	check_edges(lone_thread_edges, ARRAY_SIZE(lone_thread_edges), IDLE);
 }
@@ -198,7 +235,7 @@ static void route_of_pageable_memory_cannot_be_captured(void)
 	mirror_check(&host, "the host's side");
 }
 
-/* The engine stands in when the built-in kernels cannot be loaded. */
+/* No route needs more of it, not even for its first use. */
 static void route_with_device_memory_full(void)
 {
 	struct mirror both;
@@ -217,7 +254,9 @@ static void route_with_device_memory_full(void)
 	}
 	mirror_fill(&both, 1, 0, 2, KERNEL_BYTES, 1);
 	mirror_copy(&both, 2 * KERNEL_BYTES + 3, &both, 0, 2 * KERNEL_BYTES - 3);
-	mirror_check(&both, "after a fill and a copy");
+	finish(fx.stream);
+	mirror_copy(&both, 0, &both, KERNEL_BYTES, KIB);
+	mirror_check(&both, "after a fill and two copies");
 }
 
 /* A stream with no work of its own is not idle while it waits for another. */
@@ -440,6 +479,7 @@ static const struct test tests[] = {
 	TEST(route_edges_on_an_idle_stream),
 	TEST(route_edges_on_a_busy_stream),
 	TEST(route_edges_on_copy_channels),
+	TEST(route_of_the_first_copies),
 	TEST(route_edges_of_the_pipeline),
 	TEST(route_edges_of_a_lone_thread),
 	TEST(route_edges_in_a_graph),

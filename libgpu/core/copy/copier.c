@@ -7,6 +7,30 @@
 #include "hw/push_copy.h"
 #include "util/variable.h"
 
+static int load_kernels(struct gpu_device *device, struct copier *copier)
+{
+	struct gpu_module *module;
+	int ret = module_load_builtin(device, BUILTIN_COPY, &module);
+
+	if (!ret)
+		ret = gpu_module_find_kernel(module, "libgpu_copy", &copier->copy_kernel);
+	if (!ret)
+		ret = gpu_module_find_kernel(module, "libgpu_copy_array", &copier->array_kernel);
+	return ret ? ret : gpu_module_find_kernel(module, "libgpu_fill", &copier->fill_kernel);
+}
+
+static int need_kernels(struct gpu_device *device)
+{
+	struct copier *copier = device->copier;
+	int ret;
+
+	pthread_mutex_lock(&copier->load_lock);
+	ret = copier->is_loaded ? 0 : load_kernels(device, copier);
+	copier->is_loaded = !ret;
+	pthread_mutex_unlock(&copier->load_lock);
+	return ret;
+}
+
 int copier_init(struct gpu_device *device)
 {
 	uint64_t split_bytes = PUSH_COPY_MAX_BYTES;
@@ -27,6 +51,7 @@ int copier_init(struct gpu_device *device)
 	pthread_mutex_init(&copier->load_lock, NULL);
 	device->copier = copier;
 	device->hooks.upload = route_upload;
+	device->hooks.load_copy_kernels = need_kernels;
 	return 0;
 }
 
@@ -39,30 +64,4 @@ void copier_release(struct gpu_device *device)
 		pthread_mutex_destroy(&copier->staging[i].lock);
 	pthread_mutex_destroy(&copier->load_lock);
 	free(copier);
-}
-
-static int load_kernels(struct gpu_device *device, struct copier *copier)
-{
-	struct gpu_module *module;
-	int ret = module_load_builtin(device, BUILTIN_COPY, &module);
-
-	if (!ret)
-		ret = gpu_module_find_kernel(module, "libgpu_copy", &copier->copy_kernel);
-	if (!ret)
-		ret = gpu_module_find_kernel(module, "libgpu_copy_array", &copier->array_kernel);
-	return ret ? ret : gpu_module_find_kernel(module, "libgpu_fill", &copier->fill_kernel);
-}
-
-int copier_load_kernels(struct gpu_device *device)
-{
-	struct copier *copier = device->copier;
-	int ret;
-
-	if (atomic_load(&copier->is_loaded))
-		return 0;
-	pthread_mutex_lock(&copier->load_lock);
-	ret = atomic_load(&copier->is_loaded) ? 0 : load_kernels(device, copier);
-	atomic_store(&copier->is_loaded, !ret);
-	pthread_mutex_unlock(&copier->load_lock);
-	return ret;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a device's copies share: threads, staging buffers and kernels. Each comes on first use. */
+/* What a device's copies share: threads, staging buffers and kernels. */
 #ifndef LIBGPU_CORE_COPY_COPIER_H
 #define LIBGPU_CORE_COPY_COPIER_H
 
@@ -11,9 +11,10 @@ struct copier {
 	struct thread_pool threads;
 	struct staging staging[MAX_QUEUES];
 	uint64_t split_bytes; /* the most that one command or kernel moves */
+	_Atomic uint64_t spared_bytes[BACKEND_ENGINES]; /* see spares_channel() */
 
-	pthread_mutex_t load_lock; /* guards the loading of the kernels */
-	atomic_bool is_loaded;
+	pthread_mutex_t load_lock; /* guards the loading of the kernels, for the first stream */
+	bool is_loaded;
 	struct gpu_kernel *copy_kernel;
 	struct gpu_kernel *fill_kernel;
 	struct gpu_kernel *array_kernel;
@@ -21,7 +22,5 @@ struct copier {
 
 int copier_init(struct gpu_device *device);
 void copier_release(struct gpu_device *device);
-/* It can fail for now, as when VRAM is full. */
-int copier_load_kernels(struct gpu_device *device);
 
 #endif

@@ -15,6 +15,9 @@
 #define ENGINE_MAX_SLICES 4 /* of an array, within the device */
 /* A row costs the CPU and the engine at least what this many bytes do. */
 #define ROW_COST_BYTES 64
+/* What an engine's copies may lose on other routes: about the 2.7 ms that its channel costs. */
+#define SPARED_MAX_BYTES (32 * MIB)
+#define SPARED_COPY_COST_BYTES (128 * KIB)
 
 static uint64_t cost_bytes(const struct transfer *transfer)
 {
@@ -24,6 +27,27 @@ static uint64_t cost_bytes(const struct transfer *transfer)
 static bool has_pageable_side(const struct transfer *transfer)
 {
 	return transfer->dst.place == PLACE_PAGEABLE || transfer->src.place == PLACE_PAGEABLE;
+}
+
+/* Whether a copy should do without an engine that has no channel yet. If so, it is counted. */
+static bool spares_channel(const struct gpu_stream *stream, const struct transfer *transfer,
+			   enum backend_engine engine)
+{
+	struct gpu_device *device = stream->device;
+	uint64_t bytes = transfer->width + SPARED_COPY_COST_BYTES;
+
+	return !atomic_load(&device->queues->scheduler.has_shared[engine]) &&
+	       !device->context.is_careful && transfer->rows * transfer->slices == 1 &&
+	       !transfer_has_array(transfer) &&
+	       atomic_fetch_add(&device->copier->spared_bytes[engine], bytes) + bytes <=
+		       SPARED_MAX_BYTES;
+}
+
+static bool is_early_upload(const struct gpu_stream *stream, const struct transfer *transfer)
+{
+	return transfer->dst.place == PLACE_DEVICE && transfer->dst.cpu &&
+	       transfer->src.place != PLACE_DEVICE && !transfer_is_fill(transfer) &&
+	       spares_channel(stream, transfer, BACKEND_ENGINE_UPLOAD);
 }
 
 static bool suits_cpu(const struct transfer *transfer)
@@ -85,14 +109,27 @@ static bool suits_kernel(const struct gpu_stream *stream, const struct transfer 
 	return cost_bytes(transfer) >= KERNEL_MIN_BYTES || may_join_chain(stream);
 }
 
+/* A program that launches nothing must not come to wait for other processes' kernels. */
+static bool is_early_download(const struct gpu_stream *stream, const struct transfer *transfer)
+{
+	return transfer->src.place == PLACE_DEVICE && transfer->dst.place != PLACE_DEVICE &&
+	       !stream->branch && stream->queue->modules_seen &&
+	       (stream_is_idle(stream) || stream_follows_launch(stream)) &&
+	       spares_channel(stream, transfer, BACKEND_ENGINE_COPY) && is_only_busy_stream(stream);
+}
+
 static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)
 {
 	if (transfer->src.place == PLACE_PAGEABLE &&
 	    transfer_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES)
 		return route_by_engine(stream, transfer, 0);
+	if (is_early_download(stream, transfer))
+		return has_pageable_side(transfer) ?
+			       route_staged(stream, transfer, route_download_by_kernel) :
+			       route_download_by_kernel(stream, transfer);
 	if (has_pageable_side(transfer))
-		return route_staged(stream, transfer);
-	if (suits_kernel(stream, transfer) && !copier_load_kernels(stream->device))
+		return route_staged(stream, transfer, route_signalled_by_engine);
+	if (suits_kernel(stream, transfer))
 		return route_by_kernel(stream, transfer);
 	return route_by_engine(stream, transfer, 0);
 }
@@ -103,7 +140,7 @@ static int route(struct gpu_stream *stream, const struct transfer *transfer)
 	struct span *span = NULL;
 	int ret = 0;
 
-	if (suits_cpu(transfer) && stream_is_idle(stream)) {
+	if (stream_is_idle(stream) && (suits_cpu(transfer) || is_early_upload(stream, transfer))) {
 		uint64_t begin_ns = trace_now_ns(device);
 
 		/* The copy may stand for a wait. */

@@ -25,10 +25,15 @@ int route_upload(struct gpu_device *device, uint64_t va, void *data, uint64_t si
 void route_by_cpu(struct gpu_device *device, const struct transfer *transfer);
 /* A small source may be pageable. The flags are those of stream_begin(). */
 int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, unsigned int flags);
-/* Needs copier_load_kernels(). */
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
-/* One side is pageable, and is done with when this returns. */
-int route_staged(struct gpu_stream *stream, const struct transfer *transfer);
+
+/* The CPU can wait for the stream's last point after one of these. */
+typedef int signalled_route(struct gpu_stream *stream, const struct transfer *transfer);
+signalled_route route_signalled_by_engine;
+signalled_route route_download_by_kernel;
+
+/* One side is pageable, and is done with when this returns. @leg moves each piece. */
+int route_staged(struct gpu_stream *stream, const struct transfer *transfer, signalled_route *leg);
 /* Through the staging buffers of both streams. */
 int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 		       const struct transfer *transfer);

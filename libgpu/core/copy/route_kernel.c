@@ -113,3 +113,14 @@ int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer)
 	}
 	return ret;
 }
+
+/* Only the system barrier of a signalled point orders kernels' writes to host memory. */
+int route_download_by_kernel(struct gpu_stream *stream, const struct transfer *transfer)
+{
+	int ret;
+
+	queue_signal(stream->queue, stream->last_point);
+	ret = route_by_kernel(stream, transfer);
+	queue_signal(stream->queue, stream->last_point);
+	return ret;
+}

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "core/copy/copier.h"
 #include "core/copy/route.h"
 #include "core/copy/trial.h"
 #include "core/memory/reclaim.h"
@@ -68,8 +67,6 @@ int trial_run(struct gpu_device *device)
 		ret = buffer_create(device, BUFFER_HOST, 2 * TRIAL_BYTES, &host);
 	if (!ret)
 		ret = buffer_create(device, BUFFER_DEVICE, 2 * TRIAL_BYTES, &vram);
-	if (!ret)
-		ret = copier_load_kernels(device);
 	if (ret)
 		return ret;
 	trial.sent = side_of(host, 0);

@@ -158,6 +158,7 @@ struct device_hooks {
 	/* Tells other processes of the records of shared events that have been reached. */
 	void (*finish_shared_records)(struct gpu_device *device);
 	atomic_bool has_shared_records; /* that are unfinished */
+	int (*load_copy_kernels)(struct gpu_device *device);
 	const struct fault_hooks *fault;
 	const struct trace_hooks *trace; /* NULL unless LIBGPU_TRACE is set */
 	const struct dump_hooks *dump; /* NULL unless LIBGPU_DUMP is set */

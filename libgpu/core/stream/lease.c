@@ -101,7 +101,7 @@ int streams_need_first_queue(struct gpu_device *device)
 
 	if (queue_count(device))
 		return 0;
-	ret = managed_activate(device);
+	ret = device->hooks.load_copy_kernels(device) ?: managed_activate(device);
 	if (ret)
 		return ret;
 	pthread_mutex_lock(&device->streams->new_queue_lock);
