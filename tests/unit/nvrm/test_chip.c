@@ -72,7 +72,7 @@ static void each_chip_runs_on_its_own_engines(void **state)
 		assert_int_equal(
 			attribute(fixture.device, GPU_DEVICE_COPY_ENGINE_COUNT),
 			__builtin_popcount(chip->copy_engines & ~chip->graphics_copy_engines));
-		assert_copies_work(128 * KIB);
+		assert_copies_work(MIB + 1); /* more than the CPU uploads */
 		assert_int_equal(fake_used_copy_engines(), chip->used_copy_engines);
 		fixture_close();
 	}
