@@ -51,7 +51,7 @@ static void each_stream_copies_and_launches(void **state)
 	assert_int_equal(fake_count_preempting_groups(), 1);
 	for (int i = 0; i < STREAMS; i++)
 		assert_stream_works(new_stream());
-	assert_in_range(fake_count_channels(), 2, 3);
+	assert_int_equal(fake_count_channels(), 1);
 }
 
 static void private_channels_are_limited(void **state)
