@@ -93,7 +93,7 @@ struct model_fault {
 	bool has_va;
 	uint64_t va; /* of a global access */
 	uint32_t mmu_cause; /* the MMU's code, for MODEL_FAULT_UNMAPPED */
-	/* If an instruction faulted: the kernel's entry, and that instruction. */
+	/* If an instruction faulted: the launch's program address, and that instruction. */
 	uint64_t code_va;
 	uint64_t pc_va;
 	/* If there is such an instruction: the thread that ran it. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Dependents that start early, and the latches on which they wait. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "unit/model/launch.h"
 
 #define OUT_VA DATA_VA
@@ -7,6 +10,7 @@
 #define RELEASE_VA (DATA_VA + 2 * MIB)
 #define RESIDENT_BLOCKS (2 * RIG_SMS) /* of 1,024 threads */
 #define LATCH 0x3c
+#define TYPE_CLUSTERS 3
 
 /* It runs until raise_flag(0). */
 static struct launch prepare_primary(void)
@@ -129,6 +133,22 @@ static void blocks_at_a_latch_keep_their_sms(void **state)
 	settle();
 	assert_int_equal(vram_word(OUT_VA), MODEL_POISON);
 	end_primary(2 * RESIDENT_BLOCKS);
+}
+
+static void clusters_overlap_too(void **state)
+{
+	struct launch launches[] = { prepare_primary(), prepare_secondary() };
+
+	for (size_t i = 0; i < ARRAY_SIZE(launches); i++) {
+		set_size(launches[i], 3, 96);
+		set_field(launches[i], QMD_TYPE, TYPE_CLUSTERS);
+		for (uint32_t axis = 0; axis < 3; axis++)
+			set_field(launches[i], QMD_CLUSTER(axis), axis ? 1 : 2);
+	}
+	overlap(launches[0], launches[1], LATCH);
+	hold(launches[0], 0);
+	assert_blocks(6, 0);
+	end_primary(6);
 }
 
 static void an_open_latch_stops_nothing(void **state)
@@ -273,6 +293,25 @@ static void the_wait_leaves_prefetched_constants_stale(void **state)
 	expect_fault(MODEL_FAULT_STALE_CONSTANT, "c[0][0x220]");
 }
 
+static void a_fault_counts_from_the_end_of_a_prologue(void **state)
+{
+	static const char *const prologues[] = { "A", "NP", "ANNNNNNNP" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prologues); i++) {
+		struct launch launch;
+		char words[32];
+
+		rig_restart(0);
+		launch = prepare("number", SPARE_VA, 0, 0);
+		set_prologue(launch, prologues[i]);
+		push_launch(launch);
+		expect_fault(MODEL_FAULT_UNMAPPED, "kernel write");
+		snprintf(words, sizeof(words), "(kernel+0x%" PRIx64 ")",
+			 model_get_fault(rig.model)->pc_va - launch.code_va);
+		assert_contains(model_get_fault(rig.model)->text, words);
+	}
+}
+
 static void a_latch_has_one_grid_at_a_time(void **state)
 {
 	struct launch first = prepare_primary(), second = prepare_secondary();
@@ -356,6 +395,7 @@ int run_latch_tests(void)
 		rig_test(threads_and_blocks_that_have_ended_count),
 		rig_test(pre_exit_can_come_with_the_last_block),
 		rig_test(blocks_at_a_latch_keep_their_sms),
+		rig_test(clusters_overlap_too),
 		rig_test(an_open_latch_stops_nothing),
 		rig_test(only_its_own_latch_stops_a_grid),
 		rig_test(a_chain_keeps_its_order),
@@ -363,6 +403,7 @@ int run_latch_tests(void)
 		rig_test(the_wait_must_invalidate_both_data_caches),
 		rig_test(a_wait_invalidates_only_with_a_latch),
 		rig_test(the_wait_leaves_prefetched_constants_stale),
+		rig_test(a_fault_counts_from_the_end_of_a_prologue),
 		rig_test(a_latch_has_one_grid_at_a_time),
 		rig_test(a_latch_must_not_close_on_a_grid_that_has_started),
 		rig_test(a_dependent_must_not_end_before_its_latch_opens),

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * Latches, with which a grid starts before the one that it depends on has ended. Documented: the
- * fields, in clcbc0qmd.h. Measured on an H200: how CUDA 13.0 sets them. Assumed: a latch is closed
- * from the scheduling of the grid that arrives at it until that grid's end.
+ * fields, in clcbc0qmd.h. Measured on an H200: how CUDA 13.0 sets them. Measured on an H100: such
+ * chains keep their order. Assumed: a latch is closed from the scheduling of the grid that arrives
+ * at it until that grid's end.
  */
 #include "model/engines/context.h"
 

@@ -14,7 +14,6 @@
 #define BANK_PREFETCH_UNDEFINED 3
 #define SHARED_UNIT 128
 #define SHARED_CONFIG_UNIT_KIB 4
-#define PROGRAM_ALIGN_BYTES 128 /* assumed: what cubins ask for their code */
 
 /* Of every chip. Documented: how registers are shared out, in CUDA's cuda_occupancy.h. */
 #define MAX_GRID_X INT32_MAX
@@ -208,10 +207,10 @@ static bool decode_program(struct decoder *decoder, struct qmd *qmd)
 	take(decoder, layout->prefetch_late);
 	warp_registers = round_up_to(launch->register_count, REGISTER_UNIT) * SASS_WARP_THREADS;
 
-	if (launch->program_va % PROGRAM_ALIGN_BYTES)
+	if (launch->program_va % SASS_PROGRAM_ALIGN_BYTES)
 		return raise_fault(decoder->fault, MODEL_FAULT_DESCRIPTOR,
 				   "the program at 0x%" PRIx64 " is not aligned to %u bytes",
-				   launch->program_va, PROGRAM_ALIGN_BYTES);
+				   launch->program_va, SASS_PROGRAM_ALIGN_BYTES);
 	/* Each partition of an SM has its share of the registers, for whole warps. */
 	if (!launch->register_count || launch->register_count > MAX_REGISTERS ||
 	    round_up_to(qmd->warps_per_block, SM_PARTITIONS) * warp_registers > sm_registers)

@@ -149,10 +149,37 @@ static struct cached_insn *make_cached(const struct insn *insn, uint64_t va)
 	return cached;
 }
 
+static struct cached_insn **bucket_of(struct sass_grid *grid, uint64_t va)
+{
+	return &grid->cache[va / SASS_INSTRUCTION_BYTES % CACHE_BUCKETS];
+}
+
+static bool has_decoded(struct sass_grid *grid, uint64_t va, const char *name)
+{
+	const struct cached_insn *cached = __atomic_load_n(bucket_of(grid, va), __ATOMIC_ACQUIRE);
+
+	while (cached && cached->va != va)
+		cached = cached->next;
+	return cached && !strcmp(cached->insn.row->name, name);
+}
+
+uint64_t sass_kernel_va(struct sass_grid *grid)
+{
+	uint64_t start_va = grid->launch.program_va, va = start_va;
+	bool uses_latch = false;
+
+	for (;; va += SASS_INSTRUCTION_BYTES) {
+		if (has_decoded(grid, va, "ACQBULK") || has_decoded(grid, va, "PREEXIT"))
+			uses_latch = true;
+		else if (!has_decoded(grid, va, "NOP"))
+			return uses_latch ? va - (va - start_va) % SASS_PROGRAM_ALIGN_BYTES :
+					    start_va;
+	}
+}
+
 struct cached_insn *sass_fetch(struct step *s)
 {
-	struct cached_insn **bucket =
-		&s->block->grid->cache[s->pc / SASS_INSTRUCTION_BYTES % CACHE_BUCKETS];
+	struct cached_insn **bucket = bucket_of(s->block->grid, s->pc);
 	struct cached_insn *cached;
 	struct insn insn;
 

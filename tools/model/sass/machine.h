@@ -364,6 +364,8 @@ static inline bool is_usable(const struct cached_insn *cached, const struct warp
 	return cached->va == pc && cached->insn.register_count <= warp->register_count;
 }
 
+/* For messages: where the kernel starts, after any prologue of ACQBULK, PREEXIT and NOP. */
+uint64_t sass_kernel_va(struct sass_grid *grid);
 /* The instruction at the step's pc, or NULL after a fault. */
 struct cached_insn *sass_fetch(struct step *s);
 

@@ -17,6 +17,7 @@
 #define SASS_MAX_BARRIERS 16
 #define SASS_MAX_CLUSTER_BLOCKS 16
 #define SASS_INSTRUCTION_BYTES 16
+#define SASS_PROGRAM_ALIGN_BYTES 128 /* assumed: what cubins ask for their code */
 /* The size of a block's shared window, and of the local window, in the generic address space. */
 #define SASS_WINDOW_BYTES 0x1000000u
 /* The unit in which global addresses are translated. */

@@ -35,7 +35,7 @@ void sass_raise(struct step *s, enum sass_fault_kind kind, uint32_t lane, uint64
 	snprintf(fault->place, sizeof(fault->place),
 		 "at pc 0x%" PRIx64 " (kernel+0x%" PRIx64
 		 ") in block (%u,%u,%u), thread (%u,%u,%u)",
-		 s->pc, s->pc - s->block->launch->program_va, block[0], block[1], block[2],
+		 s->pc, s->pc - sass_kernel_va(s->block->grid), block[0], block[1], block[2],
 		 thread[0], thread[1], thread[2]);
 	if (snprintf(fault->text, sizeof(fault->text), "%s%s%s%s, %s",
 		     s->insn && s->insn->twin ? "U" : "", s->insn ? s->insn->row->name : "",
