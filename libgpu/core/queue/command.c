@@ -153,11 +153,18 @@ static void submit_locked(struct command *command)
 	advance(command, word_bytes, command_publish(command, word_bytes));
 }
 
+static bool wait_is_likely(const struct queue *queue, uint64_t reached)
+{
+	uint64_t point = forecast_point(&queue->forecast), last = queue->last_point;
+
+	return point > last ? point == last + 1 : reached == last;
+}
+
 static bool signal_is_useful(const struct queue *queue, uint64_t reached)
 {
 	const struct point_record *signalled = record_of(queue, queue->last_signalled_point);
 
-	return reached == queue->last_point || !queue->last_port->is_direct ||
+	return wait_is_likely(queue, reached) || !queue->last_port->is_direct ||
 	       queue->last_point - queue->last_signalled_point >= SIGNAL_EVERY_POINTS ||
 	       queue->entries_written - signalled->entries_before >= SIGNAL_EVERY_POINTS ||
 	       queue->position - queue->signalled_position >=
@@ -334,13 +341,9 @@ void command_cancel(struct command *command)
 	pthread_mutex_unlock(&command->queue->lock);
 }
 
-uint64_t queue_signal(struct queue *queue, uint64_t point)
+static uint64_t append_fence(struct queue *queue, uint64_t point)
 {
 	struct command fence;
-
-	point = min_u64(point, queue->last_point);
-	if (point <= queue->last_signalled_point)
-		return point;
 
 	pthread_mutex_lock(&queue->lock);
 	if (point > queue->last_signalled_point) {
@@ -353,4 +356,13 @@ uint64_t queue_signal(struct queue *queue, uint64_t point)
 	}
 	pthread_mutex_unlock(&queue->lock);
 	return point;
+}
+
+uint64_t queue_signal(struct queue *queue, uint64_t point)
+{
+	uint64_t asked = min_u64(point, queue->last_point);
+	uint64_t given = asked <= queue->last_signalled_point ? asked : append_fence(queue, asked);
+
+	forecast_note(&queue->forecast, asked, given);
+	return given;
 }

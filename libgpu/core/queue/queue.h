@@ -8,15 +8,16 @@
  *
  * Most points are released in VRAM, which is fast. A point that the CPU is to wait for is
  * signalled instead: released in host memory, behind a system barrier. A command is signalled if
- * the queue was idle, since a wait is then likely to follow; if it goes to a shared channel, since
- * the CPU then starts the next; and now and then, so that the ring can be reused. A wait for any
- * other point appends a fence, which is an empty signalled command.
+ * a wait is likely to follow, by the forecast or else because the queue was idle; if it goes to a
+ * shared channel, since the CPU then starts the next; and now and then, so that the ring can be
+ * reused. A wait for any other point appends a fence, which is an empty signalled command.
  */
 #ifndef LIBGPU_CORE_QUEUE_QUEUE_H
 #define LIBGPU_CORE_QUEUE_QUEUE_H
 
 #include "core/queue/chain.h"
 #include "core/queue/fence_set.h"
+#include "core/queue/forecast.h"
 #include "core/queue/scheduler.h"
 
 #define QUEUE_RING_ENTRIES CHANNEL_RING_ENTRIES
@@ -97,6 +98,7 @@ struct queue {
 	struct queue_host *host;
 	_Atomic uint64_t last_fence_point;
 	_Atomic uint64_t last_kernel_point; /* of the last launch that a channel was given */
+	struct forecast forecast;
 
 	/* Guards the rest. Any thread may append a fence. The atomic members are also read with no lock. */
 	pthread_mutex_t lock;

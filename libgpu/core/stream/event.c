@@ -227,6 +227,8 @@ static int queue_wait_for_event(struct gpu_stream *stream, const struct event_st
 	ret = stream_check_not_capturing(stream, "a wait for unfinished work from outside");
 	if (ret)
 		return ret;
+	/* Streams wait faster for a point in VRAM, which the next such event then has again. */
+	forecast_cancel(&state->queue->forecast);
 	if (state->is_fence && !stream->device->context.is_careful)
 		return stream_queue_wait(stream, state->queue, state->point - 1, false);
 	return stream_queue_wait(stream, state->queue, state->point, true);
