@@ -31,9 +31,10 @@ int cubin_section_bank(const struct cubin_section *section)
 	return *digit - '0';
 }
 
-static int place_section(struct cubin *cubin, struct cubin_section *section)
+static int place_section(const struct cubin_parser *parser, struct cubin_section *section)
 {
 	uint64_t align = max_u64(section->header.sh_addralign, CONSTANT_BANK_ALIGN);
+	struct cubin *cubin = parser->cubin;
 
 	if (!section->in_image)
 		return 0;
@@ -41,7 +42,8 @@ static int place_section(struct cubin *cubin, struct cubin_section *section)
 		return fail_damaged("section %s has an impossible alignment", section->name);
 
 	if (section->is_separate) {
-		cubin->separate_bytes += align_up(section->header.sh_size, CUBIN_CODE_ALIGN);
+		cubin->separate_bytes += cubin_prologue_room_bytes(parser->chip) +
+					 align_up(section->header.sh_size, CUBIN_CODE_ALIGN);
 		return 0;
 	}
 	section->image_offset = align_up(cubin->image_bytes, align);
@@ -124,7 +126,7 @@ static int place_sections(const struct cubin_parser *parser)
 
 	cubin_find_separate_code(parser);
 	for (size_t i = 0; i < cubin->section_count && !ret; i++)
-		ret = place_section(cubin, &cubin->sections[i]);
+		ret = place_section(parser, &cubin->sections[i]);
 	cubin->image_bytes += CUBIN_TAIL_BYTES;
 	return ret;
 }

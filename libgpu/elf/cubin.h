@@ -109,9 +109,15 @@ struct cubin_import {
 	uint32_t services; /* bits of the caller's choice */
 };
 
+/* Before separate code. */
+static inline uint32_t cubin_prologue_room_bytes(const struct chip *chip)
+{
+	return chip->prologue ? CUBIN_CODE_ALIGN : 0;
+}
+
 struct cubin {
 	uint64_t image_bytes; /* with CUBIN_TAIL_BYTES */
-	uint64_t separate_bytes; /* with the padding to CUBIN_CODE_ALIGN */
+	uint64_t separate_bytes; /* with the padding to CUBIN_CODE_ALIGN, and room for prologues */
 	uint32_t sm_version;
 	uint32_t ptx_version; /* the virtual architecture: 80 for compute_80 */
 	struct cubin_kernel *kernels; /* sorted by name */
@@ -123,6 +129,7 @@ struct cubin {
 	uint64_t managed_align;
 	struct cubin_function *functions;
 	uint32_t function_count;
+	unsigned int function_traits; /* of those that are no kernels, for cubin_traits.c */
 	struct cubin_import *imports;
 	uint32_t import_count;
 
@@ -153,6 +160,9 @@ const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, cons
 void cubin_link_imports(struct cubin *cubin);
 /* Completes may_recurse. It reads all the code, so the parser leaves it to those who use the kernel. */
 void cubin_scan_kernel(struct cubin_kernel *kernel, const struct chip *chip);
+/* Whether it has both griddepcontrol.launch_dependents and a volatile or atomic access. */
+bool cubin_may_spin_after_hand_over(const struct cubin *cubin, const struct cubin_kernel *kernel,
+				    const struct chip *chip);
 /* Fails with -ENOTSUP, and names the feature that is missing. */
 int cubin_refuse(const struct cubin_refusal *refusal, const struct chip *chip);
 

@@ -377,6 +377,7 @@ int cubin_read_kernels(struct cubin_parser *parser)
 	if (ret)
 		return ret;
 	cubin_find_unbounded_stacks(parser);
+	cubin_find_function_traits(parser);
 	qsort(cubin->kernels, cubin->kernel_count, sizeof(*cubin->kernels), compare_names);
 	return 0;
 }

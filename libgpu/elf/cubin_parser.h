@@ -79,6 +79,7 @@ int cubin_find_definitions(struct cubin_parser *parser); /* once the sections ar
 int cubin_read_relocations(struct cubin_parser *parser);
 int cubin_read_kernels(struct cubin_parser *parser);
 void cubin_find_unbounded_stacks(const struct cubin_parser *parser);
+void cubin_find_function_traits(const struct cubin_parser *parser);
 int cubin_find_refused_kernels(const struct cubin_parser *parser);
 
 bool cubin_symbol_is_kernel(const struct cubin_symbol *symbol);

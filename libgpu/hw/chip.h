@@ -114,6 +114,7 @@ struct chip {
 	uint32_t sass_version; /* as the descriptor encodes it */
 	bool cubin_omits_reserved_shared; /* from the size of its .nv.shared sections */
 	const struct sass_opcodes *opcodes;
+	const void *prologue; /* of LAUNCH_PROLOGUE_BYTES; NULL if launches do not hand over */
 	const struct builtin_code *builtins;
 	const struct qmd_format *qmd;
 	const struct bank0_format *bank0;

@@ -5,11 +5,20 @@
 /* Read with nvdisasm. */
 static const struct sass_opcodes sm90_opcodes = {
 	.trap = 0x95c, /* BPT */
+	.hand_over = 0x82d,
 	.writes = {
 		COMMON_STACK_WRITES,
 		[0x36] = SASS_WRITE_ADD, /* VIADD */
 	},
 };
+
+/* As ptxas encodes them. The first is griddepcontrol.wait. */
+#define ACQBULK 0x782e, 0xfce0000000000
+#define NOP 0x7918, 0xfe20000000000
+
+static const uint64_t prologue[] = { ACQBULK, NOP, NOP, NOP, NOP, NOP, NOP, NOP };
+
+_Static_assert(sizeof(prologue) == LAUNCH_PROLOGUE_BYTES, "it runs into the kernel's code");
 
 const struct chip chip_gh100 = {
 	/* The products that the kernel module binds to. A test compares the two lists. */
@@ -51,6 +60,7 @@ const struct chip chip_gh100 = {
 	.oldest_sm_version = 90,
 	.sass_version = 0x90,
 	.opcodes = &sm90_opcodes,
+	.prologue = prologue,
 	.builtins = &builtin_sm90,
 	.qmd = &qmd_v4,
 	.bank0 = &bank0_sm90,

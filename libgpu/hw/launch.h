@@ -22,6 +22,13 @@
  */
 #define LAUNCH_IMAGE_MAX_BYTES (39 * 1024)
 
+/*
+ * A launch can hand over to the next of its chain as soon as its blocks have exited, before its
+ * barrier. The next then starts at a prologue just before its code, which waits on the first one's
+ * latch. That hides most of the barrier behind the start of the blocks, or the other way round.
+ */
+#define LAUNCH_PROLOGUE_BYTES 128
+
 struct chip;
 
 /* Common to all launches on a device. */
@@ -45,6 +52,9 @@ struct hw_bank {
 struct hw_kernel {
 	const struct hw_context *context;
 	uint64_t code_va;
+	uint64_t code_bytes;
+	bool has_prologue;
+	bool may_hand_over;
 	uint32_t registers;
 	uint32_t barriers;
 	uint32_t shared_bytes; /* static, with the reserved part */
@@ -74,6 +84,9 @@ struct hw_launch {
 	uint64_t grid_id;
 	uint64_t image_va;
 	uint64_t next_image_va; /* the launch that starts when this one ends; zero for none */
+	bool has_latch; /* which opens when it has ended */
+	bool hands_over; /* to that launch. It needs a latch */
+	uint64_t awaited_image_va; /* the launch that may hand over to it; zero for none */
 	struct release release; /* at address zero for none */
 };
 
@@ -82,8 +95,8 @@ struct qmd_format {
 	uint32_t size_bytes; /* with the padding that aligns bank 0 */
 	void (*prepare)(void *qmd, const struct hw_kernel *kernel);
 	void (*encode)(void *qmd, const struct hw_launch *launch);
-	/* Sets next_image_va in an encoded descriptor. It never reads, so @qmd may be in VRAM. */
-	void (*link)(void *qmd, uint64_t next_image_va);
+	/* Sets those two members in an encoded descriptor. It never reads, so @qmd may be in VRAM. */
+	void (*link)(void *qmd, uint64_t next_image_va, bool hands_over);
 };
 
 struct bank0_format {
@@ -105,6 +118,17 @@ static inline uint32_t launch_grid_in_clusters(const struct hw_launch *launch, u
 {
 	return launch->cluster[axis] ? launch->grid[axis] / launch->cluster[axis] :
 				       launch->grid[axis];
+}
+
+/* CUDA has not been seen to do either with a cooperative grid. */
+static inline bool launch_may_hand_over(const struct hw_launch *launch)
+{
+	return launch->kernel->may_hand_over && !launch->cooperative;
+}
+
+static inline bool launch_may_take_over(const struct hw_launch *launch)
+{
+	return launch->kernel->has_prologue && !launch->cooperative;
 }
 
 /* In whole cache lines. */

@@ -2,7 +2,8 @@
 /*
  * The encoder of launch descriptors. Versions differ in where their fields lie, so each qmd_vN.c
  * has a constant layout, which the compiler folds into these functions. The values for clusters,
- * cooperative grids and priorities were read from the descriptors that CUDA 13.0 writes for GH100.
+ * cooperative grids, priorities and latches were read from the descriptors that CUDA 13.0 writes for
+ * GH100.
  */
 #ifndef LIBGPU_HW_QMD_ENCODE_H
 #define LIBGPU_HW_QMD_ENCODE_H
@@ -26,6 +27,9 @@
 #define QMD_BARRIER_SYSTEM 1
 #define QMD_BARRIER_GPU 3
 #define QMD_BANK_SIZE_UNIT 16
+#define QMD_PREFETCH_UNIT 256
+#define QMD_PREFETCH_MIN_BYTES KIB
+#define QMD_PREFETCH_MAX_BYTES (4 * KIB) /* measured: more gains nothing in a chain */
 
 static_assert(PUSH_LAUNCH_ALIGN % QMD_NEXT_ADDRESS_UNIT == 0, "any launch can be linked to");
 
@@ -51,6 +55,8 @@ struct qmd_layout {
 	uint16_t barrier_at_end;
 
 	uint16_t code_address;
+	uint16_t code_prefetch_address;
+	uint16_t code_prefetch_size;
 	uint16_t registers;
 	uint16_t block_barriers;
 	uint16_t local_high_size;
@@ -82,6 +88,11 @@ struct qmd_layout {
 	uint16_t next; /* enable, then 3 bits of action, then prefetch */
 	uint16_t next_address;
 	uint16_t task_chasing; /* in the same word as next */
+
+	uint16_t latch_valid; /* to arrive at, then to wait on */
+	uint16_t latch_ids; /* the same, of 32 bits each */
+	uint16_t latch_invalidate; /* shader data, texture data */
+	uint16_t hand_over;
 };
 
 /* Fields start as zero, and are set once. This one lies within a 64-bit word. */
@@ -99,6 +110,20 @@ QMD_INLINE void qmd_set_wide(uint64_t *qmd, uint32_t first_bit, uint64_t value)
 		qmd[first_bit / 64 + 1] |= value >> (64 - first_bit % 64);
 }
 
+/* Measured: llama.cpp generates 1.5% faster. Its weights push its code out of the caches. */
+QMD_INLINE void qmd_prefetch_code(const struct qmd_layout *at, uint64_t *qmd,
+				  const struct hw_kernel *kernel)
+{
+	uint64_t start_va = kernel->code_va - (kernel->has_prologue ? LAUNCH_PROLOGUE_BYTES : 0);
+
+	if (!at->code_prefetch_address || kernel->context->is_careful ||
+	    kernel->code_bytes < QMD_PREFETCH_MIN_BYTES)
+		return;
+	qmd_set(qmd, at->code_prefetch_address, start_va / QMD_PREFETCH_UNIT);
+	qmd_set(qmd, at->code_prefetch_size,
+		min_u64(kernel->code_bytes, QMD_PREFETCH_MAX_BYTES) / QMD_PREFETCH_UNIT);
+}
+
 QMD_INLINE void qmd_prepare(const struct qmd_layout *at, uint64_t *qmd,
 			    const struct hw_kernel *kernel)
 {
@@ -108,6 +133,7 @@ QMD_INLINE void qmd_prepare(const struct qmd_layout *at, uint64_t *qmd,
 	qmd_set(qmd, at->no_call_limit, 1);
 	qmd_set(qmd, at->sampler_by_header, 1);
 	qmd_set(qmd, at->code_address, kernel->code_va >> at->code_shift);
+	qmd_prefetch_code(at, qmd, kernel);
 	qmd_set(qmd, at->registers, kernel->registers);
 	qmd_set(qmd, at->block_barriers, kernel->barriers);
 	/* Measured: this makes each small kernel of a chain 10% faster. */
@@ -129,10 +155,11 @@ QMD_INLINE void qmd_prepare(const struct qmd_layout *at, uint64_t *qmd,
 }
 
 /*
- * Overwrites two words, which hold no other field in use. Task chasing, which CUDA's graphs use
- * too, shortens the barrier between the kernels by 0.07 us.
+ * Overwrites two words and a byte, which hold no other field in use. Task chasing, which CUDA's
+ * graphs use too, shortens the barrier between the kernels by 0.07 us.
  */
-QMD_INLINE void qmd_link(const struct qmd_layout *at, void *qmd, uint64_t next_image_va)
+QMD_INLINE void qmd_link(const struct qmd_layout *at, void *qmd, uint64_t next_image_va,
+			 bool hands_over)
 {
 	uint32_t flags = (1u | QMD_NEXT_REREAD << 1 | 1u << 4) << at->next % 32 |
 			 (at->task_chasing ? 1u << at->task_chasing % 32 : 0);
@@ -140,6 +167,24 @@ QMD_INLINE void qmd_link(const struct qmd_layout *at, void *qmd, uint64_t next_i
 
 	memcpy((uint32_t *)qmd + at->next / 32, &flags, sizeof(flags));
 	memcpy((uint32_t *)qmd + at->next_address / 32, &address, sizeof(address));
+	if (at->hand_over && hands_over)
+		((uint8_t *)qmd)[at->hand_over / 8] = 1u << at->hand_over % 8;
+}
+
+/* A latch is named by its launch's address, which no other unfinished launch has. */
+QMD_INLINE void qmd_set_latches(const struct qmd_layout *at, uint64_t *qmd,
+				const struct hw_launch *launch)
+{
+	if (launch->has_latch) {
+		qmd_set(qmd, at->latch_valid, 1);
+		qmd_set(qmd, at->latch_ids, launch->image_va / QMD_NEXT_ADDRESS_UNIT);
+	}
+	if (launch->awaited_image_va) {
+		qmd_set(qmd, at->latch_valid + 1, 1);
+		qmd_set(qmd, at->latch_ids + 32, launch->awaited_image_va / QMD_NEXT_ADDRESS_UNIT);
+		qmd_set(qmd, at->latch_invalidate, 3);
+		qmd[at->code_address / 64] -= LAUNCH_PROLOGUE_BYTES;
+	}
 }
 
 QMD_INLINE void qmd_set_clusters(const struct qmd_layout *at, uint64_t *qmd,
@@ -246,8 +291,10 @@ QMD_INLINE void qmd_encode(const struct qmd_layout *at, uint64_t *restrict qmd,
 		qmd_set_wide(qmd, at->release_address, release->va);
 		qmd_set_wide(qmd, at->release_payload, release->value);
 	}
+	if (at->latch_valid)
+		qmd_set_latches(at, qmd, launch);
 	if (launch->next_image_va)
-		qmd_link(at, qmd, launch->next_image_va);
+		qmd_link(at, qmd, launch->next_image_va, launch->hands_over);
 }
 
 /* Defines a struct qmd_format. Bank 0 follows the descriptor, at an address that it can hold. */
@@ -260,9 +307,9 @@ QMD_INLINE void qmd_encode(const struct qmd_layout *at, uint64_t *restrict qmd,
 	{                                                                                      \
 		qmd_encode(layout, qmd, launch);                                               \
 	}                                                                                      \
-	static void name##_link(void *qmd, uint64_t next_image_va)                             \
+	static void name##_link(void *qmd, uint64_t next_image_va, bool hands_over)            \
 	{                                                                                      \
-		qmd_link(layout, qmd, next_image_va);                                          \
+		qmd_link(layout, qmd, next_image_va, hands_over);                              \
 	}                                                                                      \
 	const struct qmd_format name = { bytes, name##_prepare, name##_encode, name##_link }
 

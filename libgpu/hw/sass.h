@@ -25,6 +25,7 @@
 #define SASS_FIRST_MEMORY_OPCODE 0x180
 #define SASS_LAST_MEMORY_OPCODE 0x1a9
 #define SASS_MEMORY_ORDER(second_word) ((second_word) >> 13 & 0xf)
+#define SASS_ORDER_FIRST_STRONG 5
 #define SASS_ORDER_STRONG_SYSTEM 0xa
 
 enum sass_write {
@@ -35,19 +36,25 @@ enum sass_write {
 
 struct sass_opcodes {
 	uint16_t trap; /* with its form */
+	uint16_t hand_over; /* PREEXIT, with its form; zero if there is none */
 	uint16_t uniform_load; /* LDCU, with its form; zero if there is none */
 	uint16_t stack_top_offset; /* in bank 0, if kernels load it with one of the opcodes below */
 	/* An enum sass_write for each opcode with which ptxas changes the stack pointer. */
 	uint8_t writes[SASS_OPCODE_MASK + 1];
 };
 
-/* Reads two bytes. */
-static inline bool sass_is_trap(const struct sass_opcodes *opcodes, const void *instruction)
+/* With its form. Reads two bytes. */
+static inline uint16_t sass_opcode(const void *instruction)
 {
 	uint16_t start;
 
 	memcpy(&start, instruction, sizeof(start));
-	return (start & (SASS_OPCODE_MASK | SASS_FORM_MASK)) == opcodes->trap;
+	return start & (SASS_OPCODE_MASK | SASS_FORM_MASK);
+}
+
+static inline bool sass_is_trap(const struct sass_opcodes *opcodes, const void *instruction)
+{
+	return sass_opcode(instruction) == opcodes->trap;
 }
 
 /* True also for some instructions that have no operands of the usual forms. */
@@ -65,15 +72,22 @@ static inline bool sass_may_read_bank(const struct sass_opcodes *opcodes, const 
 	       SASS_CONSTANT_BANK(word) == bank;
 }
 
-/* Whether it is a volatile access, or an atomic one of system scope. */
-static inline bool sass_is_system_access(const void *instruction)
+/* Zero unless it is an access to memory. */
+static inline uint32_t sass_memory_order(const void *instruction)
 {
 	uint64_t words[2];
 
 	memcpy(words, instruction, sizeof(words));
-	return (words[0] & SASS_OPCODE_MASK) >= SASS_FIRST_MEMORY_OPCODE &&
-	       (words[0] & SASS_OPCODE_MASK) <= SASS_LAST_MEMORY_OPCODE &&
-	       SASS_MEMORY_ORDER(words[1]) == SASS_ORDER_STRONG_SYSTEM;
+	if ((words[0] & SASS_OPCODE_MASK) < SASS_FIRST_MEMORY_OPCODE ||
+	    (words[0] & SASS_OPCODE_MASK) > SASS_LAST_MEMORY_OPCODE)
+		return 0;
+	return SASS_MEMORY_ORDER(words[1]);
+}
+
+/* Whether it is a volatile access, or an atomic one of system scope. */
+static inline bool sass_is_system_access(const void *instruction)
+{
+	return sass_memory_order(instruction) == SASS_ORDER_STRONG_SYSTEM;
 }
 
 /* How an instruction changes the stack pointer. Only adding a constant gives SASS_WRITE_ADD. */

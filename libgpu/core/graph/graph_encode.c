@@ -133,6 +133,13 @@ static bool is_chained_to(const struct encoder *encoder, uint32_t number)
 	       is_in_part_as(encoder, number, STEP_LAUNCH);
 }
 
+static bool hands_over(const struct encoder *encoder, uint32_t from, uint32_t to)
+{
+	return is_chained_to(encoder, from) && is_chained_to(encoder, to) &&
+	       launch_may_hand_over(&graph_step(encoder->graph, from)->launch.hw) &&
+	       launch_may_take_over(&graph_step(encoder->graph, to)->launch.hw);
+}
+
 static void write_launch(struct encoder *encoder, struct writer *writer, struct step *step,
 			 uint32_t number)
 {
@@ -142,6 +149,11 @@ static void write_launch(struct encoder *encoder, struct writer *writer, struct 
 	hw->next_image_va = is_chained_to(encoder, step->after) ?
 				    graph_step(graph, step->after)->launch.hw.image_va :
 				    0;
+	hw->hands_over = hands_over(encoder, number, step->after);
+	hw->has_latch = hw->hands_over;
+	hw->awaited_image_va = hands_over(encoder, step->before, number) ?
+				       graph_step(graph, step->before)->launch.hw.image_va :
+				       0;
 	hw->local_bytes_per_thread = 0; /* set at a replay, when the pool is known */
 	hw->release = step_release(step->branch, number);
 	hw->grid_id = number;

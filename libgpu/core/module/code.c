@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Loading a kernel when it is first asked for, so that a module costs what its used kernels cost. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/memory/reclaim.h"
 #include "core/module/module.h"
@@ -24,11 +25,26 @@ static int create_buffer(const struct gpu_module *module, uint64_t size_bytes,
 			    size_bytes, buffer_out);
 }
 
-/* Writes the image, or else a kernel that is separate from it. */
+static void write_kernel(const struct gpu_module *module, const struct cubin_kernel *kernel,
+			 char *bytes, uint64_t va)
+{
+	const struct chip *chip = module->device->chip;
+	uint32_t room_bytes = cubin_prologue_room_bytes(chip);
+
+	if (room_bytes)
+		memcpy(bytes + room_bytes - LAUNCH_PROLOGUE_BYTES, chip->prologue,
+		       LAUNCH_PROLOGUE_BYTES);
+	cubin_write_separate(&module->cubin, kernel, bytes + room_bytes, va + room_bytes,
+			     module->image->va);
+}
+
+/* Writes the image, or else a kernel that is separate from it, with its prologue. */
 static int write_buffer(const struct gpu_module *module, const struct cubin_kernel *kernel,
 			const struct buffer *buffer, uint64_t offset)
 {
-	uint64_t size_bytes = kernel ? kernel->code->range.size_bytes : module->cubin.image_bytes;
+	uint64_t size_bytes = kernel ? cubin_prologue_room_bytes(module->device->chip) +
+					       kernel->code->range.size_bytes :
+				       module->cubin.image_bytes;
 	void *bytes = buffer->cpu ? (char *)buffer->cpu + offset : calloc(1, size_bytes);
 	uint64_t va = buffer->va + offset;
 	int ret;
@@ -36,7 +52,7 @@ static int write_buffer(const struct gpu_module *module, const struct cubin_kern
 	if (!bytes)
 		return fail_no_memory();
 	if (kernel)
-		cubin_write_separate(&module->cubin, kernel, bytes, va, module->image->va);
+		write_kernel(module, kernel, bytes, va);
 	else
 		cubin_write_image(&module->cubin, bytes, va);
 	if (buffer->cpu) {
@@ -112,7 +128,6 @@ static int make_room(struct gpu_module *module, uint64_t size_bytes)
 static int load_kernel(struct gpu_module *module, uint32_t index)
 {
 	struct cubin_kernel *info = &module->cubin.kernels[index];
-	uint64_t size_bytes = align_up(info->code->range.size_bytes, CUBIN_CODE_ALIGN);
 	struct gpu_kernel *kernel = &module->kernels[index];
 	const struct chip *chip = module->device->chip;
 	uint64_t offset = info->code->range.offset;
@@ -120,13 +135,15 @@ static int load_kernel(struct gpu_module *module, uint32_t index)
 
 	kernel->module_number = module->number;
 	if (info->code->is_separate) {
+		uint64_t size_bytes = cubin_prologue_room_bytes(chip) +
+				      align_up(info->code->range.size_bytes, CUBIN_CODE_ALIGN);
 		int ret = make_room(module, size_bytes);
 
 		if (ret)
 			return ret;
 		buffer = last_buffer(module);
-		offset = module->next_code_offset;
-		ret = write_buffer(module, info, buffer, offset);
+		offset = module->next_code_offset + cubin_prologue_room_bytes(chip);
+		ret = write_buffer(module, info, buffer, module->next_code_offset);
 		if (ret)
 			return ret;
 		module->next_code_offset += size_bytes;

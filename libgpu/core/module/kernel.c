@@ -3,6 +3,18 @@
 #include "core/memory/buffer.h"
 #include "core/module/module.h"
 
+/*
+ * A kernel that hands over by itself, and may then spin for another stream, could find that the
+ * next launch's blocks have taken that stream's SMs. The checker knows no latches.
+ */
+static bool may_hand_over(const struct gpu_module *module, const struct cubin_kernel *info)
+{
+	const struct gpu_device *device = module->device;
+
+	return device->chip->prologue && !device->hooks.checker &&
+	       !cubin_may_spin_after_hand_over(&module->cubin, info, device->chip);
+}
+
 static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
 		       const struct cubin_kernel *info, uint64_t code_va, void *head)
 {
@@ -11,6 +23,9 @@ static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
 	*hw = (struct hw_kernel){
 		.context = &device->context,
 		.code_va = code_va,
+		.code_bytes = info->code->range.size_bytes,
+		.has_prologue = device->chip->prologue && info->code->is_separate,
+		.may_hand_over = may_hand_over(module, info),
 		.registers = info->registers,
 		.barriers = info->barriers,
 		.shared_bytes = info->shared_bytes,

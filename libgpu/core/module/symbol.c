@@ -138,6 +138,9 @@ static bool find_in_module(const struct gpu_module *module, uint64_t va, struct 
 			continue;
 		*place = (struct code_place){ &module->cubin, kernel->info->code,
 					      va - kernel->hw.code_va };
+		/* A launch that starts there is the kernel's too. */
+		if (kernel->hw.has_prologue && va + LAUNCH_PROLOGUE_BYTES == kernel->hw.code_va)
+			place->offset = 0;
 		if (place->offset < place->function->range.size_bytes)
 			return true;
 	}

@@ -3,7 +3,7 @@
 #include "core/queue/command.h"
 
 /* Sealing takes a few microseconds, which this many earlier launches hide. */
-#define RUN_BEFORE_CHAIN 4
+#define RUN_BEFORE_CHAIN 2
 
 void chain_init(struct queue *queue, struct chain_gate *gate)
 {
@@ -17,7 +17,7 @@ void chain_init(struct queue *queue, struct chain_gate *gate)
 	chain->gate_entry = push_late_ring_entry((uintptr_t)gate->words, PUSH_ACQUIRE_DW);
 }
 
-static bool join(struct command *command, const void *image)
+static bool join(struct command *command, const struct hw_launch *launch, const void *image)
 {
 	struct queue *queue = command->queue;
 	struct chain *chain = &queue->chain;
@@ -26,7 +26,8 @@ static bool join(struct command *command, const void *image)
 
 	if (open) {
 		mmio_copy_lines(command->data, image, command->data_bytes);
-		queue->device->chip->qmd->link(chain->tail, command->data_va);
+		queue->device->chip->qmd->link(chain->tail, command->data_va,
+					       launch->awaited_image_va);
 		barrier_commands_before_put();
 	}
 	mmio_store32(&queue->vram->chain_joins_landed, joins);
@@ -50,21 +51,49 @@ static void start(struct command *command)
 	chain->tail = command->data;
 }
 
-uint64_t chain_submit_launch(struct command *command, const void *image)
+static bool follows_launch(const struct command *command)
+{
+	return command->order_dw &&
+	       command->queue->chain.launch_point == command->queue->last_point;
+}
+
+/* A link cannot run any words, nor raise an interrupt. */
+static bool is_linkable(const struct command *command)
+{
+	const struct gpu_device *device = command->queue->device;
+
+	return follows_launch(command) && command->port->is_direct && !device->context.is_careful &&
+	       command_len_dw(command) == command->order_dw &&
+	       !(command->release.for_cpu && device->backend->caps.sleep_needs_interrupt);
+}
+
+/* If it cannot join after all, it finds the latch open. */
+void chain_place_launch(const struct command *command, struct hw_launch *launch)
+{
+	const struct chain *chain = &command->queue->chain;
+	bool linkable = is_linkable(command);
+
+	launch->grid_id = command->release.value;
+	launch->image_va = command->data_va;
+	launch->next_image_va = 0;
+	launch->has_latch = linkable && launch_may_hand_over(launch);
+	launch->awaited_image_va =
+		linkable && chain->tail && launch_may_take_over(launch) ? chain->tail_latch_va : 0;
+	launch->release = command->release;
+}
+
+uint64_t chain_submit_launch(struct command *command, const struct hw_launch *launch,
+			     const void *image)
 {
 	struct queue *queue = command->queue;
 	struct chain *chain = &queue->chain;
-	bool queued_up = command->order_dw && chain->launch_point == queue->last_point;
-	/* A link cannot run any words, nor raise an interrupt. */
-	bool linkable =
-		queued_up && command->port->is_direct && !queue->device->context.is_careful &&
-		command_len_dw(command) == command->order_dw &&
-		!(command->release.for_cpu && queue->device->backend->caps.sleep_needs_interrupt);
+	bool linkable = is_linkable(command);
 
-	chain->run = queued_up ? chain->run + 1 : 0;
+	chain->run = follows_launch(command) ? chain->run + 1 : 0;
 	chain->launch_point = command->release.value;
+	chain->tail_latch_va = launch->has_latch ? launch->image_va : 0;
 	if (linkable && chain->tail) {
-		if (join(command, image)) {
+		if (join(command, launch, image)) {
 			chain->tail = command->data;
 			return command_submit_linked(command);
 		}

@@ -17,7 +17,7 @@
 #ifndef LIBGPU_CORE_QUEUE_CHAIN_H
 #define LIBGPU_CORE_QUEUE_CHAIN_H
 
-#include "hw/push.h"
+#include "hw/launch.h"
 #include "util/barrier.h"
 
 struct command;
@@ -37,11 +37,15 @@ struct chain {
 	uint32_t run; /* the launches that queued up behind each other before it */
 	uint64_t first_point;
 	void *tail; /* that launch's descriptor, if it is in a chain */
+	uint64_t tail_latch_va; /* the GPU's address of that, if it has a latch */
 };
 
 void chain_init(struct queue *queue, struct chain_gate *gate);
 
-/* Ends a command whose data is to be this image of a launch. Returns as command_submit(). */
-uint64_t chain_submit_launch(struct command *command, const void *image);
+/* Sets the launch's place, order and latches, for a command that has all its waits. */
+void chain_place_launch(const struct command *command, struct hw_launch *launch);
+/* Ends the command, whose data is to be the launch's image. Returns as command_submit(). */
+uint64_t chain_submit_launch(struct command *command, const struct hw_launch *launch,
+			     const void *image);
 
 #endif

@@ -71,14 +71,11 @@ static int queue_launch(struct gpu_stream *stream, const struct gpu_kernel *kern
 	launch.local_bytes_per_thread = stack_bytes ? queue->local.bytes_per_thread : 0;
 	launch.has_no_textures =
 		!atomic_load_explicit(&stream->device->textures->is_used, memory_order_relaxed);
-	launch.grid_id = command.release.value;
-	launch.image_va = command.data_va;
-	launch.next_image_va = 0;
-	launch.release = command.release;
+	chain_place_launch(&command, &launch);
 	launch_pack_args(launch_encode(queue->launch_image, &launch), kernel, desc);
 	if (order_of(stream->device) && !module_of(kernel)->is_builtin)
 		order_of(stream->device)->launch(stream, &launch);
-	stream->last_point = chain_submit_launch(&command, queue->launch_image);
+	stream->last_point = chain_submit_launch(&command, &launch, queue->launch_image);
 	stream->launch_point = stream->last_point;
 	return 0;
 }

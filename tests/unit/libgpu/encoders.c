@@ -63,6 +63,7 @@ static const void *encode(const struct chip *chip, bool is_careful, struct hw_la
 	struct hw_kernel kernel = {
 		.context = &context,
 		.code_va = CODE_VA,
+		.code_bytes = 10000,
 		.registers = 56,
 		.barriers = 3,
 		.shared_bytes = 5024,
@@ -110,6 +111,33 @@ void descriptor_3_has_its_fields(void **state)
 		    { 807, 768, RELEASE_VA }, { 823, 823, 1 }, { 829, 829, 1 }, { 831, 830, 2 },
 		    { 895, 832, PAYLOAD }, { 511, 480, NEXT_VA >> 8 }, { 512, 512, 1 },
 		    { 515, 513, 3 }, { 516, 516, 1 });
+}
+
+void descriptor_4_prefetches_the_start_of_the_code(void **state)
+{
+	encode(&chip_gh100, false, (struct hw_launch){});
+	assert_int_equal(image_field(1392, 1344), CODE_VA >> 8); /* PROGRAM_PREFETCH_ADDR_* */
+	assert_int_equal(image_field(1403, 1393), 4096 >> 8); /* its size, and type 0 */
+	encode(&chip_gh100, true, (struct hw_launch){});
+	assert_int_equal(image_field(1403, 1344), 0);
+}
+
+void descriptor_4_hands_over_through_latches(void **state)
+{
+	uint64_t plain[ARRAY_SIZE(image)];
+
+	encode(&chip_gh100, false, (struct hw_launch){ .next_image_va = NEXT_VA });
+	memcpy(plain, image, sizeof(plain));
+	encode(&chip_gh100, false,
+	       (struct hw_launch){ .next_image_va = NEXT_VA,
+				   .has_latch = true,
+				   .hands_over = true,
+				   .awaited_image_va = NEXT_VA + 1024 });
+	for (size_t i = 0; i < ARRAY_SIZE(image); i++)
+		image[i] ^= plain[i];
+	ASSERT_BITS(image, 384, { 29, 28, 3 }, { 1503, 1472, IMAGE_VA >> 8 },
+		    { 1535, 1504, (NEXT_VA + 1024) >> 8 }, { 1151, 1151, 1 }, { 1407, 1406, 3 },
+		    { 1272, 1216, CODE_VA ^ (CODE_VA - 128) });
 }
 
 void descriptor_5_has_its_fields(void **state)

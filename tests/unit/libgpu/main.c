@@ -17,6 +17,8 @@ int main(void)
 		cmocka_unit_test(chip_supplies_the_builtin_code),
 		cmocka_unit_test(chip_tables_are_consistent),
 		cmocka_unit_test(descriptor_3_has_its_fields),
+		cmocka_unit_test(descriptor_4_prefetches_the_start_of_the_code),
+		cmocka_unit_test(descriptor_4_hands_over_through_latches),
 		cmocka_unit_test(descriptor_5_has_its_fields),
 		cmocka_unit_test(careful_descriptor_has_full_barriers_and_no_guesses),
 		cmocka_unit_test(bank0_of_sm80_has_its_values),

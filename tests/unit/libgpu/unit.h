@@ -28,6 +28,8 @@ void chip_supplies_the_builtin_code(void **state);
 void chip_tables_are_consistent(void **state);
 
 void descriptor_3_has_its_fields(void **state);
+void descriptor_4_prefetches_the_start_of_the_code(void **state);
+void descriptor_4_hands_over_through_latches(void **state);
 void descriptor_5_has_its_fields(void **state);
 void careful_descriptor_has_full_barriers_and_no_guesses(void **state);
 void bank0_of_sm80_has_its_values(void **state);
