@@ -13,6 +13,8 @@ const struct field qmd_v4_fields[] = {
 	{ "QMD_GROUP_ID", 16, 6 },
 
 	{ "PROGRAM_ADDRESS", 1216, 57 },
+	{ "PROGRAM_PREFETCH_ADDR_SHIFTED", 1344, 49 },
+	{ "PROGRAM_PREFETCH_SIZE", 1393, 9 },
 	{ "SASS_VERSION", 536, 8 },
 	{ "REGISTER_COUNT", 1200, 9 },
 	{ "BARRIER_COUNT", 1211, 5 },
