@@ -18,7 +18,11 @@ LIBGPU_LDLIBS := $(LIBGPU_NEEDS) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib
 
 PRODUCTS += $(LIBGPU_SO) $(addprefix $(BUILD)/lib/,libgpu.so libgpu.a pkgconfig/libgpu.pc)
 
-$(LIBGPU_OBJS): ALL_CFLAGS += -fno-semantic-interposition
+# GCC would clear and copy structures with string instructions, which are slow to start.
+STRING_FLAG := -mstringop-strategy=libcall
+LIBRARY_CFLAGS := -fno-semantic-interposition \
+	$(shell $(CC) $(STRING_FLAG) -E - </dev/null >/dev/null 2>&1 && echo $(STRING_FLAG))
+$(LIBGPU_OBJS): ALL_CFLAGS += $(LIBRARY_CFLAGS)
 
 $(LIBGPU_SO) $(BUILD)/lib/libgpu.a $(LIBGPU_INNER): | $(MODEL_PLUGIN)
 

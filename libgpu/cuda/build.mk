@@ -9,7 +9,7 @@ LIBCUDA_OBJS := $(call objects,$(wildcard libgpu/cuda/driver/*.c libgpu/cuda/dri
 
 PRODUCTS += $(LIBCUDA_SO) $(CUDA_LIB_DIR)/libcuda.so
 
-$(LIBCUDA_OBJS): ALL_CFLAGS += -fno-semantic-interposition
+$(LIBCUDA_OBJS): ALL_CFLAGS += $(LIBRARY_CFLAGS)
 
 $(LIBCUDA_SO): $(LIBCUDA_OBJS) $(LIBGPU_SO) libgpu/cuda/driver/libcuda.map
 	$(LINK) -shared -Wl,-soname,$(@F),--version-script=libgpu/cuda/driver/libcuda.map \

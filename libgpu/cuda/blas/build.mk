@@ -10,7 +10,7 @@ BLAS_FATBINS := $(wildcard $(BLAS)/*.fatbin $(BLAS)/tuned/*.fatbin)
 
 PRODUCTS += $(LIBCUBLASLT_SOS) $(LIBCUBLAS_SOS)
 
-$(LIBCUBLASLT_OBJS) $(LIBCUBLAS_OBJS): ALL_CFLAGS += -fno-semantic-interposition
+$(LIBCUBLASLT_OBJS) $(LIBCUBLAS_OBJS): ALL_CFLAGS += $(LIBRARY_CFLAGS)
 $(LIBCUBLASLT_OBJS): $(BLAS_FATBINS)
 $(addprefix $(BUILD)/tests/rebuilt/,$(BLAS_FATBINS)): $(BLAS)/product.h $(wildcard $(BLAS)/*.cuh)
 $(BUILD)/tests/rebuilt/$(BLAS)/simple.fatbin: $(BLAS)/simple.h

@@ -8,7 +8,7 @@ LIBCUDART_RENAMED := $(BUILD)/obj/libcudart-renamed.o
 
 PRODUCTS += $(LIBCUDART13_SO) $(LIBCUDART12_SO)
 
-$(LIBCUDART_OBJS) $(LIBCUDART12_OBJS): ALL_CFLAGS += -fno-semantic-interposition
+$(LIBCUDART_OBJS) $(LIBCUDART12_OBJS): ALL_CFLAGS += $(LIBRARY_CFLAGS)
 
 $(LIBCUDART_RENAMED): $(LIBCUDART_OBJS) libgpu/cuda/runtime/cuda12/renames.txt
 	$(LD) -r -o $@ $(LIBCUDART_OBJS)

@@ -6,6 +6,7 @@
 
 __thread struct thread this_thread;
 atomic_int device_count;
+atomic_uint callback_count;
 
 static pthread_key_t exit_key;
 

@@ -23,12 +23,15 @@ void thread_watch_exit(void);
 /* Zero until cuInit() succeeds, and again after fork(). */
 extern atomic_int device_count;
 
+/* How many threads are in a callback. Reading this is quicker than finding a thread's variables. */
+extern atomic_uint callback_count;
+
 /* Whether this thread may call the driver. */
 static inline cu_result driver_check(void)
 {
 	if (!atomic_load(&device_count))
 		return CUDA_ERROR_NOT_INITIALIZED;
-	return this_thread.in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+	return callback_count && this_thread.in_callback ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
 }
 
 #endif

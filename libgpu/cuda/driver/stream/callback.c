@@ -21,12 +21,18 @@ cu_result host_prepare(struct work *work, const struct cu_host_params *params)
 	return ret;
 }
 
+static void set_in_callback(bool value)
+{
+	this_thread.in_callback = value;
+	callback_count += value ? 1 : -1;
+}
+
 void host_call(const struct cu_host_params *host, int status)
 {
-	this_thread.in_callback = true;
+	set_in_callback(true);
 	if (!status)
 		host->function(host->data);
-	this_thread.in_callback = false;
+	set_in_callback(false);
 }
 
 static void run_callback(void *context, int status)
@@ -36,9 +42,9 @@ static void run_callback(void *context, int status)
 	if (callback->with_status) {
 		cu_result result = translate(callback->context, status);
 
-		this_thread.in_callback = true;
+		set_in_callback(true);
 		callback->with_status(callback->stream, result, callback->host.data);
-		this_thread.in_callback = false;
+		set_in_callback(false);
 	} else {
 		host_call(&callback->host, status);
 	}
