@@ -46,7 +46,6 @@ struct backend_caps {
 	/* The groups of SMs, within one of which a cluster runs. Unused ones are zero. */
 	uint8_t gpc_sms[BACKEND_MAX_GPCS];
 	uint64_t vram_bytes;
-	uint64_t l2_bytes;
 	uint64_t bar1_bytes; /* how much VRAM can be mapped for the CPU at once; zero for all */
 	/* Addresses that the kernel driver keeps for itself; may be empty. */
 	uint64_t reserved_va;
@@ -156,6 +155,8 @@ struct backend_ops {
 	int (*open)(const struct backend_card *card, struct backend_device **device_out);
 	void (*close)(struct backend_device *device);
 	int (*free_vram)(struct backend_device *device, uint64_t *bytes_out);
+	/* Asked only when needed, since the first answer can take a call to the firmware. */
+	int (*l2_size)(struct backend_device *device, uint64_t *bytes_out);
 	int (*count_units)(struct backend_device *device, struct backend_units *units);
 
 	/* Allocates VRAM or pins host pages. -ENOMEM when it does not fit. */

@@ -148,7 +148,6 @@ int model_device_open(const struct backend_card *card, const struct model_check_
 		.sm_count = config.sm_count,
 		.tpc_slots = model_tpc_count(config.sm_count),
 		.vram_bytes = config.vram_bytes,
-		.l2_bytes = spec->l2_bytes,
 		.bar1_bytes = spec->bar1_bytes,
 		.thread_name = "gpu-model",
 		.reserved_va = MODEL_RESERVED_VA,
@@ -177,6 +176,12 @@ static void close_device(struct backend_device *device)
 static int free_vram(struct backend_device *device, uint64_t *bytes_out)
 {
 	*bytes_out = model_plugin->free_vram(model_of(device));
+	return 0;
+}
+
+static int l2_size(struct backend_device *device, uint64_t *bytes_out)
+{
+	*bytes_out = container_of(device, struct model_device, base)->spec->l2_bytes;
 	return 0;
 }
 
@@ -405,6 +410,7 @@ const struct backend_ops model_backend = {
 	.open = open_device,
 	.close = close_device,
 	.free_vram = free_vram,
+	.l2_size = l2_size,
 	.count_units = count_units,
 	.memory_alloc = memory_alloc,
 	.memory_map = memory_map,

@@ -15,6 +15,14 @@ static int64_t free_memory_bytes(struct gpu_device *device)
 	return ret ? ret : (int64_t)bytes;
 }
 
+static int64_t l2_bytes(struct gpu_device *device)
+{
+	uint64_t bytes;
+	int ret = device->ops->l2_size(device->backend, &bytes);
+
+	return ret ? ret : (int64_t)bytes;
+}
+
 static int64_t unit_count(struct gpu_device *device, enum gpu_device_attribute key)
 {
 	struct backend_units units = { 0 };
@@ -44,7 +52,7 @@ static int64_t attribute(struct gpu_device *device, enum gpu_device_attribute ke
 	case GPU_DEVICE_FREE_MEMORY_BYTES:
 		return free_memory_bytes(device);
 	case GPU_DEVICE_L2_CACHE_BYTES:
-		return (int64_t)caps->l2_bytes;
+		return l2_bytes(device);
 	case GPU_DEVICE_L1_CACHE_BYTES_PER_SM:
 		return chip->l1_bytes_per_sm;
 	case GPU_DEVICE_SHARED_BYTES_PER_SM:

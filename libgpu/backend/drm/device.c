@@ -165,7 +165,6 @@ static int read_caps(struct drm_device *device)
 		.sm_count = info->sm_count,
 		.tpc_slots = info->tpc_slots,
 		.vram_bytes = memory.vram_size,
-		.l2_bytes = info->l2_size,
 		.bar1_bytes = memory.cpu_visible_size,
 		.reserved_va = info->kernel_va,
 		.reserved_bytes = info->kernel_va_size,
@@ -175,6 +174,12 @@ static int read_caps(struct drm_device *device)
 	memcpy(caps->name, info->name, sizeof(caps->name) - 1);
 	memcpy(caps->gpc_sms, info->virtual_gpc_sms, sizeof(caps->gpc_sms));
 	return read_version(device);
+}
+
+static int drm_l2_size(struct backend_device *base, uint64_t *bytes_out)
+{
+	*bytes_out = to_drm(base)->info.l2_size;
+	return 0;
 }
 
 static int drm_count_units(struct backend_device *base, struct backend_units *units)
@@ -231,6 +236,7 @@ const struct backend_ops drm_backend = {
 	.open = drm_open,
 	.close = drm_close,
 	.free_vram = drm_free_vram,
+	.l2_size = drm_l2_size,
 	.count_units = drm_count_units,
 	.memory_alloc = drm_memory_alloc,
 	.memory_map = drm_memory_map,

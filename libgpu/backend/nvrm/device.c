@@ -70,10 +70,15 @@ static int identify(struct nvrm_device *device)
 	return chip_find(caps->chip_id, caps->name, &device->chip);
 }
 
-static int query_memory(struct rm *rm, struct rm_info_list *list)
+static int query_memory(struct rm *rm, uint32_t item, uint64_t unit_bytes, uint64_t *bytes_out)
 {
-	return rm_control(rm, rm->subdevice, RM_CONTROL_MEMORY_INFO, list,
-			  rm->branch->memory_info_bytes, "describe the card's memory");
+	struct rm_info_list list = { .count = 1, .items = { { item } } };
+	int ret = rm_control(rm, rm->subdevice, RM_CONTROL_MEMORY_INFO, &list,
+			     rm->branch->memory_info_bytes, "describe the card's memory");
+
+	if (!ret)
+		*bytes_out = list.items[0].value * unit_bytes;
+	return ret;
 }
 
 static int measure(struct nvrm_device *device)
@@ -84,10 +89,6 @@ static int measure(struct nvrm_device *device)
 			   { RM_GRAPHICS_MAX_GPCS },
 			   { RM_GRAPHICS_MAX_TPCS_PER_GPC } },
 	};
-	struct rm_info_list memory = {
-		.count = 2,
-		.items = { { RM_MEMORY_HEAP_KIB }, { RM_MEMORY_L2_BYTES } },
-	};
 	struct backend_caps *caps = &device->base.caps;
 	struct rm *rm = &device->rm;
 	int ret;
@@ -96,14 +97,12 @@ static int measure(struct nvrm_device *device)
 			 rm->branch->graphics_info_bytes, "count the card's SMs");
 	if (ret)
 		return ret;
-	ret = query_memory(rm, &memory);
+	ret = query_memory(rm, RM_MEMORY_HEAP_KIB, KIB, &caps->vram_bytes);
 	if (ret)
 		return ret;
 
 	caps->sm_count = graphics.items[0].value * device->chip->sms_per_tpc;
 	caps->tpc_slots = graphics.items[1].value * graphics.items[2].value;
-	caps->vram_bytes = memory.items[0].value * KIB;
-	caps->l2_bytes = memory.items[1].value;
 	caps->reserved_va = DRIVER_VA;
 	caps->reserved_bytes = DRIVER_VA_BYTES;
 	caps->doorbell_needs_read_back = !device->chip->has_bar1_doorbell;
@@ -137,11 +136,17 @@ static int group_sms(struct nvrm_device *device)
 
 static int nvrm_free_vram(struct backend_device *base, uint64_t *bytes_out)
 {
-	struct rm_info_list memory = { .count = 1, .items = { { RM_MEMORY_FREE_KIB } } };
-	int ret = query_memory(&to_nvrm(base)->rm, &memory);
+	return query_memory(&to_nvrm(base)->rm, RM_MEMORY_FREE_KIB, KIB, bytes_out);
+}
 
-	if (!ret)
-		*bytes_out = memory.items[0].value * KIB;
+static int nvrm_l2_size(struct backend_device *base, uint64_t *bytes_out)
+{
+	struct nvrm_device *device = to_nvrm(base);
+	uint64_t bytes = __atomic_load_n(&device->l2_bytes, __ATOMIC_RELAXED);
+	int ret = bytes ? 0 : query_memory(&device->rm, RM_MEMORY_L2_BYTES, 1, &bytes);
+
+	__atomic_store_n(&device->l2_bytes, bytes, __ATOMIC_RELAXED);
+	*bytes_out = bytes;
 	return ret;
 }
 
@@ -225,6 +230,7 @@ const struct backend_ops nvrm_backend = {
 	.open = nvrm_open,
 	.close = nvrm_close,
 	.free_vram = nvrm_free_vram,
+	.l2_size = nvrm_l2_size,
 	.count_units = nvrm_count_units,
 	.memory_alloc = nvrm_memory_alloc,
 	.memory_map = nvrm_memory_map,

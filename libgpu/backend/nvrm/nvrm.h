@@ -53,6 +53,7 @@ struct nvrm_device {
 	uint32_t virtual_memory;
 	struct nvrm_context context;
 	struct nvrm_queue queues[NVRM_MAX_QUEUES];
+	uint64_t l2_bytes; /* atomic; zero until it is known */
 	bool has_exported; /* atomic */
 	int standing_export; /* a file, or -1 */
 	pthread_mutex_t fault_lock;
