@@ -17,13 +17,23 @@ void chain_init(struct queue *queue, struct chain_gate *gate)
 	chain->gate_entry = push_late_ring_entry((uintptr_t)gate->words, PUSH_ACQUIRE_DW);
 }
 
+static bool is_open(const struct chain *chain)
+{
+	return __atomic_load_n(&chain->gate->sealed, __ATOMIC_SEQ_CST) < chain->first_point;
+}
+
 static bool join(struct command *command, const struct hw_launch *launch, const void *image)
 {
 	struct queue *queue = command->queue;
 	struct chain *chain = &queue->chain;
-	uint32_t joins = __atomic_add_fetch(chain->joins, 1, __ATOMIC_SEQ_CST);
-	bool open = __atomic_load_n(&chain->gate->sealed, __ATOMIC_SEQ_CST) < chain->first_point;
+	uint32_t joins;
+	bool open;
 
+	/* This spares the barrier, when the GPU keeps up. */
+	if (!is_open(chain))
+		return false;
+	joins = __atomic_add_fetch(chain->joins, 1, __ATOMIC_SEQ_CST);
+	open = is_open(chain);
 	if (open) {
 		mmio_copy_lines(command->data, image, command->data_bytes);
 		queue->device->chip->qmd->link(chain->tail, command->data_va,
