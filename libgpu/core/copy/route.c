@@ -2,9 +2,9 @@
 /* The choice of route. docs/memory.md has the measurements behind the sizes. */
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
-#include "util/bulk.h"
 #include "core/memory/peer.h"
 #include "core/memory/reclaim.h"
+#include "util/bulk.h"
 
 #define CPU_STORE_MAX_BYTES (16 * KIB)
 #define CPU_UPLOAD_MAX_BYTES MIB /* from pageable memory. Beyond it, several threads are faster */
@@ -18,6 +18,7 @@
 /* What an engine's copies may lose on other routes: about the 2.7 ms that its channel costs. */
 #define SPARED_MAX_BYTES (32 * MIB)
 #define SPARED_COPY_COST_BYTES (128 * KIB)
+#define SPARED_PIN_COST_BYTES MIB
 
 static uint64_t cost_bytes(const struct transfer *transfer)
 {
@@ -34,7 +35,7 @@ static bool spares_channel(const struct gpu_stream *stream, const struct transfe
 			   enum backend_engine engine)
 {
 	struct gpu_device *device = stream->device;
-	uint64_t bytes = transfer->width + SPARED_COPY_COST_BYTES;
+	uint64_t bytes = transfer->width + (transfer->dst.place == PLACE_PAGEABLE ? SPARED_PIN_COST_BYTES : SPARED_COPY_COST_BYTES);
 
 	return !atomic_load(&device->queues->scheduler.has_shared[engine]) &&
 	       !device->context.is_careful && transfer->rows * transfer->slices == 1 &&
@@ -109,13 +110,22 @@ static bool suits_kernel(const struct gpu_stream *stream, const struct transfer 
 	return cost_bytes(transfer) >= KERNEL_MIN_BYTES || may_join_chain(stream);
 }
 
+static bool has_run_a_kernel(const struct gpu_device *device)
+{
+	for (unsigned int i = 0; i < queue_count(device); i++) {
+		if (queue_at(device, i)->last_kernel_point)
+			return true;
+	}
+	return false;
+}
+
 /* A program that launches nothing must not come to wait for other processes' kernels. */
 static bool is_early_download(const struct gpu_stream *stream, const struct transfer *transfer)
 {
 	return transfer->src.place == PLACE_DEVICE && transfer->dst.place != PLACE_DEVICE &&
-	       !stream->branch && stream->queue->modules_seen &&
+	       !stream->branch &&
 	       (stream_is_idle(stream) || stream_follows_launch(stream)) &&
-	       spares_channel(stream, transfer, BACKEND_ENGINE_COPY) && is_only_busy_stream(stream);
+	       spares_channel(stream, transfer, BACKEND_ENGINE_COPY) && has_run_a_kernel(stream->device) && is_only_busy_stream(stream);
 }
 
 static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)
@@ -124,11 +134,10 @@ static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transf
 	    transfer_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES)
 		return route_by_engine(stream, transfer, 0);
 	if (is_early_download(stream, transfer))
-		return has_pageable_side(transfer) ?
-			       route_staged(stream, transfer, route_download_by_kernel) :
-			       route_download_by_kernel(stream, transfer);
+		return has_pageable_side(transfer) ? route_download_in_place(stream, transfer) :
+						     route_download_by_kernel(stream, transfer);
 	if (has_pageable_side(transfer))
-		return route_staged(stream, transfer, route_signalled_by_engine);
+		return route_staged(stream, transfer);
 	if (suits_kernel(stream, transfer))
 		return route_by_kernel(stream, transfer);
 	return route_by_engine(stream, transfer, 0);

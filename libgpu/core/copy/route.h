@@ -26,14 +26,12 @@ void route_by_cpu(struct gpu_device *device, const struct transfer *transfer);
 /* A small source may be pageable. The flags are those of stream_begin(). */
 int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, unsigned int flags);
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
-
-/* The CPU can wait for the stream's last point after one of these. */
-typedef int signalled_route(struct gpu_stream *stream, const struct transfer *transfer);
-signalled_route route_signalled_by_engine;
-signalled_route route_download_by_kernel;
-
-/* One side is pageable, and is done with when this returns. @leg moves each piece. */
-int route_staged(struct gpu_stream *stream, const struct transfer *transfer, signalled_route *leg);
+/* Of one row, to pinned memory. */
+int route_download_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
+/* The same to pageable memory, which it pins meanwhile. If it cannot, it does as route_staged(). */
+int route_download_in_place(struct gpu_stream *stream, const struct transfer *transfer);
+/* One side is pageable, and is done with when this returns. */
+int route_staged(struct gpu_stream *stream, const struct transfer *transfer);
 /* Through the staging buffers of both streams. */
 int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 		       const struct transfer *transfer);

@@ -191,8 +191,3 @@ int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, 
 		flags |= COMMAND_UPLOAD;
 	return queue_slices(stream, &box, flags);
 }
-
-int route_signalled_by_engine(struct gpu_stream *stream, const struct transfer *transfer)
-{
-	return route_by_engine(stream, transfer, COMMAND_SIGNAL);
-}

@@ -20,7 +20,6 @@ struct pipeline {
 	struct staging *staging;
 	const struct transfer *transfer;
 	uint64_t whole_bytes;
-	signalled_route *leg;
 	struct piece_limit limit;
 };
 
@@ -93,7 +92,7 @@ static int gpu_leg(const struct pipeline *pipeline, const struct transfer *leg, 
 {
 	struct gpu_stream *stream = pipeline->stream;
 	uint64_t before = stream->last_point;
-	int ret = pipeline->leg(stream, leg);
+	int ret = route_by_engine(stream, leg, COMMAND_SIGNAL);
 
 	/* Even a leg that failed may have been queued in part. */
 	if (stream->last_point != before)
@@ -177,7 +176,7 @@ static int download(const struct pipeline *pipeline, const struct pipeline *peer
 
 /* Needs the lock of the queue's staging. */
 static int prepare(struct pipeline *pipeline, struct gpu_stream *stream,
-		   const struct transfer *transfer, signalled_route *leg)
+		   const struct transfer *transfer)
 {
 	struct staging *staging = staging_of(stream);
 	uint64_t whole_bytes = transfer_bytes(transfer);
@@ -185,20 +184,20 @@ static int prepare(struct pipeline *pipeline, struct gpu_stream *stream,
 	uint64_t piece_bytes = align_up(whole_bytes, pieces * PIECE_ALIGN) / pieces;
 	int ret = prepare_buffers(stream->device, staging, piece_bytes);
 
-	*pipeline = (struct pipeline){ stream, staging, transfer, whole_bytes, leg };
+	*pipeline = (struct pipeline){ stream, staging, transfer, whole_bytes };
 	pipeline->limit = (struct piece_limit){ min_u64(piece_bytes, staging_buffer_bytes(staging)),
 						UINT64_MAX, UINT64_MAX };
 	return ret;
 }
 
-int route_staged(struct gpu_stream *stream, const struct transfer *transfer, signalled_route *leg)
+int route_staged(struct gpu_stream *stream, const struct transfer *transfer)
 {
 	struct staging *staging = staging_of(stream);
 	struct pipeline pipeline;
 	int ret;
 
 	pthread_mutex_lock(&staging->lock);
-	ret = prepare(&pipeline, stream, transfer, leg);
+	ret = prepare(&pipeline, stream, transfer);
 	if (!ret)
 		ret = transfer->src.place == PLACE_PAGEABLE ? upload(&pipeline) :
 							      download(&pipeline, NULL);
@@ -218,9 +217,9 @@ int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_str
 
 	pthread_mutex_lock(src_is_first ? src_lock : dst_lock);
 	pthread_mutex_lock(src_is_first ? dst_lock : src_lock);
-	ret = prepare(&down, src_stream, transfer, route_signalled_by_engine);
+	ret = prepare(&down, src_stream, transfer);
 	if (!ret)
-		ret = prepare(&up, dst_stream, transfer, route_signalled_by_engine);
+		ret = prepare(&up, dst_stream, transfer);
 	if (!ret) {
 		down.limit.bytes = min_u64(down.limit.bytes, up.limit.bytes);
 		up.limit = down.limit;
