@@ -57,6 +57,7 @@ struct backend_caps {
 	bool doorbell_needs_read_back;
 	/* memory_export() can lose what the CPU stores in that memory meanwhile. */
 	bool export_moves_memory;
+	bool can_map_any_vram; /* for the CPU, after its allocation */
 };
 
 /* What only describes a card, and so is not asked when it is opened. */
@@ -173,6 +174,7 @@ struct backend_ops {
 	/*
 	 * Maps all of a BACKEND_VRAM_MAPPED for the CPU a second time, in place of what is at that
 	 * address. The caller unmaps or replaces it before it calls this again or frees the memory.
+	 * With caps.can_map_any_vram it takes a BACKEND_VRAM too, but may refuse.
 	 */
 	int (*memory_map_cpu)(struct backend_device *device, struct backend_memory *memory,
 			      void *address);

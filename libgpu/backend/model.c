@@ -153,6 +153,7 @@ int model_device_open(const struct backend_card *card, const struct model_check_
 		.reserved_va = MODEL_RESERVED_VA,
 		.reserved_bytes = MODEL_RESERVED_BYTES,
 		.export_moves_memory = true,
+		.can_map_any_vram = true,
 	};
 	snprintf(device->base.caps.name, sizeof(device->base.caps.name), "%s software model",
 		 spec->name);

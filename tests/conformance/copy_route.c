@@ -182,6 +182,20 @@ static void route_of_the_first_copies(void)
 	}
 }
 
+/* Small copies earn a large allocation a mapping for the CPU, while a kernel changes it too. */
+static void route_of_many_small_copies_in_a_large_allocation(void)
+{
+	struct mirror device = mirror_random(DEVICE_UNMAPPED, KIB),
+		      host = mirror_random(PINNED, KIB);
+
+	for (uint32_t round = 0; round < (fx.in_guest ? 4 : 200); round++) {
+		mirror_copy(&device, random_below(KIB / 2), &host, random_below(KIB / 2), KIB / 2);
+		launch_store_word(fx.stream, device.address, round);
+		memcpy(device.expected, &round, sizeof(round));
+		mirror_check(&device, "after a round");
+	}
+}
+
 static void route_edges_of_the_pipeline(void)
 {
 	create_copy_channels();
@@ -480,6 +494,7 @@ static const struct test tests[] = {
 	TEST(route_edges_on_a_busy_stream),
 	TEST(route_edges_on_copy_channels),
 	TEST(route_of_the_first_copies),
+	TEST(route_of_many_small_copies_in_a_large_allocation),
 	TEST(route_edges_of_the_pipeline),
 	TEST(route_edges_of_a_lone_thread),
 	TEST(route_edges_in_a_graph),

@@ -201,6 +201,7 @@ struct rm_usermode_params {
 #define RM_MEMORY_BIG_PAGES (2u << 23)
 #define RM_MEMORY_HUGE_PAGES (3u << 23)
 #define RM_MEMORY_IN_HOST (1u << 25)
+#define RM_MEMORY_CONTIGUITY (3u << 27)
 #define RM_MEMORY_NONCONTIGUOUS (1u << 27)
 #define RM_MEMORY_CONTIGUOUS (2u << 27)
 #define RM_MEMORY_PREFER_CONTIGUOUS (3u << 27)

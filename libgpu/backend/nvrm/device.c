@@ -105,6 +105,7 @@ static int measure(struct nvrm_device *device)
 	caps->tpc_slots = graphics.items[1].value * graphics.items[2].value;
 	caps->reserved_va = DRIVER_VA;
 	caps->reserved_bytes = DRIVER_VA_BYTES;
+	caps->can_map_any_vram = true;
 	caps->doorbell_needs_read_back = !device->chip->has_bar1_doorbell;
 	return 0;
 }

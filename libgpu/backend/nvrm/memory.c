@@ -6,7 +6,7 @@
 #include "util/error.h"
 
 static int alloc_vram(struct rm *rm, uint64_t size_bytes, uint64_t page_bytes, uint32_t contiguity,
-		      uint32_t *handle_out)
+		      struct nvrm_memory *memory)
 {
 	bool huge = page_bytes == BACKEND_HUGE_PAGE_BYTES;
 	struct rm_memory_params params = {
@@ -18,14 +18,18 @@ static int alloc_vram(struct rm *rm, uint64_t size_bytes, uint64_t page_bytes, u
 		.size_bytes = size_bytes,
 		.alignment = page_bytes,
 	};
+	int ret = rm_alloc_memory(rm, RM_CLASS_VRAM, &params, &memory->handle,
+				  "allocate device memory");
 
-	return rm_alloc_memory(rm, RM_CLASS_VRAM, &params, handle_out, "allocate device memory");
+	/* The module answers with what it gave. */
+	memory->is_contiguous = (params.attributes & RM_MEMORY_CONTIGUITY) == RM_MEMORY_CONTIGUOUS;
+	return ret;
 }
 
 int nvrm_alloc_mapped_vram(struct rm *rm, uint64_t size_bytes, uint64_t page_bytes,
 			   struct nvrm_memory *memory)
 {
-	int ret = alloc_vram(rm, size_bytes, page_bytes, RM_MEMORY_CONTIGUOUS, &memory->handle);
+	int ret = alloc_vram(rm, size_bytes, page_bytes, RM_MEMORY_CONTIGUOUS, memory);
 
 	return ret ? ret : rm_map_cpu(rm, memory->handle, false, size_bytes, &memory->mapping);
 }
@@ -61,7 +65,7 @@ static int alloc_pages(struct rm *rm, const struct backend_memory_desc *desc,
 	if (desc->kind == BACKEND_VRAM_MAPPED)
 		return nvrm_alloc_mapped_vram(rm, desc->size_bytes, desc->page_bytes, memory);
 	return alloc_vram(rm, desc->size_bytes, desc->page_bytes, RM_MEMORY_PREFER_CONTIGUOUS,
-			  &memory->handle);
+			  memory);
 }
 
 int nvrm_memory_alloc(struct backend_device *base, const struct backend_memory_desc *desc,
@@ -148,6 +152,8 @@ int nvrm_memory_map_cpu(struct backend_device *base, struct backend_memory *memo
 	struct rm *rm = &to_nvrm(base)->rm;
 	int ret;
 
+	if (!own->is_contiguous)
+		return fail(-ENOTSUP, "the CPU maps only contiguous device memory");
 	free_cpu_duplicate(rm, own);
 	ret = rm_duplicate(rm, own->handle, &own->cpu_duplicate);
 	if (ret)
@@ -163,13 +169,13 @@ int nvrm_memory_map_cpu(struct backend_device *base, struct backend_memory *memo
 static void make_standing_export(struct nvrm_device *device)
 {
 	struct rm *rm = &device->rm;
-	uint32_t handle;
+	struct nvrm_memory memory = { 0 };
 
 	if (alloc_vram(rm, BACKEND_BIG_PAGE_BYTES, BACKEND_BIG_PAGE_BYTES,
-		       RM_MEMORY_PREFER_CONTIGUOUS, &handle))
+		       RM_MEMORY_PREFER_CONTIGUOUS, &memory))
 		return;
-	rm_export(rm, handle, &device->standing_export);
-	rm_free(rm, rm->device, handle);
+	rm_export(rm, memory.handle, &device->standing_export);
+	rm_free(rm, rm->device, memory.handle);
 }
 
 int nvrm_memory_export(struct backend_device *base, struct backend_memory *memory, int *fd_out)

@@ -18,6 +18,7 @@ struct nvrm_memory {
 	struct rm_mapping mapping;
 	uint32_t cpu_duplicate; /* the handle under the second mapping for the CPU; or zero */
 	bool is_host;
+	bool is_contiguous;
 };
 
 struct nvrm_queue {

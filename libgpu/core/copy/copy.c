@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/copy/route.h"
+#include "core/memory/late_map.h"
 #include "core/memory/manager.h"
 #include "core/memory/memory.h"
 #include "core/memory/pointer.h"
@@ -63,6 +64,7 @@ static int place_in_region(struct side *side, const char *name, uint64_t span,
 int place_address(struct gpu_device *device, struct side *side, const char *name, uint64_t span)
 {
 	struct region region;
+	int ret;
 
 	if (!memory_find(device, side->va, &region))
 		return fail(-EINVAL,
@@ -71,7 +73,11 @@ int place_address(struct gpu_device *device, struct side *side, const char *name
 			    name, side->va);
 	memory_extend(device, &region, side->va, span);
 	side->is_read_only = region.is_read_only;
-	return place_in_region(side, name, span, &region);
+	ret = place_in_region(side, name, span, &region);
+	if (!ret && !side->cpu && region.buffer)
+		side->cpu = late_map_note_copy(device, region.buffer,
+					       (struct va_range){ side->va, span });
+	return ret;
 }
 
 static int place_pointer(struct gpu_device *device, struct side *side, const char *name,

@@ -35,7 +35,9 @@ static bool spares_channel(const struct gpu_stream *stream, const struct transfe
 			   enum backend_engine engine)
 {
 	struct gpu_device *device = stream->device;
-	uint64_t bytes = transfer->width + (transfer->dst.place == PLACE_PAGEABLE ? SPARED_PIN_COST_BYTES : SPARED_COPY_COST_BYTES);
+	uint64_t bytes =
+		transfer->width + (transfer->dst.place == PLACE_PAGEABLE ? SPARED_PIN_COST_BYTES :
+									   SPARED_COPY_COST_BYTES);
 
 	return !atomic_load(&device->queues->scheduler.has_shared[engine]) &&
 	       !device->context.is_careful && transfer->rows * transfer->slices == 1 &&
@@ -122,10 +124,26 @@ static bool has_run_a_kernel(const struct gpu_device *device)
 /* A program that launches nothing must not come to wait for other processes' kernels. */
 static bool is_early_download(const struct gpu_stream *stream, const struct transfer *transfer)
 {
-	return transfer->src.place == PLACE_DEVICE && transfer->dst.place != PLACE_DEVICE &&
-	       !stream->branch &&
-	       (stream_is_idle(stream) || stream_follows_launch(stream)) &&
-	       spares_channel(stream, transfer, BACKEND_ENGINE_COPY) && has_run_a_kernel(stream->device) && is_only_busy_stream(stream);
+	if (transfer->src.place != PLACE_DEVICE || transfer->dst.place == PLACE_DEVICE ||
+	    stream->branch || !spares_channel(stream, transfer, BACKEND_ENGINE_COPY))
+		return false;
+	return stream_is_idle(stream) ? has_run_a_kernel(stream->device) :
+					stream_follows_launch(stream);
+}
+
+/* Another stream may get work during the stall, so the choice comes after it. */
+static int route_early_download(struct gpu_stream *stream, const struct transfer *transfer)
+{
+	int ret;
+
+	if (!has_pageable_side(transfer))
+		return is_only_busy_stream(stream) ? route_download_by_kernel(stream, transfer) :
+						     route_by_engine(stream, transfer, 0);
+	ret = queue_stall(stream->queue, queue_signal(stream->queue, stream->last_point));
+	if (ret)
+		return ret;
+	return is_only_busy_stream(stream) ? route_download_in_place(stream, transfer) :
+					     route_staged(stream, transfer);
 }
 
 static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)
@@ -134,8 +152,7 @@ static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transf
 	    transfer_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES)
 		return route_by_engine(stream, transfer, 0);
 	if (is_early_download(stream, transfer))
-		return has_pageable_side(transfer) ? route_download_in_place(stream, transfer) :
-						     route_download_by_kernel(stream, transfer);
+		return route_early_download(stream, transfer);
 	if (has_pageable_side(transfer))
 		return route_staged(stream, transfer);
 	if (suits_kernel(stream, transfer))

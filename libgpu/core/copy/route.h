@@ -28,7 +28,7 @@ int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, 
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
 /* Of one row, to pinned memory. */
 int route_download_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
-/* The same to pageable memory, which it pins meanwhile. If it cannot, it does as route_staged(). */
+/* The same on an idle stream, to pageable memory that it pins meanwhile, or else stages. */
 int route_download_in_place(struct gpu_stream *stream, const struct transfer *transfer);
 /* One side is pageable, and is done with when this returns. */
 int route_staged(struct gpu_stream *stream, const struct transfer *transfer);

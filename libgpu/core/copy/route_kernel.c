@@ -130,19 +130,16 @@ int route_download_in_place(struct gpu_stream *stream, const struct transfer *tr
 {
 	struct va_range range = { transfer->dst.va, transfer->width };
 	struct transfer pinned = *transfer;
-	struct queue *queue = stream->queue;
 	struct buffer *pages;
-	int ret = queue_stall(queue, queue_signal(queue, stream->last_point));
+	int ret;
 
-	if (ret)
-		return ret;
 	if (buffer_pin_aside(stream->device, range, &pages))
 		return route_staged(stream, transfer);
 	pinned.dst.place = PLACE_PINNED;
 	pinned.dst.va = pages->va + range.va % host_page_bytes();
 	ret = route_download_by_kernel(stream, &pinned);
 	/* No timeout, since the kernel must not write there after this has returned. */
-	ret = queue_wait(queue, stream->last_point, UINT64_MAX) ?: ret;
+	ret = queue_wait(stream->queue, stream->last_point, UINT64_MAX) ?: ret;
 	buffer_destroy(stream->device, pages);
 	return ret;
 }

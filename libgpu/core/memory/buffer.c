@@ -376,6 +376,8 @@ void buffer_destroy(struct gpu_device *device, struct buffer *buffer)
 	peers_remove_buffer(device, buffer);
 	if (buffer->kind == BUFFER_MANAGED)
 		unmap_managed(device, buffer);
+	if (buffer->late_cpu)
+		munmap(buffer->late_cpu, buffer->size_bytes);
 	if (buffer->memory)
 		device->ops->memory_free(device->backend, buffer->memory);
 	device_return_bar1(device, buffer->bar1_bytes);

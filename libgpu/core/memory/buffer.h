@@ -37,6 +37,10 @@ struct buffer {
 
 	struct list mirrors; /* for peer.c */
 
+	/* For late_map.c. */
+	char *_Atomic late_cpu;
+	_Atomic uint64_t small_copies;
+
 	/* For registration.c. */
 	struct tree_node node;
 	unsigned int registrations;

@@ -18,7 +18,7 @@ static int allocate_buffer(struct gpu_device *device, uint64_t size_bytes,
 		return ret;
 	buffer_guard_tail(device, buffer, size_bytes);
 	*region_out = (struct region){
-		{ buffer->va, size_bytes }, GPU_MEMORY_DEVICE, buffer, buffer->cpu
+		{ buffer->va, size_bytes }, GPU_MEMORY_DEVICE, buffer, buffer->cpu, buffer
 	};
 	return 0;
 }

@@ -196,6 +196,7 @@ bool peers_find_region(struct gpu_device *device, uint64_t va, struct region *re
 	}
 	pthread_mutex_unlock(&lock);
 	region_out->cpu = NULL;
+	region_out->buffer = NULL;
 	return found;
 }
 

@@ -434,6 +434,7 @@ int pool_alloc(struct gpu_device *device, const struct queue_point *order, uint6
 		.range = { block->range.va, size_bytes },
 		.kind = GPU_MEMORY_DEVICE,
 		.owner = block,
+		.buffer = block->chunk,
 		.is_pooled = true,
 	};
 	if (block->chunk->cpu)

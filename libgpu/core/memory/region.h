@@ -14,6 +14,7 @@ struct region {
 	enum gpu_memory_kind kind;
 	void *owner; /* a buffer, a block of the pool, a pinned mapping or a module */
 	void *cpu; /* device memory's first byte, write-combined; NULL unless the CPU reaches it */
+	struct buffer *buffer; /* that holds it, if this device allocated it in VRAM */
 	bool is_pooled;
 	bool is_read_only;
 	bool is_allocated; /* by a call on this device, for which the program must call a free */
