@@ -203,11 +203,15 @@ static void check_flat(void (*cycle)(uint32_t number))
 
 	if (IS_SANITIZED)
 		skip_because("a sanitizer keeps freed memory resident");
+	/* Before any launch, this makes the channel and the staging buffers of later downloads. */
+	download(device_poisoned(4 * KIB), 4 * KIB);
 	/* The first lap of a queue touches its pages. */
 	launch_many(&(struct launcher){ fx.stream, device_poisoned(sizeof(uint32_t)) }, 1,
 		    fx.in_guest ? 1 : 10000);
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	before = run_cycles(cycle, fx.in_guest ? 101 : 1000);
 	after = run_cycles(cycle, fx.in_guest ? 101 : 10000);
+	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
 	assert_in_range(after.resident_bytes, 0, before.resident_bytes + RESIDENT_SLACK_BYTES);
 	/* A leak of one file would not show, but one for each hundred cycles does. */
 	assert_in_range(after.lowest_unused_fd, 0, before.lowest_unused_fd + 2);
