@@ -127,33 +127,27 @@ static int place_launches(struct gpu_graph *graph)
 	return 0;
 }
 
-static bool is_chained_to(const struct encoder *encoder, uint32_t number)
+/* NULL unless a launch is linked to that step, or from it. */
+static const struct hw_launch *chained_launch(const struct encoder *encoder, uint32_t number)
 {
-	return !encoder->graph->device->context.is_careful &&
-	       is_in_part_as(encoder, number, STEP_LAUNCH);
-}
-
-static bool hands_over(const struct encoder *encoder, uint32_t from, uint32_t to)
-{
-	return is_chained_to(encoder, from) && is_chained_to(encoder, to) &&
-	       launch_may_hand_over(&graph_step(encoder->graph, from)->launch.hw) &&
-	       launch_may_take_over(&graph_step(encoder->graph, to)->launch.hw);
+	if (encoder->graph->device->context.is_careful ||
+	    !is_in_part_as(encoder, number, STEP_LAUNCH))
+		return NULL;
+	return &graph_step(encoder->graph, number)->launch.hw;
 }
 
 static void write_launch(struct encoder *encoder, struct writer *writer, struct step *step,
 			 uint32_t number)
 {
+	const struct hw_launch *before = chained_launch(encoder, step->before);
+	const struct hw_launch *after = chained_launch(encoder, step->after);
 	struct gpu_graph *graph = encoder->graph;
 	struct hw_launch *hw = &step->launch.hw;
 
-	hw->next_image_va = is_chained_to(encoder, step->after) ?
-				    graph_step(graph, step->after)->launch.hw.image_va :
-				    0;
-	hw->hands_over = hands_over(encoder, number, step->after);
+	hw->next_image_va = after ? after->image_va : 0;
+	hw->hands_over = after && launch_may_hand_over(hw) && launch_may_take_over(after);
 	hw->has_latch = hw->hands_over;
-	hw->awaited_image_va = hands_over(encoder, step->before, number) ?
-				       graph_step(graph, step->before)->launch.hw.image_va :
-				       0;
+	hw->awaited_image_va = before && before->hands_over ? before->image_va : 0;
 	hw->local_bytes_per_thread = 0; /* set at a replay, when the pool is known */
 	hw->release = step_release(step->branch, number);
 	hw->grid_id = number;
@@ -161,7 +155,7 @@ static void write_launch(struct encoder *encoder, struct writer *writer, struct 
 	mmio_copy_lines(step->launch.image, encoder->image, launch_image_bytes(hw));
 	dump_graph_piece(graph, DUMP_LAUNCH, hw->image_va, encoder->image, launch_image_bytes(hw));
 
-	if (!is_chained_to(encoder, step->before)) {
+	if (!before) {
 		acquire_step(encoder, writer, step->before);
 		push_launch(&writer->push, &graph->device->context, hw->image_va);
 	}

@@ -38,6 +38,9 @@ static bool join(struct command *command, const struct hw_launch *launch, const 
 		mmio_copy_lines(command->data, image, command->data_bytes);
 		queue->device->chip->qmd->link(chain->tail, command->data_va,
 					       launch->awaited_image_va);
+		chain->tail = command->data;
+		/* While the stores are on their way. */
+		command_advance_linked(command);
 		barrier_commands_before_put();
 	}
 	mmio_store32(&queue->vram->chain_joins_landed, joins);
@@ -61,14 +64,14 @@ static void start(struct command *command)
 	chain->tail = command->data;
 }
 
-static bool follows_launch(const struct command *command)
+static inline bool follows_launch(const struct command *command)
 {
 	return command->order_dw &&
 	       command->queue->chain.launch_point == command->queue->last_point;
 }
 
 /* A link cannot run any words, nor raise an interrupt. */
-static bool is_linkable(const struct command *command)
+static inline bool is_linkable(const struct command *command)
 {
 	const struct gpu_device *device = command->queue->device;
 
@@ -104,8 +107,8 @@ uint64_t chain_submit_launch(struct command *command, const struct hw_launch *la
 	chain->tail_latch_va = launch->has_latch ? launch->image_va : 0;
 	if (linkable && chain->tail) {
 		if (join(command, launch, image)) {
-			chain->tail = command->data;
-			return command_submit_linked(command);
+			pthread_mutex_unlock(&queue->lock);
+			return command->release.value;
 		}
 		/* A chain of one shows that the GPU keeps up. */
 		if (chain->first_point == queue->last_point)

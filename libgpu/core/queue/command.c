@@ -328,12 +328,10 @@ uint64_t command_submit(struct command *command)
 	return command->release.value;
 }
 
-uint64_t command_submit_linked(struct command *command)
+void command_advance_linked(struct command *command)
 {
 	queue_note_kernel(command->queue, command->release.value);
 	advance(command, 0, 0);
-	pthread_mutex_unlock(&command->queue->lock);
-	return command->release.value;
 }
 
 void command_cancel(struct command *command)

@@ -61,8 +61,8 @@ int command_begin_locked(struct command *command, struct queue *queue, uint32_t 
 			 unsigned int flags);
 /* Returns its point. */
 uint64_t command_submit(struct command *command);
-/* For a command that the GPU will reach with no ring entry, and that has no words. */
-uint64_t command_submit_linked(struct command *command);
+/* The same for one that has no words, and needs no ring entry. It leaves the queue locked. */
+void command_advance_linked(struct command *command);
 /* Drops a command that is no copy and has not changed the queue's state. */
 void command_cancel(struct command *command);
 

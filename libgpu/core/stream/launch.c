@@ -57,7 +57,7 @@ static int queue_launch(struct gpu_stream *stream, const struct gpu_kernel *kern
 	struct command command;
 	int ret = services_require(stream->device, kernel->info->services);
 
-	if (!ret)
+	if (!ret && stack_bytes)
 		ret = local_pool_reserve(queue, stack_bytes);
 	launch_set_shape(&launch, kernel, desc);
 	if (!ret)
