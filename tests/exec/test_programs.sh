@@ -47,7 +47,7 @@ test_unlike_chips_in_one_process() {
 test_make_links_with_the_hosts_compiler() {
 	local directory
 
-	directory=$(nvcc --dryrun answer.o 2>&1 | grep -m 1 '^.\$ LIBRARIES=' | cut -d = -f 2-)
+	directory=$(nvcc --dryrun answer.o 2>&1 | sed -n 's/^.\$ LIBRARIES=//p' | tail -n 1)
 	printf 'made: answer.o\n\tg++ -o $@ $^ %s -lcudart_static -ldl -lrt\n' "$directory" >Makefile
 	"$gpu_exec" make
 	prints "42 from release $release" ./made

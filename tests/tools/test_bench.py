@@ -143,7 +143,9 @@ def test_everyday_leaves_out_what_a_chip_or_a_machine_lacks():
     def measured(env, **options):
         return [row["name"] for row in json_rows("--everyday", *names, env=env, **options)]
 
-    assert set(measured({"LIBGPU_MODEL_CHIP": "gb202", "LIBGPU_FAST_PATHS": "1"})) == set(names)
+    # ptxas 12.4 cannot compile for GB202.
+    newest = "gb202" if b"sm_120" in subprocess.check_output([PTXAS, "--help"]) else "gh100"
+    assert set(measured({"LIBGPU_MODEL_CHIP": newest, "LIBGPU_FAST_PATHS": "1"})) == set(names)
     assert set(measured({"LIBGPU_MODEL_CHIP": "ga102"})) == {"surface_use", "ptx_cached"}
     env = {"LIBGPU_MODEL_CHIP": "ga100", "LIBGPU_PTXAS": "./missing"}
     assert set(measured(env, says="there is no ptxas")) == {"surface_use"}

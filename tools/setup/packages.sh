@@ -88,6 +88,8 @@ need_tests() {
 	need_card_tests
 	need_abi
 	need_manual
+	# Before Debian 13, binutils provides it.
+	need binutils-gold have ld.gold
 	need cmake have cmake
 	need groff-base have groff
 	need python3-numpy /usr/bin/python3 -c 'import numpy'

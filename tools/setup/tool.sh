@@ -57,21 +57,22 @@ unpack_nvcc() {
 	# NVIDIA's layout, which CMake and the tests expect.
 	mv "$entry/usr/include" "$entry/include"
 	mv "$entry/usr/lib/$(cc -print-multiarch)" "$entry/lib"
-	ln -s "$entry/usr/bin/ptxas" "$bin"
+	ln -s "$entry"/usr/bin/{ptxas,nvlink} "$bin"
 	mkdir "$entry/nvvm"
 	ln -s "$bin/../libdevice" "$entry/nvvm"
 	rm "$bin/nvcc.profile"
-	# Only as system headers do they get along with glibc 2.41's declarations.
 	cat >"$bin/nvcc.profile" <<-EOT
 		TOP = $entry
 		NVVMIR_LIBRARY_DIR = $bin/../libdevice
 		PATH += $bin:$entry/usr/bin:
-		INCLUDES += -isystem "$entry/include"
+		INCLUDES += "-I$entry/include"
 		LIBRARIES =+ "-L$entry/lib"
 	EOT
-	# It asks the gcc on PATH for its version, which must be the one that it then runs.
+	# It asks the gcc on PATH for its version, which must be the one that it then runs. Only as system
+	# headers do its own get along with glibc 2.41's, and CMake misreads an -isystem in the profile.
 	install -D /dev/stdin "$entry/bin/nvcc" <<-EOT
 		#!/bin/sh
+		export CPLUS_INCLUDE_PATH='$entry/include'\${CPLUS_INCLUDE_PATH:+:\$CPLUS_INCLUDE_PATH}
 		PATH='$bin':\$PATH exec '$bin/nvcc' "\$@"
 	EOT
 	# libgpu looks for these on PATH, to compile and link PTX.

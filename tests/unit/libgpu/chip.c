@@ -125,6 +125,8 @@ static int parse_kernel(const struct chip *chip, uint32_t index, struct cubin_ke
 
 	*kernel_out = (struct cubin_kernel){ 0 };
 	if (!ret) {
+		/* ptxas 12.4 marks recursion, and would hide what the scan finds. */
+		cubin.kernels[index].may_recurse = false;
 		cubin_scan_kernel(&cubin.kernels[index], chip);
 		*kernel_out = cubin.kernels[index];
 		cubin_release(&cubin);
