@@ -80,12 +80,12 @@ struct hw_launch {
 	uint32_t local_bytes_per_thread;
 	bool cooperative;
 	bool has_no_textures; /* none exists that it could use */
+	bool has_latch; /* which opens when it has ended */
+	bool hands_over; /* to the next launch. It needs a latch */
 	uint8_t priority; /* up to LAUNCH_MAX_PRIORITY */
 	uint64_t grid_id;
 	uint64_t image_va;
 	uint64_t next_image_va; /* the launch that starts when this one ends; zero for none */
-	bool has_latch; /* which opens when it has ended */
-	bool hands_over; /* to that launch. It needs a latch */
 	uint64_t awaited_image_va; /* the launch that may hand over to it; zero for none */
 	struct release release; /* at address zero for none */
 };
@@ -95,7 +95,7 @@ struct qmd_format {
 	uint32_t size_bytes; /* with the padding that aligns bank 0 */
 	void (*prepare)(void *qmd, const struct hw_kernel *kernel);
 	void (*encode)(void *qmd, const struct hw_launch *launch);
-	/* Sets those two members in an encoded descriptor. It never reads, so @qmd may be in VRAM. */
+	/* Sets those members in an encoded descriptor. It never reads, so @qmd may be in VRAM. */
 	void (*link)(void *qmd, uint64_t next_image_va, bool hands_over);
 };
 
