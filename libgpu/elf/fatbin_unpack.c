@@ -64,7 +64,7 @@ static void *find_function(struct codec *codec)
 /* Faulting in small pages one by one takes as long as decompressing into them. */
 static char *alloc_output(size_t size_bytes)
 {
-	size_t huge_bytes = align_down(size_bytes + HUGE_PAGE_BYTES / 4, HUGE_PAGE_BYTES);
+	size_t huge_bytes = align_down(size_bytes + HUGE_PAGE_BYTES / 2, HUGE_PAGE_BYTES);
 	void *bytes;
 
 	if (!huge_bytes)

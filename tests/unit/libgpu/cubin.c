@@ -364,7 +364,7 @@ static size_t write_runs(char *frame, uint32_t size_bytes, uint32_t run_bytes)
 
 void entries_around_a_huge_page_unpack_whole(void **state)
 {
-	static const uint32_t sizes[] = { 1, 7 * MIB / 4, 2 * MIB, 2 * MIB + 1, 5 * MIB };
+	static const uint32_t sizes[] = { 1, MIB, 2 * MIB, 2 * MIB + 1, 5 * MIB };
 	const uint32_t run_bytes = 128 * KIB;
 	char frame[256];
 
