@@ -42,8 +42,9 @@ uint64_t tensor_box_bytes(const struct hw_tensor *tensor)
 
 	if (tensor->im2col.pixels)
 		return bytes * tensor->axes[0].box * tensor->im2col.pixels;
-	for (uint32_t i = 0; i < tensor->rank; i++)
-		bytes *= tensor->axes[i].box / tensor->axes[i].step;
+	for (const struct tensor_axis *axis = tensor->axes; axis < tensor->axes + tensor->rank;
+	     axis++)
+		bytes *= axis->step > 1 ? axis->box / axis->step : axis->box;
 	return bytes;
 }
 

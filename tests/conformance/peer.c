@@ -64,6 +64,23 @@ static void check_order(const struct peer *peer, bool is_source, size_t size)
 	assert_device_equal(seen, ((uint32_t[]){ 1, is_source ? 2 : 7 }), 8);
 }
 
+/* The second allocation may have the first one's addresses, but not its memory. */
+static void check_loan_ends(const struct peer *peer)
+{
+	for (uint32_t value = 1; value <= 2; value++) {
+		uint64_t src = device_poisoned(2 * MIB), there = peer_poisoned(peer, 2 * MIB);
+		uint32_t received = 0;
+
+		launch_store_word(fx.stream, src, value);
+		assert_ok(gpu_copy_peer(peer->stream, there, fx.stream, src, 2 * MIB));
+		assert_ok(gpu_copy_to_host(peer->stream, &received, there, 4));
+		assert_int_equal(received, value);
+		assert_ok(gpu_memory_free(peer->device, there));
+		assert_ok(gpu_device_wait(peer->device, fx.timeout_ns));
+		assert_ok(gpu_memory_trim(peer->device, 0));
+	}
+}
+
 static void peer_copy_keeps_both_orders(void)
 {
 	struct peer peer = open_peer();
@@ -78,6 +95,7 @@ static void peer_copy_keeps_both_orders(void)
 	check_order(&peer, true, MIB);
 	check_order(&peer, false, MIB);
 	copy_there_and_back(&peer, 3 * MIB + 5);
+	check_loan_ends(&peer);
 	assert_ok(gpu_device_close(peer.device));
 }
 

@@ -164,27 +164,19 @@ DEFINE_STEP(use_new_surface)
 	side->ops->destroy_surface(surface);
 }
 
-/* Each word of the matrix is the amount. */
-static void prepare_matrix(struct side *side, const struct row *row, const struct work *work)
-{
-	struct scene *scene = steps_start(side, row, work);
-
-	scene->device = side_alloc(side, work->bytes);
-	side->ops->fill(side->stream, scene->device, side->streams[0].amount, work->bytes);
-	row->ops->sample(side, row, work);
-}
-
 struct tensor_map {
 	_Alignas(GPU_TENSOR_MAP_BYTES) char bytes[GPU_TENSOR_MAP_BYTES];
 };
 
-static void encode(struct side *side, const struct work *work, struct tensor_map *map_out)
+/* Each word of the matrix is the amount. */
+static void prepare_matrix(struct side *side, const struct row *row, const struct work *work)
 {
-	const struct scene *scene = side->state;
 	uint64_t rows = square_side(work), row_bytes = rows * sizeof(float);
-	const struct gpu_tensor_desc desc = {
-		sizeof(desc),
-		.address = scene->device,
+	struct scene *scene = steps_start(side, row, work);
+
+	scene->matrix = (struct gpu_tensor_desc){
+		sizeof(scene->matrix),
+		.address = side_alloc(side, work->bytes),
 		.type = GPU_TENSOR_F16,
 		.rank = 2,
 		.extent = { row_bytes / HALF_BYTES, rows },
@@ -192,22 +184,24 @@ static void encode(struct side *side, const struct work *work, struct tensor_map
 		.box = { TILE_HALVES, TILE_HALVES },
 		.step = { 1, 1 },
 	};
-
-	side->ops->encode_map(&desc, map_out);
+	side->ops->fill(side->stream, scene->matrix.address, side->streams[0].amount, work->bytes);
+	row->ops->sample(side, row, work);
 }
 
 DEFINE_STEP(new_map)
 {
+	const struct scene *scene = side->state;
 	struct tensor_map map;
 
-	encode(side, work, &map);
+	side->ops->encode_map(&scene->matrix, &map);
 }
 
 DEFINE_STEP(use_new_map)
 {
+	const struct scene *scene = side->state;
 	struct tensor_map map;
 
-	encode(side, work, &map);
+	side->ops->encode_map(&scene->matrix, &map);
 	add(side, FEATURE_LAUNCH(side, "add_tile", GPU_ARG(map)));
 }
 

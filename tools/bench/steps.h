@@ -21,6 +21,7 @@ struct scene {
 	uint64_t *in, *out; /* pinned, unless the row has COPY_PAGEABLE */
 	uint64_t source, device;
 	void *kernel, *array; /* if the row has its own */
+	struct gpu_tensor_desc matrix; /* likewise */
 	struct pattern pattern;
 	uint32_t serial; /* counts the steps */
 	uint32_t host_count, expected_host_count;

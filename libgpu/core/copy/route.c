@@ -2,8 +2,8 @@
 /* The choice of route. docs/memory.md has the measurements behind the sizes. */
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
-#include "core/memory/peer.h"
-#include "core/memory/reclaim.h"
+#include "core/memory/loan.h"
+#include "core/module/module.h"
 #include "util/bulk.h"
 
 #define CPU_STORE_MAX_BYTES (16 * KIB)
@@ -11,7 +11,7 @@
 #define CPU_LOAD_MAX_ROWS 3 /* whose loads do not overlap */
 #define CHAINED_UPLOAD_MAX_BYTES (16 * KIB)
 #define KERNEL_MIN_BYTES (64 * KIB)
-#define BORROW_MIN_BYTES MIB /* from another handle of the card */
+#define LOAN_MIN_BYTES MIB /* from another handle of the card */
 #define ENGINE_MAX_SLICES 4 /* of an array, within the device */
 /* A row costs the CPU and the engine at least what this many bytes do. */
 #define ROW_COST_BYTES 64
@@ -239,27 +239,33 @@ static void note_peer_copy(struct gpu_stream *dst_stream, struct gpu_stream *src
 	order_of(dst_stream->device)->transfer(dst_stream, &received);
 }
 
+static int stall_for(const struct gpu_stream *stream)
+{
+	return queue_stall(stream->queue, queue_signal(stream->queue, stream->last_point));
+}
+
+/* The card takes 160 us to switch between two devices' kernels, and the source's have likely run last. */
 static int route_between(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 			 const struct transfer *transfer)
 {
-	struct gpu_device *device = dst_stream->device;
+	bool src_copies = src_stream->device->modules->has_user_code;
+	struct gpu_stream *user = src_copies ? src_stream : dst_stream;
+	struct gpu_stream *owner = src_copies ? dst_stream : src_stream;
 	struct transfer direct = *transfer;
-	struct buffer *loan = NULL;
+	struct loan *loan = NULL;
 	int ret;
 
-	if (transfer->width >= BORROW_MIN_BYTES)
-		loan = peer_borrow(device, src_stream->device,
-				   (struct va_range){ transfer->src.va, transfer->width },
-				   &direct.src.va);
+	if (transfer->width >= LOAN_MIN_BYTES && !order_of(user->device))
+		loan = loan_get(user->device, owner->device,
+				src_copies ? &direct.dst.va : &direct.src.va);
 	if (!loan)
 		return route_staged_twice(dst_stream, src_stream, transfer);
-	ret = queue_stall(src_stream->queue,
-			  queue_signal(src_stream->queue, src_stream->last_point));
-	if (!ret)
-		ret = route_by_engine(dst_stream, &direct, COMMAND_SIGNAL);
-	if (!ret)
-		ret = queue_stall(dst_stream->queue, dst_stream->last_point);
-	(ret ? buffer_retire : buffer_destroy)(device, loan);
+	ret = stall_for(owner);
+	if (ret)
+		return ret;
+	ret = route_by_gpu(user, &direct) ?: stall_for(user);
+	if (ret)
+		loan->is_stuck = true;
 	return ret;
 }
 

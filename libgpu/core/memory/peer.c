@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/memory/loan.h"
 #include "core/memory/peer.h"
-#include "core/memory/pool.h"
 
 #define POLL_US 50
 
@@ -41,7 +41,7 @@ static void watch_forks(void)
 	pthread_atfork(NULL, NULL, forget_all);
 }
 
-static bool is_same_card(const struct gpu_device *a, const struct gpu_device *b)
+bool peer_is_same_card(const struct gpu_device *a, const struct gpu_device *b)
 {
 	return a->ops == b->ops && !strcmp(a->backend->caps.uuid, b->backend->caps.uuid);
 }
@@ -49,7 +49,7 @@ static bool is_same_card(const struct gpu_device *a, const struct gpu_device *b)
 static int check_reach(const struct gpu_device *user, const struct gpu_device *owner)
 {
 	if ((user->ops == owner->ops && user->ops->reaches_other_cards) ||
-	    is_same_card(user, owner))
+	    peer_is_same_card(user, owner))
 		return 0;
 	return fail(-ENOTSUP, "device %u cannot reach the memory of device %u, another card",
 		    user->index, owner->index);
@@ -67,29 +67,6 @@ int peer_import(struct gpu_device *to, struct gpu_device *from, struct backend_m
 	ret = to->ops->memory_import(to->backend, fd, memory_out);
 	close(fd);
 	return ret;
-}
-
-struct buffer *peer_borrow(struct gpu_device *user, struct gpu_device *owner, struct va_range range,
-			   uint64_t *va_out)
-{
-	struct buffer *buffer, *loan = NULL;
-	struct region region;
-	uint64_t start, end;
-	int fd;
-
-	if (!is_same_card(user, owner) || !region_find(&owner->memory->regions, range, &region) ||
-	    region.kind != GPU_MEMORY_DEVICE)
-		return NULL;
-	buffer = region.is_pooled ? pool_locate(region.owner, &(struct va_range){ 0 }) :
-				    region.owner;
-	start = align_down(range.va - buffer->va, BACKEND_HUGE_PAGE_BYTES);
-	end = align_up(range.va - buffer->va + range.size_bytes, BACKEND_HUGE_PAGE_BYTES);
-	if (device_export(owner, buffer->memory, &fd))
-		return NULL;
-	if (!buffer_import(user, fd, start, min_u64(end, buffer->size_bytes) - start, &loan))
-		*va_out = loan->va + range.va - buffer->va - start;
-	close(fd);
-	return loan;
 }
 
 static bool is_mirrored(const struct buffer *buffer)
@@ -173,7 +150,10 @@ int peers_add_buffer(struct gpu_device *device, struct buffer *buffer)
 
 void peers_remove_buffer(struct gpu_device *device, struct buffer *buffer)
 {
-	if (!is_mirrored(buffer) || !has_users(device))
+	if (!is_mirrored(buffer))
+		return;
+	loans_end(buffer, NULL);
+	if (!has_users(device))
 		return;
 	pthread_mutex_lock(&lock);
 	list_for_each_entry_safe(struct mirror, mirror, &buffer->mirrors, buffer_link)
@@ -264,6 +244,7 @@ void peers_leave(struct gpu_device *device)
 
 void peers_release(struct gpu_device *device)
 {
+	loans_end(NULL, device);
 	if (!atomic_load(&device->memory->peer_owners))
 		return;
 	pthread_mutex_lock(&lock);

@@ -9,12 +9,7 @@
 int peer_import(struct gpu_device *to, struct gpu_device *from, struct backend_memory *memory,
 		struct backend_memory **memory_out);
 
-/*
- * Maps a range of another handle's allocation on the same card, for the library's own use. Returns a
- * buffer to destroy or retire, or NULL if that cannot be done. @va_out is the range's address there.
- */
-struct buffer *peer_borrow(struct gpu_device *user, struct gpu_device *owner, struct va_range range,
-			   uint64_t *va_out);
+bool peer_is_same_card(const struct gpu_device *a, const struct gpu_device *b);
 
 /* Maps a new buffer for the devices that have access to its own, or unmaps it again. */
 int peers_add_buffer(struct gpu_device *device, struct buffer *buffer);

@@ -185,6 +185,7 @@ int gpu_module_load(struct gpu_device *device, const void *image, size_t size_by
 	ret = load_image(device, image, size_bytes, flags, &module);
 	if (ret)
 		return ret;
+	device->modules->has_user_code = true;
 	ret = publish_variables(module);
 	if (!ret)
 		ret = module_alloc_managed(module);

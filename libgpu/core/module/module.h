@@ -43,6 +43,7 @@ struct module_set {
 	pthread_mutex_t lock;
 	struct list all;
 	uint64_t loaded_count;
+	atomic_bool has_user_code; /* the program has loaded a module */
 };
 
 int modules_init(struct gpu_device *device);

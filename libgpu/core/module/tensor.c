@@ -83,7 +83,7 @@ static int check_axis(uint32_t i, const struct tensor_axis *axis, uint32_t align
 	if (!ret)
 		ret = check_count("step", i, axis->step, TENSOR_MAX_STEP);
 	if (!ret && i &&
-	    (axis->stride_bytes % alignment || axis->stride_bytes >> TENSOR_STRIDE_BITS))
+	    (axis->stride_bytes & (alignment - 1) || axis->stride_bytes >> TENSOR_STRIDE_BITS))
 		return fail(-EINVAL,
 			    "desc->stride_bytes[%u] is %" PRIu64
 			    ", not a multiple of %u below 2^%d",
@@ -115,7 +115,7 @@ static int check_layout(const struct hw_tensor *tensor, const struct chip *chip)
 	uint32_t alignment = max_u64(TENSOR_ALIGN, tensor->interleave_bytes);
 	int ret = 0;
 
-	if (tensor->va % alignment || tensor->va >> TENSOR_ADDRESS_BITS)
+	if (tensor->va & (alignment - 1) || tensor->va >> TENSOR_ADDRESS_BITS)
 		return fail(-EINVAL,
 			    "desc->address is %#" PRIx64 ", not a multiple of %u below 2^%d",
 			    tensor->va, alignment, TENSOR_ADDRESS_BITS);
@@ -124,22 +124,19 @@ static int check_layout(const struct hw_tensor *tensor, const struct chip *chip)
 	return ret ? ret : check_box(tensor, chip);
 }
 
-static struct hw_tensor to_hw(const struct gpu_tensor_desc *desc)
+static void to_hw(struct hw_tensor *tensor, const struct gpu_tensor_desc *desc)
 {
-	struct hw_tensor tensor = {
-		.va = desc->address,
-		.element = elements[desc->type],
-		.rank = desc->rank,
-		.interleave_bytes = desc->interleave_bytes,
-		.swizzle_bytes = desc->swizzle_bytes,
-		.promotion_bytes = desc->l2_promotion_bytes,
-		.fills_with_nan = desc->flags & GPU_TENSOR_FILL_NAN,
-	};
-
+	tensor->va = desc->address;
+	tensor->element = elements[desc->type];
+	tensor->rank = desc->rank;
+	tensor->interleave_bytes = desc->interleave_bytes;
+	tensor->swizzle_bytes = desc->swizzle_bytes;
+	tensor->promotion_bytes = desc->l2_promotion_bytes;
+	tensor->fills_with_nan = desc->flags & GPU_TENSOR_FILL_NAN;
+	tensor->im2col = (struct tensor_im2col){ 0 };
 	for (uint32_t i = 0; i < desc->rank; i++)
-		tensor.axes[i] = (struct tensor_axis){ desc->extent[i], desc->stride_bytes[i],
-						       desc->box[i], max_u64(desc->step[i], 1) };
-	return tensor;
+		tensor->axes[i] = (struct tensor_axis){ desc->extent[i], desc->stride_bytes[i],
+							desc->box[i], max_u64(desc->step[i], 1) };
 }
 
 static int check_call(struct gpu_device *device, const struct gpu_tensor_desc *desc,
@@ -164,7 +161,7 @@ int gpu_tensor_map_encode(struct gpu_device *device, const struct gpu_tensor_des
 
 	if (ret)
 		return ret;
-	tensor = to_hw(desc);
+	to_hw(&tensor, desc);
 	ret = check_layout(&tensor, device->chip);
 	if (!ret)
 		device->chip->encode_tensor_map(map_out, &tensor);
@@ -222,7 +219,7 @@ int gpu_tensor_map_encode_im2col(struct gpu_device *device, const struct gpu_ten
 
 	if (ret)
 		return ret;
-	tensor = to_hw(desc);
+	to_hw(&tensor, desc);
 	for (uint32_t i = 0; i < tensor.rank; i++)
 		tensor.axes[i].box = i ? 1 : im2col->channels;
 	tensor.im2col.pixels = im2col->pixels;

@@ -14,7 +14,11 @@ static cu_result get_attributes(struct rt_function *out, struct cu_function *fun
 {
 	cu_result error = out ? 0 : rt_InvalidValue;
 	int values[CU_FUNC_ATTRIBUTE_MAX];
+	struct cu_function *loaded;
 
+	/* Or else each query would look for a kernel's function again. */
+	if (!cuKernelGetFunction(&loaded, (struct cu_kernel *)function))
+		function = loaded;
 	for (unsigned int i = 0; i < ARRAY_SIZE(values) && !error; i++)
 		error = cuFuncGetAttribute(&values[i], i, function);
 	if (error)
