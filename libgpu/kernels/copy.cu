@@ -80,9 +80,8 @@ static __device__ uint4 read_unaligned(const uint8_t *cell)
 		 __funnelshift_r(words[3], words[4], shift) };
 }
 
-KERNEL libgpu_copy(copy_args args)
+static __device__ void copy_row(const copy_args &args, uint8_t *dst, const uint8_t *src)
 {
-	uint8_t *dst = row_address(args.dst), *src = row_address(args.src);
 	bool is_unaligned = (uint32_t)(dst - src) % COPY_CELL_BYTES;
 	row row = split_row(dst, args.width, is_unaligned ? sizeof(uint32_t) : 0);
 	const uint8_t *middle = src + row.head_bytes;
@@ -97,6 +96,20 @@ KERNEL libgpu_copy(copy_args args)
 		write_cells<COPY_CELLS_PER_THREAD>(
 			row, dst, [=](uint32_t i) { return ((const uint4 *)middle)[i]; });
 	for_edge_bytes(row, args.width, [=](uint32_t x) { dst[x] = src[x]; });
+}
+
+KERNEL libgpu_copy(copy_args args)
+{
+	copy_row(args, row_address(args.dst), row_address(args.src));
+}
+
+KERNEL libgpu_upload(const __grid_constant__ upload_args args)
+{
+	const uint8_t *src = args.bytes;
+
+	/* Makes them global loads. The constant cache would serve one thread at a time. */
+	asm("" : "+l"(src));
+	copy_row(args.copy, args.copy.dst.address, src);
 }
 
 KERNEL libgpu_fill(copy_args args)

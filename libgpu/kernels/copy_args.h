@@ -26,6 +26,14 @@ struct copy_args {
 	uint32_t rows;
 };
 
+#define UPLOAD_ARG_BYTES (COPY_BLOCK_THREADS * COPY_CELL_BYTES)
+
+/* One row, whose source is in the arguments. */
+struct upload_args {
+	struct copy_args copy;
+	uint8_t bytes[UPLOAD_ARG_BYTES];
+};
+
 /* A warp then moves whole cache lines on both sides: 4 rows of 128 bytes. */
 #define ARRAY_BLOCK_ROWS 16
 

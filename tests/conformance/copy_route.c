@@ -7,6 +7,7 @@
 #define NARROW_FILL_BYTES (4 * KIB)
 #define CPU_STORE_BYTES (16 * KIB)
 #define KERNEL_BYTES (64 * KIB)
+#define ARGUMENT_BYTES (2 * KIB)
 #define INLINE_BYTES (64 * KIB)
 #define PIECE_BYTES (128 * KIB)
 #define THREADS_BYTES MIB
@@ -40,6 +41,7 @@ static const struct edge small_edges[] = {
 	{ DEVICE, DEVICE, KERNEL_BYTES },
 	{ DEVICE, PAGEABLE, CPU_LOAD_BYTES },
 	{ DEVICE, PAGEABLE, 2 * PIECE_BYTES },
+	{ PAGEABLE, DEVICE, ARGUMENT_BYTES },
 	{ PAGEABLE, DEVICE, INLINE_BYTES },
 	{ PAGEABLE, DEVICE_UNMAPPED, INLINE_BYTES },
 	{ PAGEABLE, DEVICE_UNMAPPED, 4 * PIECE_BYTES },
@@ -466,7 +468,8 @@ static void route_behind_a_launch_needs_no_sm_beside_another_stream(void)
 {
 	struct gpu_kernel *kernel = find_kernel("basic", "count_blocks");
 	struct mirror dst = mirror_random(DEVICE, 4 * KIB);
-	struct mirror sources[] = { mirror_random(DEVICE, KIB), mirror_random(PINNED, KIB) };
+	struct mirror sources[] = { mirror_random(DEVICE, KIB), mirror_random(PINNED, KIB),
+				    mirror_random(PAGEABLE, KIB) };
 	uint64_t count = device_poisoned(sizeof(uint32_t));
 	uint32_t threads = 512,
 		 blocks = per_sm(device_attribute(GPU_DEVICE_MAX_THREADS_PER_SM) / threads);

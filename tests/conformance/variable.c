@@ -80,7 +80,7 @@ static void variable_starts_afresh_in_each_load(void)
 /* By copies and fills in turn, with no wait. Each SM reads it, since each has its own caches. */
 static void check_rewritten_between_launches(const char *variable, const char *reader)
 {
-	size_t rounds = 32, round_words = per_sm(TABLE_WORDS);
+	size_t rounds = fx.on_model ? 32 : 512, round_words = per_sm(TABLE_WORDS);
 	size_t log_bytes = rounds * round_words * sizeof(uint32_t);
 	struct gpu_module *module = load_module("variables");
 	uint64_t address = find_variable(module, variable, TABLE_BYTES);

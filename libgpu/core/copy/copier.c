@@ -16,6 +16,8 @@ static int load_kernels(struct gpu_device *device, struct copier *copier)
 		ret = gpu_module_find_kernel(module, "libgpu_copy", &copier->copy_kernel);
 	if (!ret)
 		ret = gpu_module_find_kernel(module, "libgpu_copy_array", &copier->array_kernel);
+	if (!ret)
+		ret = gpu_module_find_kernel(module, "libgpu_upload", &copier->upload_kernel);
 	return ret ? ret : gpu_module_find_kernel(module, "libgpu_fill", &copier->fill_kernel);
 }
 

@@ -16,6 +16,7 @@ struct copier {
 	pthread_mutex_t load_lock; /* guards the loading of the kernels, for the first stream */
 	bool is_loaded;
 	struct gpu_kernel *copy_kernel;
+	struct gpu_kernel *upload_kernel;
 	struct gpu_kernel *fill_kernel;
 	struct gpu_kernel *array_kernel;
 };

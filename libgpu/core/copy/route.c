@@ -4,6 +4,7 @@
 #include "core/copy/route.h"
 #include "core/memory/loan.h"
 #include "core/module/module.h"
+#include "kernels/copy_args.h"
 #include "util/bulk.h"
 
 #define CPU_STORE_MAX_BYTES (16 * KIB)
@@ -106,6 +107,10 @@ static bool suits_kernel(const struct gpu_stream *stream, const struct transfer 
 		return transfer->dst.place == transfer->src.place;
 	if (transfer->dst.place != PLACE_DEVICE)
 		return false;
+	if (transfer->src.place == PLACE_PAGEABLE)
+		return transfer->width == transfer_bytes(transfer) &&
+		       !transfer_has_array(transfer) && transfer->width <= UPLOAD_ARG_BYTES &&
+		       may_join_chain(stream);
 	if (transfer->src.place == PLACE_PINNED)
 		return cost_bytes(transfer) <= CHAINED_UPLOAD_MAX_BYTES && !stream->branch &&
 		       may_join_chain(stream);
@@ -148,6 +153,8 @@ static int route_early_download(struct gpu_stream *stream, const struct transfer
 
 static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)
 {
+	if (suits_kernel(stream, transfer))
+		return route_by_kernel(stream, transfer);
 	if (transfer->src.place == PLACE_PAGEABLE &&
 	    transfer_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES)
 		return route_by_engine(stream, transfer, 0);
@@ -155,8 +162,6 @@ static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transf
 		return route_early_download(stream, transfer);
 	if (has_pageable_side(transfer))
 		return route_staged(stream, transfer);
-	if (suits_kernel(stream, transfer))
-		return route_by_kernel(stream, transfer);
 	return route_by_engine(stream, transfer, 0);
 }
 

@@ -25,6 +25,7 @@ int route_upload(struct gpu_device *device, uint64_t va, void *data, uint64_t si
 void route_by_cpu(struct gpu_device *device, const struct transfer *transfer);
 /* A small source may be pageable. The flags are those of stream_begin(). */
 int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, unsigned int flags);
+/* A source of one row may be pageable, up to UPLOAD_ARG_BYTES. */
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
 /* Of one row, to pinned memory. */
 int route_download_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);

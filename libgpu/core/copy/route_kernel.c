@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Copies and fills by the kernels of kernels/copy.cu. */
+#include <string.h>
+
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
 #include "core/memory/buffer.h"
@@ -27,6 +29,17 @@ static struct copy_side kernel_side(const struct side *side)
 	return (struct copy_side){ va_to_pointer(side->va), side->row_pitch, side->slice_pitch };
 }
 
+static int launch_upload(struct gpu_stream *stream, struct gpu_launch_desc desc,
+			 const struct copy_args *copy)
+{
+	struct upload_args args = { *copy };
+	struct gpu_arg arg = GPU_ARG(args);
+
+	memcpy(args.bytes, copy->src.address, copy->width);
+	desc.args = &arg;
+	return stream_launch_builtin(stream, stream->device->copier->upload_kernel, &desc);
+}
+
 static int launch_piece(struct gpu_stream *stream, const struct transfer *piece)
 {
 	const struct copier *copier = stream->device->copier;
@@ -51,6 +64,8 @@ static int launch_piece(struct gpu_stream *stream, const struct transfer *piece)
 		.args = &(struct gpu_arg)GPU_ARG(args),
 	};
 
+	if (piece->src.place == PLACE_PAGEABLE)
+		return launch_upload(stream, desc, &args);
 	return stream_launch_builtin(stream, is_fill ? copier->fill_kernel : copier->copy_kernel,
 				     &desc);
 }
