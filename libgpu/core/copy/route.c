@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The choice of route. docs/memory.md has the measurements behind the sizes. */
+/* The choice of route. docs/memory.md lists them. */
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
 #include "core/memory/loan.h"
@@ -31,44 +31,53 @@ static bool has_pageable_side(const struct transfer *transfer)
 	return transfer->dst.place == PLACE_PAGEABLE || transfer->src.place == PLACE_PAGEABLE;
 }
 
-/* Whether a copy should do without an engine that has no channel yet. If so, it is counted. */
+/* Whether a copy should do without an engine that has no channel yet. It counts as @bytes. */
 static bool spares_channel(const struct gpu_stream *stream, const struct transfer *transfer,
-			   enum backend_engine engine)
+			   enum backend_engine engine, uint64_t bytes)
 {
 	struct gpu_device *device = stream->device;
-	uint64_t bytes =
-		transfer->width + (transfer->dst.place == PLACE_PAGEABLE ? SPARED_PIN_COST_BYTES :
-									   SPARED_COPY_COST_BYTES);
 
 	return !atomic_load(&device->queues->scheduler.has_shared[engine]) &&
-	       !device->context.is_careful && transfer->rows * transfer->slices == 1 &&
-	       !transfer_has_array(transfer) &&
+	       !device->context.is_careful && transfer_is_range(transfer) &&
 	       atomic_fetch_add(&device->copier->spared_bytes[engine], bytes) + bytes <=
 		       SPARED_MAX_BYTES;
 }
 
-static bool is_early_upload(const struct gpu_stream *stream, const struct transfer *transfer)
+/* The CPU's first store to a page of BAR1 takes 0.7 us, so this route pays only where it recurs. */
+static bool is_repeated_upload(struct copier *copier, const struct transfer *transfer)
 {
-	return transfer->dst.place == PLACE_DEVICE && transfer->dst.cpu &&
-	       transfer->src.place != PLACE_DEVICE && !transfer_is_fill(transfer) &&
-	       spares_channel(stream, transfer, BACKEND_ENGINE_UPLOAD);
+	uint64_t va = transfer->dst.va;
+
+	return transfer->src.place == PLACE_PAGEABLE && transfer->width <= CPU_UPLOAD_MAX_BYTES &&
+	       transfer_is_range(transfer) &&
+	       atomic_exchange(&copier->upload_targets[va % UPLOAD_TARGETS], va) == va;
+}
+
+static bool is_large_upload_for_cpu(const struct gpu_stream *stream,
+				    const struct transfer *transfer)
+{
+	if (transfer->dst.place != PLACE_DEVICE || !transfer->dst.cpu ||
+	    transfer->src.place == PLACE_DEVICE || transfer_is_fill(transfer))
+		return false;
+	return is_repeated_upload(stream->device->copier, transfer) ||
+	       spares_channel(stream, transfer, BACKEND_ENGINE_UPLOAD,
+			      2 * transfer->width + SPARED_COPY_COST_BYTES);
 }
 
 static bool suits_cpu(const struct transfer *transfer)
 {
 	const struct side *dst = &transfer->dst, *src = &transfer->src;
-	uint64_t rows = transfer->rows * transfer->slices;
 
 	if (!dst->cpu || (!src->cpu && !transfer_is_fill(transfer)))
 		return false;
 	if (src->place == PLACE_DEVICE)
-		return dst->place != PLACE_DEVICE && rows <= CPU_LOAD_MAX_ROWS &&
+		return dst->place != PLACE_DEVICE &&
+		       transfer->rows * transfer->slices <= CPU_LOAD_MAX_ROWS &&
 		       transfer_bytes(transfer) <= bulk_quick_load_bytes();
 	if (!has_pageable_side(transfer))
 		return cost_bytes(transfer) <= CPU_STORE_MAX_BYTES;
 	/* The CPU would move these bytes on any route. */
-	return dst->place != PLACE_DEVICE ||
-	       cost_bytes(transfer) <= (rows == 1 ? CPU_UPLOAD_MAX_BYTES : ROUTE_INLINE_MAX_BYTES);
+	return dst->place != PLACE_DEVICE || cost_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES;
 }
 
 static bool has_narrow_gobs(const struct side *side)
@@ -108,8 +117,7 @@ static bool suits_kernel(const struct gpu_stream *stream, const struct transfer 
 	if (transfer->dst.place != PLACE_DEVICE)
 		return false;
 	if (transfer->src.place == PLACE_PAGEABLE)
-		return transfer->width == transfer_bytes(transfer) &&
-		       !transfer_has_array(transfer) && transfer->width <= UPLOAD_ARG_BYTES &&
+		return transfer_is_range(transfer) && transfer->width <= UPLOAD_ARG_BYTES &&
 		       may_join_chain(stream);
 	if (transfer->src.place == PLACE_PINNED)
 		return cost_bytes(transfer) <= CHAINED_UPLOAD_MAX_BYTES && !stream->branch &&
@@ -129,8 +137,11 @@ static bool has_run_a_kernel(const struct gpu_device *device)
 /* A program that launches nothing must not come to wait for other processes' kernels. */
 static bool is_early_download(const struct gpu_stream *stream, const struct transfer *transfer)
 {
+	uint64_t bytes = transfer->width + (has_pageable_side(transfer) ? SPARED_PIN_COST_BYTES :
+									  SPARED_COPY_COST_BYTES);
+
 	if (transfer->src.place != PLACE_DEVICE || transfer->dst.place == PLACE_DEVICE ||
-	    stream->branch || !spares_channel(stream, transfer, BACKEND_ENGINE_COPY))
+	    stream->branch || !spares_channel(stream, transfer, BACKEND_ENGINE_COPY, bytes))
 		return false;
 	return stream_is_idle(stream) ? has_run_a_kernel(stream->device) :
 					stream_follows_launch(stream);
@@ -171,7 +182,8 @@ static int route(struct gpu_stream *stream, const struct transfer *transfer)
 	struct span *span = NULL;
 	int ret = 0;
 
-	if (stream_is_idle(stream) && (suits_cpu(transfer) || is_early_upload(stream, transfer))) {
+	if (stream_is_idle(stream) &&
+	    (suits_cpu(transfer) || is_large_upload_for_cpu(stream, transfer))) {
 		uint64_t begin_ns = trace_now_ns(device);
 
 		/* The copy may stand for a wait. */

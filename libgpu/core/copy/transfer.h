@@ -65,6 +65,11 @@ static inline bool transfer_has_array(const struct transfer *transfer)
 	return transfer->dst.level || transfer->src.level;
 }
 
+static inline bool transfer_is_range(const struct transfer *transfer)
+{
+	return transfer->rows == 1 && transfer->slices == 1 && !transfer_has_array(transfer);
+}
+
 /* Of a side in an array: x in bytes, y and z. */
 static inline void side_origin(const struct side *side, uint32_t origin[3])
 {
