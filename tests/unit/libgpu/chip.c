@@ -271,7 +271,7 @@ void chip_supplies_the_builtin_code(void **state)
 	chip.builtins = &builtins;
 	builtins.cubins[BUILTIN_HEAP] = builtins.cubins[BUILTIN_COPY];
 	assert_int_equal(module_load_builtin(device, BUILTIN_HEAP, &module), 0);
-	assert_int_equal(module->cubin.kernel_count, 3);
+	assert_int_equal(module->cubin.kernel_count, 4);
 	for (uint32_t i = 0; i < module->cubin.kernel_count; i++) {
 		assert_int_equal(gpu_module_get_kernel(module, i, &kernel), 0);
 		assert_int_equal(((const uint64_t *)kernel->hw.head)[QMD_WORDS - 1],
