@@ -13,7 +13,7 @@ struct copier {
 	struct thread_pool threads;
 	struct staging staging[MAX_QUEUES];
 	uint64_t split_bytes; /* the most that one command or kernel moves */
-	_Atomic uint64_t spared_bytes[BACKEND_ENGINES]; /* see spares_channel() */
+	_Atomic uint64_t first_bytes[BACKEND_ENGINES]; /* for first.c */
 	_Atomic uint64_t upload_targets[UPLOAD_TARGETS]; /* see is_repeated_upload() */
 
 	pthread_mutex_t load_lock; /* guards the loading of the kernels, for the first stream */

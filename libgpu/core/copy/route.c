@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The choice of route. docs/memory.md lists them. */
 #include "core/copy/copier.h"
+#include "core/copy/first.h"
 #include "core/copy/route.h"
 #include "core/memory/loan.h"
 #include "core/module/module.h"
@@ -16,10 +17,6 @@
 #define ENGINE_MAX_SLICES 4 /* of an array, within the device */
 /* A row costs the CPU and the engine at least what this many bytes do. */
 #define ROW_COST_BYTES 64
-/* What an engine's copies may lose on other routes: about the 2.7 ms that its channel costs. */
-#define SPARED_MAX_BYTES (32 * MIB)
-#define SPARED_COPY_COST_BYTES (128 * KIB)
-#define SPARED_PIN_COST_BYTES MIB
 
 static uint64_t cost_bytes(const struct transfer *transfer)
 {
@@ -29,18 +26,6 @@ static uint64_t cost_bytes(const struct transfer *transfer)
 static bool has_pageable_side(const struct transfer *transfer)
 {
 	return transfer->dst.place == PLACE_PAGEABLE || transfer->src.place == PLACE_PAGEABLE;
-}
-
-/* Whether a copy should do without an engine that has no channel yet. It counts as @bytes. */
-static bool spares_channel(const struct gpu_stream *stream, const struct transfer *transfer,
-			   enum backend_engine engine, uint64_t bytes)
-{
-	struct gpu_device *device = stream->device;
-
-	return !atomic_load(&device->queues->scheduler.has_shared[engine]) &&
-	       !device->context.is_careful && transfer_is_range(transfer) &&
-	       atomic_fetch_add(&device->copier->spared_bytes[engine], bytes) + bytes <=
-		       SPARED_MAX_BYTES;
 }
 
 /* The CPU's first store to a page of BAR1 takes 0.7 us, so this route pays only where it recurs. */
@@ -60,8 +45,7 @@ static bool is_large_upload_for_cpu(const struct gpu_stream *stream,
 	    transfer->src.place == PLACE_DEVICE || transfer_is_fill(transfer))
 		return false;
 	return is_repeated_upload(stream->device->copier, transfer) ||
-	       spares_channel(stream, transfer, BACKEND_ENGINE_UPLOAD,
-			      2 * transfer->width + SPARED_COPY_COST_BYTES);
+	       first_upload_suits_cpu(stream, transfer);
 }
 
 static bool suits_cpu(const struct transfer *transfer)
@@ -125,54 +109,20 @@ static bool suits_kernel(const struct gpu_stream *stream, const struct transfer 
 	return cost_bytes(transfer) >= KERNEL_MIN_BYTES || may_join_chain(stream);
 }
 
-static bool has_run_a_kernel(const struct gpu_device *device)
-{
-	for (unsigned int i = 0; i < queue_count(device); i++) {
-		if (queue_at(device, i)->last_kernel_point)
-			return true;
-	}
-	return false;
-}
-
-/* A program that launches nothing must not come to wait for other processes' kernels. */
-static bool is_early_download(const struct gpu_stream *stream, const struct transfer *transfer)
-{
-	uint64_t bytes = transfer->width + (has_pageable_side(transfer) ? SPARED_PIN_COST_BYTES :
-									  SPARED_COPY_COST_BYTES);
-
-	if (transfer->src.place != PLACE_DEVICE || transfer->dst.place == PLACE_DEVICE ||
-	    stream->branch || !spares_channel(stream, transfer, BACKEND_ENGINE_COPY, bytes))
-		return false;
-	return stream_is_idle(stream) ? has_run_a_kernel(stream->device) :
-					stream_follows_launch(stream);
-}
-
-/* Another stream may get work during the stall, so the choice comes after it. */
-static int route_early_download(struct gpu_stream *stream, const struct transfer *transfer)
-{
-	int ret;
-
-	if (!has_pageable_side(transfer))
-		return is_only_busy_stream(stream) ? route_download_by_kernel(stream, transfer) :
-						     route_by_engine(stream, transfer, 0);
-	ret = queue_stall(stream->queue, queue_signal(stream->queue, stream->last_point));
-	if (ret)
-		return ret;
-	return is_only_busy_stream(stream) ? route_download_in_place(stream, transfer) :
-					     route_staged(stream, transfer);
-}
-
 static int route_by_gpu(struct gpu_stream *stream, const struct transfer *transfer)
 {
+	bool by_kernel;
+
 	if (suits_kernel(stream, transfer))
 		return route_by_kernel(stream, transfer);
 	if (transfer->src.place == PLACE_PAGEABLE &&
 	    transfer_bytes(transfer) <= ROUTE_INLINE_MAX_BYTES)
 		return route_by_engine(stream, transfer, 0);
-	if (is_early_download(stream, transfer))
-		return route_early_download(stream, transfer);
+	by_kernel = first_download_suits_kernel(stream, transfer) && is_only_busy_stream(stream);
 	if (has_pageable_side(transfer))
-		return route_staged(stream, transfer);
+		return route_staged(stream, transfer, by_kernel);
+	if (by_kernel)
+		return route_download_by_kernel(stream, transfer);
 	return route_by_engine(stream, transfer, 0);
 }
 

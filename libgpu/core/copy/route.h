@@ -29,10 +29,8 @@ int route_by_engine(struct gpu_stream *stream, const struct transfer *transfer, 
 int route_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
 /* Of one row, to pinned memory. */
 int route_download_by_kernel(struct gpu_stream *stream, const struct transfer *transfer);
-/* The same on an idle stream, to pageable memory that it pins meanwhile, or else stages. */
-int route_download_in_place(struct gpu_stream *stream, const struct transfer *transfer);
-/* One side is pageable, and is done with when this returns. */
-int route_staged(struct gpu_stream *stream, const struct transfer *transfer);
+/* One side is pageable, and is done with when this returns. Only a download may go by kernel. */
+int route_staged(struct gpu_stream *stream, const struct transfer *transfer, bool by_kernel);
 /* Through the staging buffers of both streams. */
 int route_staged_twice(struct gpu_stream *dst_stream, struct gpu_stream *src_stream,
 		       const struct transfer *transfer);

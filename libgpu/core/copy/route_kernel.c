@@ -4,7 +4,6 @@
 
 #include "core/copy/copier.h"
 #include "core/copy/route.h"
-#include "core/memory/buffer.h"
 #include "kernels/copy_args.h"
 
 /* Even a narrow row gets a few, for the bytes of its edges. */
@@ -138,23 +137,5 @@ int route_download_by_kernel(struct gpu_stream *stream, const struct transfer *t
 	queue_signal(stream->queue, stream->last_point);
 	ret = route_by_kernel(stream, transfer);
 	queue_signal(stream->queue, stream->last_point);
-	return ret;
-}
-
-int route_download_in_place(struct gpu_stream *stream, const struct transfer *transfer)
-{
-	struct va_range range = { transfer->dst.va, transfer->width };
-	struct transfer pinned = *transfer;
-	struct buffer *pages;
-	int ret;
-
-	if (buffer_pin_aside(stream->device, range, &pages))
-		return route_staged(stream, transfer);
-	pinned.dst.place = PLACE_PINNED;
-	pinned.dst.va = pages->va + range.va % host_page_bytes();
-	ret = route_download_by_kernel(stream, &pinned);
-	/* No timeout, since the kernel must not write there after this has returned. */
-	ret = queue_wait(stream->queue, stream->last_point, UINT64_MAX) ?: ret;
-	buffer_destroy(stream->device, pages);
 	return ret;
 }

@@ -21,6 +21,7 @@ struct pipeline {
 	const struct transfer *transfer;
 	uint64_t whole_bytes;
 	struct piece_limit limit;
+	bool by_kernel;
 };
 
 /* How far one stage of the pipeline has come. */
@@ -92,7 +93,8 @@ static int gpu_leg(const struct pipeline *pipeline, const struct transfer *leg, 
 {
 	struct gpu_stream *stream = pipeline->stream;
 	uint64_t before = stream->last_point;
-	int ret = route_by_engine(stream, leg, COMMAND_SIGNAL);
+	int ret = pipeline->by_kernel ? route_download_by_kernel(stream, leg) :
+					route_by_engine(stream, leg, COMMAND_SIGNAL);
 
 	/* Even a leg that failed may have been queued in part. */
 	if (stream->last_point != before)
@@ -190,7 +192,7 @@ static int prepare(struct pipeline *pipeline, struct gpu_stream *stream,
 	return ret;
 }
 
-int route_staged(struct gpu_stream *stream, const struct transfer *transfer)
+int route_staged(struct gpu_stream *stream, const struct transfer *transfer, bool by_kernel)
 {
 	struct staging *staging = staging_of(stream);
 	struct pipeline pipeline;
@@ -198,6 +200,7 @@ int route_staged(struct gpu_stream *stream, const struct transfer *transfer)
 
 	pthread_mutex_lock(&staging->lock);
 	ret = prepare(&pipeline, stream, transfer);
+	pipeline.by_kernel = by_kernel;
 	if (!ret)
 		ret = transfer->src.place == PLACE_PAGEABLE ? upload(&pipeline) :
 							      download(&pipeline, NULL);

@@ -290,54 +290,22 @@ int buffer_share(struct gpu_device *device, struct buffer *origin, struct buffer
 	return 0;
 }
 
-/* Puts a part of memory that is not the buffer's own at its addresses, or destroys it. */
-static int map_or_destroy(struct gpu_device *device, struct buffer *buffer, int ret,
-			  uint64_t offset_bytes, uint64_t size_bytes)
-{
-	struct backend_mapping mapping = { buffer->va, offset_bytes, size_bytes,
-					   .ends_with_memory = true };
-
-	if (!ret)
-		ret = device->ops->memory_map(device->backend, buffer->memory, &mapping);
-	if (ret)
-		buffer_destroy(device, buffer);
-	return ret;
-}
-
 int buffer_import(struct gpu_device *device, int fd, uint64_t offset_bytes, uint64_t size_bytes,
 		  struct buffer **buffer_out)
 {
+	struct backend_mapping mapping = { 0, offset_bytes, size_bytes, .ends_with_memory = true };
 	struct buffer *buffer;
 	int ret = buffer_alloc(device, BUFFER_IMPORTED, size_bytes, &buffer);
 
 	if (ret)
 		return ret;
+	mapping.va = buffer->va;
 	ret = device->ops->memory_import(device->backend, fd, &buffer->memory);
-	ret = map_or_destroy(device, buffer, ret, offset_bytes, size_bytes);
 	if (!ret)
-		*buffer_out = buffer;
-	return ret;
-}
-
-/* It takes whole huge pages of addresses, since a page table has one size of page. */
-int buffer_pin_aside(struct gpu_device *device, struct va_range range, struct buffer **buffer_out)
-{
-	uint64_t page_bytes = host_page_bytes(), start = align_down(range.va, page_bytes);
-	struct backend_memory_desc desc = {
-		.kind = BACKEND_HOST,
-		.host_pages = va_to_pointer(start),
-		.size_bytes = align_up(range.va + range.size_bytes, page_bytes) - start,
-		.page_bytes = page_bytes,
-	};
-	struct buffer *buffer;
-	int ret = buffer_alloc(device, BUFFER_IMPORTED,
-			       max_u64(desc.size_bytes, BACKEND_HUGE_PAGE_BYTES), &buffer);
-
+		ret = device->ops->memory_map(device->backend, buffer->memory, &mapping);
 	if (ret)
-		return ret;
-	ret = device->ops->memory_alloc(device->backend, &desc, &buffer->memory);
-	ret = map_or_destroy(device, buffer, ret, 0, desc.size_bytes);
-	if (!ret)
+		buffer_destroy(device, buffer);
+	else
 		*buffer_out = buffer;
 	return ret;
 }

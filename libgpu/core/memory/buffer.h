@@ -9,7 +9,7 @@
 enum buffer_kind {
 	BUFFER_DEVICE,
 	BUFFER_RESERVED, /* only addresses, until buffer_back() */
-	BUFFER_IMPORTED, /* part of what another process exported, or of the program's pages */
+	BUFFER_IMPORTED, /* part of what another process exported */
 	BUFFER_DEVICE_MAPPED, /* from here on the CPU reaches it too, but reads very slowly */
 	BUFFER_DEVICE_MAYBE_MAPPED, /* mapped for the CPU only within the budget of BAR1 */
 	BUFFER_COMMANDS, /* mapped, and below PUSH_VA_LIMIT */
@@ -57,8 +57,6 @@ int buffer_share(struct gpu_device *device, struct buffer *origin, struct buffer
 /* Maps a part of exported VRAM. */
 int buffer_import(struct gpu_device *device, int fd, uint64_t offset_bytes, uint64_t size_bytes,
 		  struct buffer **buffer_out);
-/* Pins the pages that hold a range, at addresses of the device's, so they may be registered too. */
-int buffer_pin_aside(struct gpu_device *device, struct va_range range, struct buffer **buffer_out);
 /* At once, so no unfinished work may use it. */
 void buffer_destroy(struct gpu_device *device, struct buffer *buffer);
 /* Ends one of the users of a BUFFER_HOST's pages. */
