@@ -62,6 +62,8 @@ struct cubin_kernel {
 	uint32_t frame_bytes; /* local memory, as the compiler computed it */
 	/* Or uses function pointers or alloca(): it may exceed frame_bytes. See cubin_scan_kernel(). */
 	bool may_recurse;
+	/* It has both griddepcontrol.launch_dependents and a volatile or atomic access. */
+	bool may_spin_after_hand_over;
 	uint32_t *imports; /* the indices of those that it can reach */
 	uint32_t import_count;
 	uint32_t import_stack_bytes; /* the stack that those add to the frame */
@@ -160,9 +162,9 @@ const struct cubin_variable *cubin_find_variable(const struct cubin *cubin, cons
 void cubin_link_imports(struct cubin *cubin);
 /* Completes may_recurse. It reads all the code, so the parser leaves it to those who use the kernel. */
 void cubin_scan_kernel(struct cubin_kernel *kernel, const struct chip *chip);
-/* Whether it has both griddepcontrol.launch_dependents and a volatile or atomic access. */
-bool cubin_may_spin_after_hand_over(const struct cubin *cubin, const struct cubin_kernel *kernel,
-				    const struct chip *chip);
+/* The same for may_spin_after_hand_over. */
+void cubin_find_kernel_traits(const struct cubin *cubin, struct cubin_kernel *kernel,
+			      const struct chip *chip);
 /* Fails with -ENOTSUP, and names the feature that is missing. */
 int cubin_refuse(const struct cubin_refusal *refusal, const struct chip *chip);
 

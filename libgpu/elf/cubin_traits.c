@@ -31,8 +31,9 @@ void cubin_find_function_traits(const struct cubin_parser *parser)
 	}
 }
 
-bool cubin_may_spin_after_hand_over(const struct cubin *cubin, const struct cubin_kernel *kernel,
-				    const struct chip *chip)
+void cubin_find_kernel_traits(const struct cubin *cubin, struct cubin_kernel *kernel,
+			      const struct chip *chip)
 {
-	return (cubin->function_traits | traits_of(chip, kernel->text)) == (HANDS_OVER | MAY_SPIN);
+	kernel->may_spin_after_hand_over =
+		(cubin->function_traits | traits_of(chip, kernel->text)) == (HANDS_OVER | MAY_SPIN);
 }

@@ -152,6 +152,7 @@ static int load_kernel(struct gpu_module *module, uint32_t index)
 		kernel->module_number = take_number(module->device);
 	}
 	cubin_scan_kernel(info, chip);
+	cubin_find_kernel_traits(&module->cubin, info, chip);
 	kernel_init(kernel, module, info, buffer->va + offset,
 		    module->launch_heads + (size_t)index * launch_head_bytes(chip));
 	atomic_store(&kernel->is_loaded, true);

@@ -7,12 +7,9 @@
  * A kernel that hands over by itself, and may then spin for another stream, could find that the
  * next launch's blocks have taken that stream's SMs. The checker knows no latches.
  */
-static bool may_hand_over(const struct gpu_module *module, const struct cubin_kernel *info)
+static bool may_hand_over(const struct gpu_device *device, const struct cubin_kernel *info)
 {
-	const struct gpu_device *device = module->device;
-
-	return device->chip->prologue && !device->hooks.checker &&
-	       !cubin_may_spin_after_hand_over(&module->cubin, info, device->chip);
+	return device->chip->prologue && !device->hooks.checker && !info->may_spin_after_hand_over;
 }
 
 static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
@@ -25,7 +22,7 @@ static void prepare_hw(struct hw_kernel *hw, const struct gpu_module *module,
 		.code_va = code_va,
 		.code_bytes = info->code->range.size_bytes,
 		.has_prologue = device->chip->prologue && info->code->is_separate,
-		.may_hand_over = may_hand_over(module, info),
+		.may_hand_over = may_hand_over(device, info),
 		.registers = info->registers,
 		.barriers = info->barriers,
 		.shared_bytes = info->shared_bytes,

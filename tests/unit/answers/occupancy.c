@@ -23,7 +23,8 @@ static void read_gpcs(void)
 
 static void read_kernel(void)
 {
-	static struct cubin_kernel info = { .name = "recorded" };
+	static struct cubin_function code;
+	static struct cubin_kernel info = { .name = "recorded", .code = &code };
 	static struct buffer image;
 	static struct gpu_module module = { .image = &image };
 
