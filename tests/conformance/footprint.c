@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Launching takes no memory that stays, on the host or on the device. */
+#include <glob.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -176,8 +177,19 @@ static void cycle_peer(uint32_t number)
 struct footprint {
 	uint64_t resident_bytes;
 	uint64_t free_bytes;
-	int lowest_unused_fd;
+	size_t open_files;
 };
+
+static size_t count_open_files(void)
+{
+	glob_t files;
+	size_t count;
+
+	assert_int_equal(glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &files), 0);
+	count = files.gl_pathc;
+	globfree(&files);
+	return count;
+}
 
 static struct footprint run_cycles(void (*cycle)(uint32_t number), uint32_t count)
 {
@@ -191,8 +203,7 @@ static struct footprint run_cycles(void (*cycle)(uint32_t number), uint32_t coun
 	sleep_ns(PAUSE_NS);
 	footprint.resident_bytes = resident_bytes();
 	footprint.free_bytes = device_attribute(GPU_DEVICE_FREE_MEMORY_BYTES);
-	footprint.lowest_unused_fd = dup(STDIN_FILENO);
-	close(footprint.lowest_unused_fd);
+	footprint.open_files = count_open_files();
 	return footprint;
 }
 
@@ -214,7 +225,7 @@ static void check_flat(void (*cycle)(uint32_t number))
 	prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
 	assert_in_range(after.resident_bytes, 0, before.resident_bytes + RESIDENT_SLACK_BYTES);
 	/* A leak of one file would not show, but one for each hundred cycles does. */
-	assert_in_range(after.lowest_unused_fd, 0, before.lowest_unused_fd + 2);
+	assert_in_range(after.open_files, 0, before.open_files + 2);
 	/* Other users of a card allocate too. A leak would take 40 MiB or more. */
 	slack_bytes = fx.on_model ? 0 : 32 * MIB;
 	/* The stream may earn its own channels late, and the module keeps those in VRAM. */
