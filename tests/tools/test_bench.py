@@ -95,10 +95,10 @@ def test_summary_gives_median_spread_and_verdict():
         return [row | {"name": name, "device": device} for name in ("round_trip", "launch_cpu")]
 
     assert summarise("table", run(4, 9), run(5, 40), run(2, 10)).splitlines()[2:] == [
-        "| `round_trip` | µs | 4.00 | 10.0 | **5.00** | 2.25 to 8.00 | 2 |",
-        "| `launch_cpu` | µs | 4.00 | 10.0 | **5.00** | 2.25 to 8.00 | 5 |",
+        "| `round_trip` | µs | 4.00 | 10.0 | **5.00** | 2.25 to 8.00 | 2.5 |",
+        "| `launch_cpu` | µs | 4.00 | 10.0 | **5.00** | 2.25 to 8.00 | 8, **missed** |",
     ]
-    assert "| 5, **missed** |" in summarise("table", run(4, 9))
+    assert "missed" not in summarise("table", run(1, 8))
     summarise("table", run(4, 9), run(4, 9)[:1], says="launch_cpu was measured 1 times in 2")
     summarise("table", run(4, 9), run(4, 9, "H200"), says="different devices")
     summarise("table", [run(4, 9)[0] | {"cuda": None}], says="0:1: CUDA was not measured")
