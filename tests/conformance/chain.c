@@ -7,11 +7,6 @@
 
 #define BLOCK_THREADS 256
 
-static uint32_t sized(uint32_t card, uint32_t model, uint32_t guest)
-{
-	return fx.in_guest ? guest : fx.on_model ? model : card;
-}
-
 static void spin_ns(uint64_t duration_ns)
 {
 	for (uint64_t end_ns = now_ns() + duration_ns; now_ns() < end_ns;)

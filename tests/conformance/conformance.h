@@ -187,6 +187,12 @@ struct peer open_peer(void);
 uint64_t now_ns(void);
 void sleep_ns(uint64_t duration_ns);
 
+/* An amount of work for where the test runs. */
+static inline uint32_t sized(uint32_t card, uint32_t model, uint32_t guest)
+{
+	return fx.in_guest ? guest : fx.on_model ? model : card;
+}
+
 static inline uint64_t address_of(const void *pointer)
 {
 	return (uintptr_t)pointer;

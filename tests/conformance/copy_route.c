@@ -168,7 +168,7 @@ static void route_of_the_first_copies(void)
 	struct mirror hosts[] = { mirror_random(PINNED, size_bytes),
 				  mirror_random(PAGEABLE, size_bytes) };
 
-	for (uint32_t round = 0; round < (fx.in_guest ? 4 : fx.on_model ? 220 : 20); round++) {
+	for (uint32_t round = 0; round < sized(20, 220, 4); round++) {
 		struct mirror *host = &hosts[round % 2];
 		size_t bytes = size_bytes - MARGIN_BYTES;
 

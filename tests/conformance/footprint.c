@@ -55,7 +55,7 @@ static void launch_many(struct launcher *launchers, uint32_t streams, uint32_t c
 
 static void footprint_stays_flat_over_many_launches(void)
 {
-	uint32_t launches = fx.in_guest ? 2000 : fx.on_model ? 50000 : 10000000;
+	uint32_t launches = sized(10000000, 50000, 2000);
 	uint32_t streams = fx.on_model ? 1 : STREAMS, periods_with_less = 0;
 	uint64_t resident, resident_at_end, free_bytes;
 	struct launcher launchers[STREAMS];

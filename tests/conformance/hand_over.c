@@ -7,7 +7,7 @@
 
 static uint32_t rounds(void)
 {
-	return fx.in_guest ? 4 : fx.on_model ? 12 : 300;
+	return sized(300, 12, 4);
 }
 
 /* Runs work that mixes 0, 1, 2 and so on into a word: in a stream, and twice as a graph. */
